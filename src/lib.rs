@@ -1,0 +1,4 @@
+//! A QuakeC loader and virtual machine that runs a Quake game together with addons that hook its functions.
+
+pub mod text;
+pub mod value;

@@ -1,0 +1,3 @@
+//! The `multiprogs` command.
+
+fn main() {}
