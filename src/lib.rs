@@ -4,3 +4,5 @@ pub mod builtins;
 pub mod format;
 pub mod text;
 pub mod value;
+#[cfg(feature = "world")]
+pub mod world;

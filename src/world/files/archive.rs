@@ -1,0 +1,108 @@
+//! Pak and pk3 archives. They are read rather than mapped, so one that shrinks under a running game is only an error.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use byteorder::{ByteOrder, LE};
+use zip::ZipArchive;
+
+use super::{archive_key, read_limited};
+use crate::text::Shown;
+
+const PAK_HEADER_BYTES: usize = 12;
+const PAK_ENTRY_BYTES: usize = 64;
+const PAK_NAME_BYTES: usize = 56;
+
+pub(super) struct Archive {
+    path: PathBuf,
+    /// Each file's place in the archive's own directory.
+    index: BTreeMap<Vec<u8>, usize>,
+    storage: Storage,
+}
+
+enum Storage {
+    Pak { file: File, extents: Vec<Extent> },
+    Pk3(RefCell<ZipArchive<BufReader<File>>>),
+}
+
+/// A run of bytes in a pak.
+#[derive(Clone, Copy)]
+struct Extent {
+    start: u64,
+    length: u64,
+}
+
+impl Extent {
+    fn parse(bytes: &[u8]) -> Self {
+        Self { start: LE::read_u32(bytes).into(), length: LE::read_u32(&bytes[4..]).into() }
+    }
+
+    fn read(self, mut file: &File) -> io::Result<Vec<u8>> {
+        let (end, size) = (self.start + self.length, file.metadata()?.len());
+        if end > size {
+            return Err(io::Error::other(format!("the pak is cut short: it has {size} bytes and needs {end}")));
+        }
+        file.seek(SeekFrom::Start(self.start))?;
+        read_limited(file.take(self.length), self.length)
+    }
+}
+
+impl Archive {
+    pub(super) fn open_pak(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let header = Extent { start: 0, length: PAK_HEADER_BYTES as u64 }.read(&file)?;
+        let Some(directory) = header.strip_prefix(b"PACK") else {
+            return Err(io::Error::other("not a pak file: it does not start with PACK"));
+        };
+        let (mut index, mut extents) = (BTreeMap::new(), Vec::new());
+        for entry in Extent::parse(directory).read(&file)?.chunks_exact(PAK_ENTRY_BYTES) {
+            let (name, extent) = entry.split_at(PAK_NAME_BYTES);
+            let name = &name[..name.find_byte(0).unwrap_or(PAK_NAME_BYTES)];
+            index.entry(archive_key(name)).or_insert(extents.len());
+            extents.push(Extent::parse(extent));
+        }
+        Ok(Self { path: path.to_owned(), index, storage: Storage::Pak { file, extents } })
+    }
+
+    pub(super) fn open_pk3(path: &Path) -> io::Result<Self> {
+        let mut zip = ZipArchive::new(BufReader::new(File::open(path)?)).map_err(io::Error::other)?;
+        let mut index = BTreeMap::new();
+        for number in 0..zip.len() {
+            let entry = zip.by_index_raw(number).map_err(io::Error::other)?;
+            if !entry.is_dir() {
+                index.insert(archive_key(entry.name_raw()), number);
+            }
+        }
+        Ok(Self { path: path.to_owned(), index, storage: Storage::Pk3(RefCell::new(zip)) })
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &[u8]> {
+        self.index.keys().map(Vec::as_slice)
+    }
+
+    pub(super) fn contains(&self, key: &[u8]) -> bool {
+        self.index.contains_key(key)
+    }
+
+    /// How an error names a file in this archive.
+    pub(super) fn path_of(&self, key: &[u8]) -> PathBuf {
+        self.path.join(Shown(key).to_string())
+    }
+
+    pub(super) fn read(&self, key: &[u8]) -> io::Result<Vec<u8>> {
+        let &number = self.index.get(key).ok_or(io::ErrorKind::NotFound)?;
+        match &self.storage {
+            Storage::Pak { file, extents } => extents[number].read(file),
+            Storage::Pk3(zip) => {
+                let mut zip = zip.borrow_mut();
+                let entry = zip.by_index(number).map_err(io::Error::other)?;
+                let size = entry.size();
+                read_limited(entry, size)
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Game folders: loose files and pak and pk3 archives, under names in any letter case.
+
+mod archive;
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use crate::text::Shown;
+use archive::Archive;
+
+/// The size of the largest file that is read, also after decompression.
+pub const MAX_FILE_BYTES: u64 = 512 << 20;
+
+/// A file or folder that cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{path}: {cause}")]
+pub struct FileError {
+    /// The file, after its archive if it is in one.
+    pub path: String,
+    /// What went wrong.
+    pub cause: io::Error,
+}
+
+impl FileError {
+    fn at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self { path: Shown(path.as_os_str().as_encoded_bytes()).to_string(), cause }
+    }
+}
+
+enum Source {
+    /// A folder whose files go by their names with `prefix` in front.
+    Folder {
+        path: PathBuf,
+        prefix: &'static [u8],
+    },
+    Archive(Archive),
+}
+
+/// The entries of one folder, by their names in lower case.
+type Listing = BTreeMap<Vec<u8>, PathBuf>;
+
+/// The files of a game. No name can reach outside the folders that were added.
+#[derive(Default)]
+pub struct GameFiles {
+    /// Later ones win.
+    sources: Vec<Source>,
+    listings: RefCell<BTreeMap<PathBuf, Listing>>,
+}
+
+impl GameFiles {
+    /// Adds a game folder, which wins over those added before.
+    ///
+    /// As in id's engine, its archives win over its loose files: first the pak files by number, then the pk3 files.
+    pub fn add_folder(&mut self, folder: &Path) -> Result<(), FileError> {
+        let listing = list(folder).map_err(FileError::at(folder))?;
+        self.sources.push(Source::Folder { path: folder.to_owned(), prefix: b"" });
+        let archives = |suffix| listing.iter().filter(move |(name, path)| name.ends_with(suffix) && path.is_file());
+        let mut paks: Vec<_> = archives(b".pak").collect();
+        paks.sort_by_key(|(name, _)| name.len());
+        for (_, path) in paks {
+            self.sources.push(Source::Archive(Archive::open_pak(path).map_err(FileError::at(path))?));
+        }
+        for (_, path) in archives(b".pk3") {
+            self.sources.push(Source::Archive(Archive::open_pk3(path).map_err(FileError::at(path))?));
+        }
+        Ok(())
+    }
+
+    /// Makes a folder of loose maps the last resort for names under `maps/`.
+    pub fn add_map_folder(&mut self, folder: &Path) {
+        self.sources.insert(0, Source::Folder { path: folder.to_owned(), prefix: b"maps/" });
+    }
+
+    /// Whether there is a file of this name.
+    pub fn contains(&self, name: &[u8]) -> bool {
+        self.locate(name).is_some()
+    }
+
+    /// The content of a file, or `None` if there is none of this name.
+    pub fn read(&self, name: &[u8]) -> Result<Option<Vec<u8>>, FileError> {
+        let content = self.locate(name).map(|place| match place {
+            Place::Loose(path) => read_file(&path),
+            Place::Packed(archive, key) => archive.read(&key).map_err(FileError::at(&archive.path_of(&key))),
+        });
+        content.transpose()
+    }
+
+    /// The names, in lower case, of the files directly in a folder such as `maps/`.
+    pub fn names_in(&self, folder: &[u8]) -> BTreeSet<Vec<u8>> {
+        let mut names = BTreeSet::new();
+        for source in &self.sources {
+            match source {
+                Source::Archive(archive) => {
+                    let inside = archive.names().filter_map(|name| name.strip_prefix(folder));
+                    names.extend(inside.filter(|name| !name.contains(&b'/')).map(<[u8]>::to_vec));
+                }
+                Source::Folder { path, prefix } => {
+                    let path = folder.strip_prefix(*prefix).and_then(|rest| self.descend(path, rest));
+                    let entries = path.and_then(|path| list(&path).ok()).into_iter().flatten();
+                    names.extend(entries.filter(|(_, path)| path.is_file()).map(|(name, _)| name));
+                }
+            }
+        }
+        names
+    }
+
+    fn locate(&self, name: &[u8]) -> Option<Place<'_>> {
+        let name = name.replace("\\", "/");
+        let key = archive_key(&name);
+        self.sources.iter().rev().find_map(|source| match source {
+            Source::Archive(archive) => archive.contains(&key).then(|| Place::Packed(archive, key.clone())),
+            Source::Folder { path, prefix } => {
+                let (start, rest) = name.split_at_checked(prefix.len())?;
+                let path = start.eq_ignore_ascii_case(prefix).then(|| self.descend(path, rest))??;
+                path.is_file().then_some(Place::Loose(path))
+            }
+        })
+    }
+
+    /// Follows `name` from `folder`, preferring the exact spelling of each part.
+    fn descend(&self, folder: &Path, name: &[u8]) -> Option<PathBuf> {
+        path_parts(name).try_fold(folder.to_owned(), |folder, part| {
+            if part == b".." || part.contains(&b':') {
+                return None;
+            }
+            part.to_path().ok().map(|part| folder.join(part)).filter(|exact| exact.exists()).or_else(|| {
+                let mut listings = self.listings.borrow_mut();
+                let listing = listings.entry(folder).or_insert_with_key(|folder| list(folder).unwrap_or_default());
+                listing.get(&part.to_ascii_lowercase()).cloned()
+            })
+        })
+    }
+}
+
+enum Place<'a> {
+    Loose(PathBuf),
+    Packed(&'a Archive, Vec<u8>),
+}
+
+fn path_parts(name: &[u8]) -> impl Iterator<Item = &[u8]> {
+    name.split(|byte| b"/\\".contains(byte)).filter(|part| !matches!(*part, b"" | b"."))
+}
+
+/// The one spelling under which archives keep a name.
+fn archive_key(name: &[u8]) -> Vec<u8> {
+    bstr::join("/", path_parts(name)).to_ascii_lowercase()
+}
+
+fn list(folder: &Path) -> io::Result<Listing> {
+    let mut names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+    // Of two names that differ only in case, the same one wins on every machine.
+    names.sort();
+    Ok(names.iter().map(|name| (name.as_encoded_bytes().to_ascii_lowercase(), folder.join(name))).collect())
+}
+
+/// Reads a file of at most [`MAX_FILE_BYTES`].
+pub fn read_file(path: &Path) -> Result<Vec<u8>, FileError> {
+    let read = |file: File| read_limited(&file, file.metadata()?.len());
+    File::open(path).and_then(read).map_err(FileError::at(path))
+}
+
+/// Reads to the end, without trusting that there are only `claimed` bytes.
+fn read_limited(reader: impl Read, claimed: u64) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other(format!("larger than the limit of {} MB", MAX_FILE_BYTES >> 20));
+    if claimed > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    let mut content = Vec::with_capacity(claimed as usize);
+    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut content)?;
+    if content.len() as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(content) }
+}
+
+/// The text of a file without what editors add: a byte-order mark, UTF-16, carriage returns and an end mark.
+pub fn plain_text(file: &[u8]) -> Vec<u8> {
+    let from_utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        Cow::Owned(String::from_utf16_lossy(&units).into_bytes())
+    };
+    let text = match file {
+        [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => Cow::Borrowed(rest),
+    };
+    let text = &text[..text.find_byte(0).unwrap_or(text.len())];
+    text.strip_suffix(b"\x1a").unwrap_or(text).replace("\r\n", "\n").replace("\r", "\n")
+}

@@ -1,0 +1,224 @@
+//! Points and lines in a tree of planes. Every result is id's, rounding included.
+
+use crate::value::Vec3;
+use crate::world::Bounds;
+
+/// How far short of a plane a move stops.
+const CLEARANCE: f64 = 1.0 / 32.0;
+
+/// What fills a part of space. The numbers are QuakeC's `CONTENT_*`, which fall from air to ever worse liquids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Contents(pub i32);
+
+#[allow(missing_docs)]
+impl Contents {
+    pub const EMPTY: Self = Self(-1);
+    pub const SOLID: Self = Self(-2);
+    pub const WATER: Self = Self(-3);
+    pub const SLIME: Self = Self(-4);
+    pub const LAVA: Self = Self(-5);
+
+    /// Whether things swim in it. As in id's engine, they do in the sky.
+    pub fn is_liquid(self) -> bool {
+        self.0 <= Self::WATER.0
+    }
+}
+
+/// The points whose dot product with `normal` is `distance`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[allow(missing_docs)]
+pub struct Plane {
+    pub normal: Vec3,
+    pub distance: f32,
+}
+
+/// A plane and what lies in front of it and behind it: a node's index, or a leaf as a negative number.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
+pub(super) struct Node {
+    pub plane: Plane,
+    pub children: [i32; 2],
+    /// The axis that the normal points along, or [`Self::SLANTED`].
+    pub axis: u32,
+}
+
+impl Node {
+    pub const SLANTED: u32 = 3;
+
+    pub fn axial(axis: usize, distance: f32, children: [i32; 2]) -> Self {
+        let mut normal = Vec3::ZERO;
+        normal[axis] = 1.0;
+        Self { plane: Plane { normal, distance }, children, axis: axis as u32 }
+    }
+
+    /// Six nodes, to be stored from index `first` on, that part the inside of a box from the outside.
+    pub fn enclosing(bounds: Bounds, first: i32, inside: i32, outside: i32) -> [Self; 6] {
+        std::array::from_fn(|side| {
+            let (axis, next) = (side / 2, if side == 5 { inside } else { first + side as i32 + 1 });
+            match side % 2 {
+                0 => Self::axial(axis, bounds.max[axis], [outside, next]),
+                _ => Self::axial(axis, bounds.min[axis], [next, outside]),
+            }
+        })
+    }
+
+    /// How far a point is in front of the plane.
+    #[inline(always)]
+    fn height(&self, point: &[f32; 3]) -> f32 {
+        if let Some(coordinate) = point.get(self.axis as usize) {
+            return coordinate - self.plane.distance;
+        }
+        let normal: [f32; 3] = self.plane.normal.into();
+        let term = |axis: usize| f64::from(normal[axis]) * f64::from(point[axis]);
+        (term(0) + term(1) + term(2) - f64::from(self.plane.distance)) as f32
+    }
+
+    /// The one side, as an index into `children`, that holds all of a box, if there is one.
+    #[inline]
+    pub fn side_of(&self, bounds: Bounds) -> Option<usize> {
+        let middle = self.plane.normal.dot(bounds.center()) - self.plane.distance;
+        let radius = self.plane.normal.map(f32::abs).dot(bounds.size()) * 0.5;
+        (middle.abs() > radius).then_some(usize::from(middle < 0.0))
+    }
+}
+
+/// How far a move got, and what it met.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trace {
+    /// The part of the move that was made, from 0 to 1.
+    pub fraction: f32,
+    /// Where the move ended.
+    pub end: Vec3,
+    /// The surface that stopped it, or zeros.
+    pub plane: Plane,
+    /// It never left solid space.
+    pub all_solid: bool,
+    /// It began in solid space.
+    pub start_solid: bool,
+    /// It passed through air.
+    pub in_open: bool,
+    /// It passed through a liquid or the sky.
+    pub in_water: bool,
+}
+
+impl Trace {
+    /// Whether anything solid was in the way.
+    #[inline]
+    pub fn is_obstructed(&self) -> bool {
+        self.fraction < 1.0 || self.start_solid
+    }
+}
+
+/// A tree of planes. The loader has checked that it has no cycle and is of bounded depth.
+#[derive(Clone, Copy)]
+pub struct Hull<'a> {
+    pub(super) nodes: &'a [Node],
+    pub(super) root: i32,
+}
+
+impl Hull<'_> {
+    /// What is at a point.
+    #[inline]
+    pub fn contents(self, point: Vec3) -> Contents {
+        Contents(self.leaf(self.root, &point.into()))
+    }
+
+    /// The leaf under node `at` that holds a point.
+    #[inline]
+    pub(super) fn leaf(self, mut at: i32, point: &[f32; 3]) -> i32 {
+        // A leaf's number is negative, so the bounds check also ends the descent.
+        while let Some(node) = self.nodes.get(at as usize) {
+            at = node.children[usize::from(node.height(point) < 0.0)];
+        }
+        at
+    }
+
+    /// Moves a point from `start` towards `end` until it enters solid space.
+    #[inline]
+    pub fn trace(self, start: Vec3, end: Vec3) -> Trace {
+        let mut trace = Trace {
+            fraction: 1.0,
+            end,
+            plane: Plane::default(),
+            all_solid: true,
+            start_solid: false,
+            in_open: false,
+            in_water: false,
+        };
+        let (from, to) = (Stop { point: start.into(), fraction: 0.0 }, Stop { point: end.into(), fraction: 1.0 });
+        self.follow(self.root, from, &to, &mut trace);
+        trace
+    }
+
+    /// Follows a stretch of the move through the space under node `at`, and says whether it came out at the far end.
+    fn follow(self, mut at: i32, mut from: Stop, to: &Stop, trace: &mut Trace) -> bool {
+        while let Some(node) = self.nodes.get(at as usize) {
+            let (first, last) = (node.height(&from.point), node.height(&to.point));
+            let behind = first < 0.0;
+            let near = node.children[usize::from(behind)];
+            if behind == (last < 0.0) {
+                at = near;
+                continue;
+            }
+            let gap = f64::from(first) + if behind { CLEARANCE } else { -CLEARANCE };
+            let share = ((gap / f64::from(first - last)) as f32).clamp(0.0, 1.0);
+            let crossing = from.toward(to, share);
+            if !self.follow(near, from, &crossing, trace) {
+                return false;
+            }
+            at = node.children[usize::from(!behind)];
+            if self.leaf(at, &crossing.point) == Contents::SOLID.0 {
+                if !trace.all_solid {
+                    let Plane { normal, distance } = node.plane;
+                    trace.plane =
+                        if behind { Plane { normal: Vec3::ZERO - normal, distance: -distance } } else { node.plane };
+                    let stop = self.back_out(&from, to, share);
+                    (trace.fraction, trace.end) = (stop.fraction, stop.point.into());
+                }
+                return false;
+            }
+            from = crossing;
+        }
+        match Contents(at) {
+            Contents::SOLID => trace.start_solid = true,
+            Contents::EMPTY => (trace.all_solid, trace.in_open) = (false, true),
+            _ => (trace.all_solid, trace.in_water) = (false, true),
+        }
+        true
+    }
+
+    /// In a corner, the point just short of one wall can be inside another. This retreats by tenths until it is not.
+    fn back_out(self, from: &Stop, to: &Stop, mut share: f32) -> Stop {
+        loop {
+            let stop = from.toward(to, share);
+            share = (f64::from(share) - 0.1) as f32;
+            let has_room = share >= 0.0;
+            if !has_room || self.leaf(self.root, &stop.point) != Contents::SOLID.0 {
+                return stop;
+            }
+        }
+    }
+}
+
+/// Moves a point from `start` towards `end` until it enters a solid box.
+pub fn trace_box(solid: Bounds, start: Vec3, end: Vec3) -> Trace {
+    Hull { nodes: &Node::enclosing(solid, 0, Contents::SOLID.0, Contents::EMPTY.0), root: 0 }.trace(start, end)
+}
+
+/// A point of a move, and how far along the whole move it is.
+#[derive(Clone, Copy)]
+struct Stop {
+    point: [f32; 3],
+    fraction: f32,
+}
+
+impl Stop {
+    #[inline]
+    fn toward(&self, other: &Self, share: f32) -> Self {
+        let mix = |own: f32, others: f32| own + (others - own) * share;
+        Self {
+            point: std::array::from_fn(|axis| mix(self.point[axis], other.point[axis])),
+            fraction: mix(self.fraction, other.fraction),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Maps: what a server needs of a BSP file, and the collision tests on it.
+
+mod arena;
+mod bsp;
+mod hull;
+mod shortcuts;
+mod visibility;
+
+pub use bsp::BspError;
+pub use hull::{Contents, Hull, Plane, Trace, trace_box};
+pub use shortcuts::Shortcuts;
+pub use visibility::{Leaf, LeafSet, Visibility};
+
+use super::Bounds;
+use crate::value::Vec3;
+use hull::Node;
+
+/// A map holds its walls three times, grown to suit movers of these sizes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum HullSize {
+    Point,
+    Player,
+    Large,
+}
+
+impl HullSize {
+    /// The sizes, in the order of a file's hulls.
+    pub const ALL: [Self; 3] = [Self::Point, Self::Player, Self::Large];
+
+    /// The size that stands in for a box.
+    #[inline]
+    pub fn fitting(shape: Bounds) -> Self {
+        match shape.max.x - shape.min.x {
+            ..3.0 => Self::Point,
+            ..=32.0 => Self::Player,
+            _ => Self::Large,
+        }
+    }
+
+    /// The box of this size.
+    #[inline]
+    pub const fn shape(self) -> Bounds {
+        match self {
+            Self::Point => Bounds::POINT,
+            Self::Player => Bounds::new(Vec3::new(-16.0, -16.0, -24.0), Vec3::new(16.0, 16.0, 32.0)),
+            Self::Large => Bounds::new(Vec3::new(-32.0, -32.0, -24.0), Vec3::new(32.0, 32.0, 64.0)),
+        }
+    }
+}
+
+/// The fixed part of a map, or one of its doors, lifts and triggers.
+#[derive(Clone, Copy, Debug)]
+pub struct BrushModel {
+    /// Its extent.
+    pub bounds: Bounds,
+    roots: [i32; 3],
+}
+
+/// A map. It never changes, so levels can share it.
+pub struct Map {
+    /// The nodes of every hull of every model. Their leaves are [`Contents`].
+    nodes: Vec<Node>,
+    /// Never empty.
+    models: Vec<BrushModel>,
+    visibility: Visibility,
+    entities: Vec<u8>,
+}
+
+impl Map {
+    /// The brush models: first the world, then those that entities name as `*1`, `*2` and so on.
+    pub fn models(&self) -> &[BrushModel] {
+        &self.models
+    }
+
+    /// The fixed part of the map.
+    pub fn world(&self) -> &BrushModel {
+        &self.models[0]
+    }
+
+    /// One of this map's models, as a mover of some size meets it.
+    #[inline]
+    pub fn hull(&self, model: &BrushModel, size: HullSize) -> Hull<'_> {
+        Hull { nodes: &self.nodes, root: model.roots[size as usize] }
+    }
+
+    /// What can be seen from where.
+    pub fn visibility(&self) -> &Visibility {
+        &self.visibility
+    }
+
+    /// The text that lists the map's entities.
+    pub fn entities(&self) -> &[u8] {
+        &self.entities
+    }
+}

@@ -1,0 +1,92 @@
+//! Which parts of a map can see each other: its potentially visible sets.
+
+use super::hull::{Hull, Node};
+use crate::value::Vec3;
+use crate::world::Bounds;
+
+/// One convex part of a map. Number 0 stands for all solid space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Leaf(usize);
+
+/// A set of leaves. It never holds solid space.
+#[derive(Clone, Debug, Default)]
+pub struct LeafSet {
+    /// Bit 0 is leaf 1.
+    bits: Vec<u8>,
+}
+
+impl LeafSet {
+    /// Whether a leaf is in the set.
+    #[inline]
+    pub fn contains(&self, leaf: Leaf) -> bool {
+        let bit = leaf.0.wrapping_sub(1);
+        self.bits.get(bit / 8).is_some_and(|byte| byte & (1 << (bit % 8)) != 0)
+    }
+
+    /// Empties the set.
+    pub fn clear(&mut self) {
+        self.bits.clear();
+    }
+}
+
+/// A map's leaves and what each can see.
+pub struct Visibility {
+    /// The leaves of this tree are the complements of their numbers.
+    pub(super) nodes: Vec<Node>,
+    pub(super) root: i32,
+    /// Where each leaf's row starts in `packed`. A leaf without one sees everything.
+    pub(super) rows: Vec<Option<usize>>,
+    /// How many leaves a row covers.
+    pub(super) world_leaves: usize,
+    /// Rows of bits, in which a zero byte is followed by how many it stands for.
+    pub(super) packed: Vec<u8>,
+}
+
+impl Visibility {
+    /// The leaf that holds a point.
+    #[inline]
+    pub fn leaf_at(&self, point: Vec3) -> Leaf {
+        Leaf(!Hull { nodes: &self.nodes, root: self.root }.leaf(self.root, &point.into()) as usize)
+    }
+
+    /// Adds to a set the leaves that may be visible from `leaf`.
+    pub fn add_seen_from(&self, leaf: Leaf, seen: &mut LeafSet) {
+        seen.bits.resize(self.world_leaves.div_ceil(8), 0);
+        let start = self.rows.get(leaf.0).copied().flatten().filter(|_| leaf.0 != 0);
+        let Some(row) = start.and_then(|start| self.packed.get(start..)).filter(|row| !row.is_empty()) else {
+            return seen.bits.fill(0xff);
+        };
+        let (mut row, mut at) = (row.iter(), 0);
+        while let (Some(&byte), Some(bits)) = (row.next(), seen.bits.get_mut(at)) {
+            *bits |= byte;
+            at += if byte == 0 { row.next().map_or(1, |&run| usize::from(run.max(1))) } else { 1 };
+        }
+    }
+
+    /// The leaves that may be visible from anywhere in a box.
+    pub fn seen_from(&self, bounds: Bounds) -> LeafSet {
+        let mut seen = LeafSet::default();
+        self.any_leaf(self.root, bounds, &mut |leaf| {
+            self.add_seen_from(leaf, &mut seen);
+            false
+        });
+        seen
+    }
+
+    /// Whether any part of a box is in one of the leaves `seen`.
+    pub fn shows(&self, seen: &LeafSet, bounds: Bounds) -> bool {
+        self.any_leaf(self.root, bounds, &mut |leaf| seen.contains(leaf))
+    }
+
+    /// Whether `test` holds for one of the open leaves under node `at` that a box reaches into.
+    fn any_leaf(&self, mut at: i32, bounds: Bounds, test: &mut impl FnMut(Leaf) -> bool) -> bool {
+        while let Some(node) = self.nodes.get(at as usize) {
+            at = match node.side_of(bounds) {
+                Some(side) => node.children[side],
+                None if self.any_leaf(node.children[0], bounds, test) => return true,
+                None => node.children[1],
+            };
+        }
+        !at != 0 && test(Leaf(!at as usize))
+    }
+}
