@@ -33,6 +33,8 @@ void() run_round =
 	}
 	else if (rounds_left == 0)
 	{
+		// Only now, since engines log every frame for a developer.
+		cvar_set("developer", "1");
 		dprint("checksum ", ftos(checksum), "\n");
 		localcmd("quit\n");
 	}
