@@ -1,8 +1,14 @@
 //! A QuakeC loader and virtual machine that runs a Quake game together with addons that hook its functions.
 
+pub mod analysis;
 pub mod builtins;
 pub mod format;
+pub mod isa;
+#[cfg(feature = "jit")]
+mod jit;
+pub mod link;
 pub mod text;
 pub mod value;
+pub mod vm;
 #[cfg(feature = "world")]
 pub mod world;

@@ -1,0 +1,91 @@
+//! Finds the globals that pointers and indices can reach.
+//!
+//! A progs does not say how long an array is. An *object* here runs from one name to the next that is not a part of it.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::flow::Flow;
+use super::symbols::LITERAL_NAME;
+use super::{Usage, locals, name_at};
+use crate::format::Progs;
+use crate::isa::{Instruction, Meaning, Role};
+use crate::value::Type;
+
+/// Set in the initial value of a pointer to a global, whose other bits are that global's offset in bytes.
+pub(crate) const POINTS_TO_GLOBAL: u32 = 1 << 31;
+
+/// Marks the addressed globals, and gives each function's addressed locals in ascending order.
+pub(super) fn mark(progs: &Progs, code: &[Instruction], flow: &Flow, usage: &mut [Usage]) -> Vec<Vec<Range<u32>>> {
+    let mut globals: Vec<u32> = progs
+        .global_defs
+        .iter()
+        .filter(|def| def.ty == Type::Pointer)
+        .filter_map(|def| progs.globals.get(def.offset as usize)?.checked_sub(POINTS_TO_GLOBAL))
+        .map(|bytes| bytes / 4)
+        .filter(|&slot| (slot as usize) < usage.len())
+        .collect();
+    let mut own: Vec<(usize, u32)> = Vec::new();
+    let mut any_global = false;
+    for (index, function) in progs.functions.iter().enumerate() {
+        for (_, instruction) in flow.instructions(index as u32, code) {
+            any_global |= matches!(instruction.meaning(), Meaning::LoadGlobal(_) | Meaning::StoreGlobal(_));
+            match instruction.roles()[0] {
+                (Role::Array, slot) if locals(function).contains(&slot) => own.push((index, slot)),
+                (Role::Array, slot) => globals.push(slot),
+                _ => {}
+            }
+        }
+    }
+    let mut addressed_locals = vec![Vec::new(); progs.functions.len()];
+    if any_global {
+        usage.iter_mut().for_each(|usage| *usage |= Usage::ADDRESSED);
+    } else if !(globals.is_empty() && own.is_empty()) {
+        let starts = object_starts(progs, usage);
+        let object = |slot: u32| {
+            let next = starts.partition_point(|&start| start <= slot);
+            starts[next - 1]..starts[next]
+        };
+        let mut objects: Vec<Range<u32>> = globals.into_iter().map(object).collect();
+        objects.sort_unstable_by_key(|slots| slots.start);
+        objects.dedup();
+        for slot in objects.into_iter().flatten() {
+            let usage = &mut usage[slot as usize];
+            if usage.contains(Usage::NAMED) || !usage.contains(Usage::FROZEN) {
+                *usage |= Usage::ADDRESSED;
+            }
+        }
+        own.sort_unstable();
+        for (function, slot) in own {
+            let (object, locals) = (object(slot), locals(&progs.functions[function]));
+            addressed_locals[function].push(object.start.max(locals.start)..object.end.min(locals.end));
+        }
+    }
+    addressed_locals
+}
+
+/// The first global of every object, and then the end of the last.
+fn object_starts(progs: &Progs, usage: &[Usage]) -> Vec<u32> {
+    let mut roots: HashMap<u32, &[u8]> = HashMap::default();
+    for def in &progs.global_defs {
+        let name = name_at(progs, def.name);
+        let root = name.split(|byte| b".[".contains(byte)).next().unwrap_or(name);
+        let root = [b"_x", b"_y", b"_z"].iter().find_map(|axis| root.strip_suffix(*axis)).unwrap_or(root);
+        // A literal can share its slot with an element of a constant array, so it ends no object.
+        if !root.is_empty() && root != LITERAL_NAME {
+            roots.entry(def.offset).or_insert(root);
+        }
+    }
+    let mut starts = vec![0];
+    let mut current: &[u8] = b"";
+    for (slot, pair) in (1..).zip(usage.windows(2)) {
+        let root = roots.get(&slot).filter(|_| !pair[1].contains(Usage::OVERLAPPED));
+        if root.is_some_and(|root| *root != current) || (pair[0] ^ pair[1]).contains(Usage::LOCAL) {
+            starts.push(slot);
+            current = root.copied().unwrap_or_default();
+        }
+    }
+    starts.push(usage.len() as u32);
+    starts
+}

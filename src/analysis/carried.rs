@@ -1,0 +1,123 @@
+//! Finds the locals and temporaries that cannot live in registers, because they carry a value between calls.
+//!
+//! QuakeC keeps them in globals, and a call restores only its own locals. So one carries a value if a function reads it
+//! before writing it, or needs it after a call that may have overwritten it.
+
+use fixedbitset::FixedBitSet;
+
+use super::flow::successors;
+use super::{Module, Usage, locals};
+use crate::isa::{Instruction, Role};
+
+/// The most bits that the sets of one function may take, and the passes that they get to settle.
+/// Past either, all that might carry a value is taken to.
+const MAX_BITS: usize = 1 << 27;
+const MAX_PASSES: usize = 24;
+
+pub(super) fn find(module: &Module) -> Vec<u32> {
+    let slots = module.slot_count() as usize;
+    let mut search =
+        Search { module, written_in: vec![0; slots], stretch: 0, exposed: Vec::new(), numbers: vec![None; slots] };
+    let functions = 0..module.progs.functions.len() as u32;
+    let mut carried = FixedBitSet::with_capacity(slots);
+    for function in functions.clone() {
+        search.find_exposed(function);
+        match search.solve(function) {
+            Some(found) => carried.extend(found.map(|slot| slot as usize)),
+            None => carried.extend(search.exposed.iter().map(|&slot| slot as usize)),
+        }
+    }
+    let mut found: Vec<u32> = carried.ones().map(|slot| slot as u32).collect();
+    // If a value of unknown type is carried, so is the rest of the vector that it may be.
+    for function in functions {
+        for (role, slot) in module.instructions(function).flat_map(|(_, instruction)| instruction.roles()) {
+            if role == Role::ReadAny && carried.contains(slot as usize) && !module.is_scalar(function, slot) {
+                found.extend(
+                    [slot + 1, slot + 2].into_iter().filter(|&slot| module.usage(slot).contains(Usage::WRITTEN)),
+                );
+            }
+        }
+    }
+    found
+}
+
+struct Search<'a> {
+    module: &'a Module,
+    /// For each global, the last stretch that wrote it. A stretch is code without a label or a call.
+    written_in: Vec<u32>,
+    stretch: u32,
+    /// The globals that this function reads in a stretch that did not write them. Most temporaries are not among them.
+    exposed: Vec<u32>,
+    /// For each global, its position in `exposed`.
+    numbers: Vec<Option<u32>>,
+}
+
+impl Search<'_> {
+    fn find_exposed(&mut self, function: u32) {
+        self.exposed.drain(..).for_each(|slot| self.numbers[slot as usize] = None);
+        for block in self.module.blocks(function) {
+            self.stretch += 1;
+            for instruction in &self.module.code[block.start as usize..block.end as usize] {
+                for slot in slots(instruction, Role::words_read) {
+                    if self.written_in[slot as usize] != self.stretch
+                        && self.numbers[slot as usize].is_none()
+                        && self.module.usage(slot).contains(Usage::WRITTEN)
+                        && !self.module.is_in_memory(function, slot)
+                    {
+                        self.numbers[slot as usize] = Some(self.exposed.len() as u32);
+                        self.exposed.push(slot);
+                    }
+                }
+                slots(instruction, Role::words_written).for_each(|slot| self.written_in[slot as usize] = self.stretch);
+                self.stretch += u32::from(instruction.meaning().call_arguments().is_some());
+            }
+        }
+    }
+
+    /// The exposed globals that do carry a value, unless it would take long to tell.
+    fn solve(&self, function: u32) -> Option<impl Iterator<Item = u32>> {
+        let (module, blocks) = (self.module, self.module.blocks(function));
+        let statements: usize = blocks.iter().map(ExactSizeIterator::len).sum();
+        if self.exposed.is_empty() || self.exposed.len().saturating_mul(statements) > MAX_BITS {
+            return None;
+        }
+        let block_at = |statement: u32| blocks.partition_point(|block| block.start < statement);
+        let number = |slot: u32| self.numbers[slot as usize].map(|number| number as usize);
+        let mut live = FixedBitSet::with_capacity(self.exposed.len());
+        let (mut live_in, mut across_calls) = (vec![live.clone(); blocks.len()], live.clone());
+        let loops = blocks.iter().any(|block| successors(block, &module.code).any(|next| next < block.end));
+        (0..MAX_PASSES).find(|_| {
+            let mut changed = false;
+            for (index, block) in blocks.iter().enumerate().rev() {
+                live.clear();
+                successors(block, &module.code).for_each(|next| live.union_with(&live_in[block_at(next)]));
+                for instruction in module.code[block.start as usize..block.end as usize].iter().rev() {
+                    if instruction.meaning().call_arguments().is_some() {
+                        across_calls.union_with(&live);
+                    }
+                    slots(instruction, Role::words_written).filter_map(number).for_each(|number| live.remove(number));
+                    live.extend(slots(instruction, Role::words_read).filter_map(number));
+                }
+                changed |= live_in[index] != live;
+                live_in[index].clone_from(&live);
+            }
+            !(changed && loops)
+        })?;
+        let function_record = &module.progs.functions[function as usize];
+        let mut unwritten = live_in.swap_remove(block_at(function_record.entry as u32));
+        module.parameter_slots(function).flatten().filter_map(number).for_each(|number| unwritten.remove(number));
+        let own = locals(function_record);
+        let restored = move |slot: u32| own.contains(&slot) && !module.usage(slot).contains(Usage::WRITTEN_AS_GLOBAL);
+        let slot = |number: usize| self.exposed[number];
+        Some(
+            unwritten
+                .into_ones()
+                .map(slot)
+                .chain(across_calls.into_ones().map(slot).filter(move |&slot| !restored(slot))),
+        )
+    }
+}
+
+fn slots(instruction: &Instruction, words: impl Fn(Role) -> u32) -> impl Iterator<Item = u32> {
+    instruction.roles().into_iter().flat_map(move |(role, first)| first..first + words(role))
+}

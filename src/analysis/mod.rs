@@ -1,0 +1,206 @@
+//! Verifies a progs once, and works out what the linker and both engines need to know about it.
+
+mod addressed;
+mod carried;
+mod debug;
+mod error;
+mod flow;
+mod symbols;
+mod system;
+mod usage;
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::OnceLock;
+
+pub(crate) use addressed::POINTS_TO_GLOBAL;
+pub use debug::Parameter;
+pub use error::{LoadError, Problem};
+pub use symbols::{FieldDecl, Symbol};
+pub use system::Game;
+pub use usage::Usage;
+
+use crate::format::{Function, Progs};
+use crate::isa::{self, Instruction, MAX_ARGUMENTS, RESERVED_SLOTS};
+use flow::Flow;
+use symbols::Symbols;
+
+/// How many words of fields an entity may have. The largest games have under 5,000.
+pub const MAX_ENTITY_WORDS: u32 = 1 << 16;
+/// How much of a name counts. The rest is ignored.
+pub const MAX_NAME_BYTES: usize = 256;
+
+/// A verified progs. It never changes, so any number of VMs can share it.
+#[derive(Debug)]
+pub struct Module {
+    file_name: String,
+    progs: Progs,
+    code: Vec<Instruction>,
+    flow: Flow,
+    symbols: Symbols,
+    /// One for each global, those in `symbols.added` included.
+    usage: Vec<Usage>,
+    /// For each function, those of its locals that it takes the address of.
+    addressed_locals: Vec<Vec<Range<u32>>>,
+    first_local_defs: OnceLock<Vec<Option<u32>>>,
+}
+
+impl Module {
+    /// Reads and verifies a progs. `lno` is the content of its `.lno` file, which is ignored if it does not match.
+    pub fn load(file_name: &str, bytes: &[u8], lno: Option<&[u8]>) -> Result<Self, LoadError> {
+        let mut progs = Progs::parse(bytes).map_err(|error| LoadError::new(file_name, error.into()))?;
+        if let Some(lno) = lno {
+            // A stale file costs only the line numbers.
+            progs.read_lines(lno).ok();
+        }
+        Self::new(file_name, progs)
+    }
+
+    /// Verifies a progs that is already parsed.
+    pub fn new(file_name: &str, progs: Progs) -> Result<Self, LoadError> {
+        let refuse = |problem| LoadError::new(file_name, problem);
+        let code = isa::decode(&progs);
+        let flow = Flow::verify(&progs, &code).map_err(refuse)?;
+        let mut usage = usage::survey(&progs, &code, &flow);
+        let symbols = Symbols::collect(&progs, &mut usage).map_err(refuse)?;
+        let addressed_locals = addressed::mark(&progs, &code, &flow, &mut usage);
+        let file_name = file_name.to_owned();
+        let mut module =
+            Self { file_name, progs, code, flow, symbols, usage, addressed_locals, first_local_defs: OnceLock::new() };
+        for slot in carried::find(&module) {
+            module.usage[slot as usize] |= Usage::CARRIED;
+        }
+        Ok(module)
+    }
+
+    /// The name that it was loaded under.
+    pub fn file_name(&self) -> &str {
+        &self.file_name
+    }
+
+    /// The stem of its file's name.
+    pub fn name(&self) -> &str {
+        Path::new(&self.file_name).file_stem().and_then(|stem| stem.to_str()).unwrap_or(&self.file_name)
+    }
+
+    /// The file's contents.
+    pub fn progs(&self) -> &Progs {
+        &self.progs
+    }
+
+    /// The game that it was compiled for.
+    pub fn game(&self) -> Game {
+        Game::of(self.progs.crc)
+    }
+
+    /// One instruction for each statement. Only those that some function reaches are verified.
+    pub fn code(&self) -> &[Instruction] {
+        &self.code
+    }
+
+    /// The statements that a function can reach, as basic blocks in ascending order. A builtin has none.
+    pub fn blocks(&self, function: u32) -> &[Range<u32>] {
+        self.flow.blocks(function)
+    }
+
+    /// The instructions that a function can reach, each with its number.
+    pub fn instructions(&self, function: u32) -> impl Iterator<Item = (u32, &Instruction)> {
+        self.flow.instructions(function, &self.code)
+    }
+
+    /// The global with this name. A function whose global the compiler dropped has been given a new one.
+    pub fn global(&self, name: &[u8]) -> Option<Symbol> {
+        self.symbols.find(name)
+    }
+
+    /// Every global that has a name, in the order of their definitions. Locals are not among them.
+    pub fn globals(&self) -> impl Iterator<Item = (&[u8], Symbol)> {
+        self.symbols.globals.iter().map(|(name, &symbol)| (&**name, symbol))
+    }
+
+    /// Every field that has a name, the components of vectors included.
+    pub fn fields(&self) -> &[FieldDecl] {
+        &self.symbols.fields
+    }
+
+    /// How many words of fields an entity has.
+    pub fn entity_words(&self) -> u32 {
+        self.symbols.entity_words
+    }
+
+    /// How many globals it needs: those of the file, some padding, and those that functions were given.
+    pub fn slot_count(&self) -> u32 {
+        self.usage.len() as u32
+    }
+
+    /// A global's value before linking.
+    pub fn initial(&self, slot: u32) -> u32 {
+        let added = || self.symbols.added.get(slot.checked_sub(padded_slots(&self.progs))? as usize);
+        self.progs.globals.get(slot as usize).or_else(added).copied().unwrap_or(0)
+    }
+
+    /// What the progs does with a global.
+    pub fn usage(&self, slot: u32) -> Usage {
+        self.usage.get(slot as usize).copied().unwrap_or_default()
+    }
+
+    /// Whether a function must keep a global in memory, because something else may read or write it there.
+    pub fn is_in_memory(&self, function: u32, slot: u32) -> bool {
+        self.usage(slot).is_in_memory() || self.is_addressed_local(function, slot)
+    }
+
+    /// Those of a function's locals that a call must save and restore.
+    pub fn locals_in_memory(&self, function: u32) -> impl Iterator<Item = u32> {
+        locals(&self.progs.functions[function as usize]).filter(move |&slot| {
+            let usage = self.usage(slot);
+            let changes = usage.intersects(Usage::WRITTEN | Usage::ADDRESSED);
+            (usage.is_in_memory() && changes) || self.is_addressed_local(function, slot)
+        })
+    }
+
+    /// Whether a global is known to be no vector, nor the start of anything else that is longer than a word.
+    pub fn is_scalar(&self, function: u32, slot: u32) -> bool {
+        let usage = self.usage(slot);
+        let declared = usage.contains(Usage::SCALAR) && !usage.intersects(Usage::COMPOUND | Usage::OVERLAPPED);
+        let variable = Usage::NAMED | Usage::LOCAL;
+        let literal_before_variable = slot >= RESERVED_SLOTS
+            && !usage.intersects(variable | Usage::WRITTEN | Usage::ADDRESSED)
+            && (self.usage(slot + 1) | self.usage(slot + 2)).intersects(variable);
+        let is_parameter =
+            || parameters(&self.progs.functions[function as usize]).any(|slots| slots == (slot..slot + 1));
+        declared || literal_before_variable || is_parameter()
+    }
+
+    /// The globals of each of a function's parameters.
+    pub fn parameter_slots(&self, function: u32) -> impl Iterator<Item = Range<u32>> {
+        parameters(&self.progs.functions[function as usize])
+    }
+
+    fn is_addressed_local(&self, function: u32, slot: u32) -> bool {
+        let objects = &self.addressed_locals[function as usize];
+        objects.get(objects.partition_point(|slots| slots.end <= slot)).is_some_and(|slots| slots.contains(&slot))
+    }
+}
+
+/// The globals of the file, and two more: compilers read any value as a vector, even the last.
+fn padded_slots(progs: &Progs) -> u32 {
+    (progs.globals.len() as u32).max(RESERVED_SLOTS) + 2
+}
+
+fn locals(function: &Function) -> Range<u32> {
+    if function.entry > 0 { function.first_local..function.first_local.saturating_add(function.locals) } else { 0..0 }
+}
+
+fn parameters(function: &Function) -> impl Iterator<Item = Range<u32>> {
+    let count = if function.entry > 0 { function.param_count.clamp(0, MAX_ARGUMENTS as i32) } else { 0 };
+    function.param_sizes[..count as usize].iter().scan(function.first_local, |next, &words| {
+        let first = std::mem::replace(next, next.saturating_add(words.into()));
+        Some(first..*next)
+    })
+}
+
+/// A name from the string table. It is cut short, so that many long names cannot make loading slow.
+fn name_at(progs: &Progs, offset: u32) -> &[u8] {
+    let tail = progs.strings.get(offset as usize..).unwrap_or_default();
+    &tail[..tail.iter().take(MAX_NAME_BYTES).take_while(|&&byte| byte != 0).count()]
+}

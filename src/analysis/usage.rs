@@ -1,0 +1,95 @@
+//! What a progs does with each of its globals.
+
+use super::flow::Flow;
+use super::{locals, padded_slots, parameters};
+use crate::format::Progs;
+use crate::isa::{Instruction, Kind, Meaning, RESERVED_SLOTS, RETURN_SLOT, Role};
+
+bitflags::bitflags! {
+    /// What is known about one global.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Usage: u16 {
+        /// Some statement reads it.
+        const READ = 1 << 0;
+        /// Some statement writes it, or it is a parameter.
+        const WRITTEN = 1 << 1;
+        /// A function writes it that does not have it among its locals, and so does not restore it.
+        const WRITTEN_AS_GLOBAL = 1 << 2;
+        /// It is among the locals of a function.
+        const LOCAL = 1 << 3;
+        /// It is among the locals of several functions.
+        const OVERLAPPED = 1 << 4;
+        /// The host and other progs can find it by name.
+        const NAMED = 1 << 5;
+        /// It must never change: it holds a literal, or the number of a field.
+        const FROZEN = 1 << 6;
+        /// It is part of a global that a pointer or an index can reach.
+        const ADDRESSED = 1 << 7;
+        /// It carries a value from one call to another.
+        const CARRIED = 1 << 8;
+        /// A definition says that it is a whole value of one word.
+        const SCALAR = 1 << 9;
+        /// A definition says that it is a vector, or part of an array or a struct.
+        const COMPOUND = 1 << 10;
+        /// Some statement reads it as a string.
+        const AS_STRING = 1 << 11;
+        /// Some statement reads it as a field.
+        const AS_FIELD = 1 << 12;
+        /// Some statement reads it as a function.
+        const AS_FUNCTION = 1 << 13;
+        /// Some statement computes with it, as opposed to copying it.
+        const AS_NUMBER = 1 << 14;
+    }
+}
+
+impl Usage {
+    /// Whether every function must keep it in memory.
+    pub fn is_in_memory(self) -> bool {
+        self.intersects(Self::ADDRESSED | Self::CARRIED) || self.is_settable()
+    }
+
+    /// Whether the host and other progs may write it by name.
+    pub fn is_settable(self) -> bool {
+        self.contains(Self::NAMED) && !self.contains(Self::FROZEN)
+    }
+}
+
+/// Marks what the statements and the function table say.
+pub(super) fn survey(progs: &Progs, code: &[Instruction], flow: &Flow) -> Vec<Usage> {
+    let mut usage = vec![Usage::empty(); padded_slots(progs) as usize];
+    usage[RETURN_SLOT as usize..RESERVED_SLOTS as usize].fill(Usage::CARRIED);
+    for (index, function) in (0..).zip(&progs.functions) {
+        let own = locals(function);
+        for slot in own.clone() {
+            let usage = &mut usage[slot as usize];
+            *usage |= if usage.contains(Usage::LOCAL) { Usage::OVERLAPPED } else { Usage::LOCAL };
+        }
+        let written =
+            |slot| if own.contains(&slot) { Usage::WRITTEN } else { Usage::WRITTEN | Usage::WRITTEN_AS_GLOBAL };
+        parameters(function).flatten().for_each(|slot| usage[slot as usize] |= written(slot));
+        for (_, instruction) in flow.instructions(index, code) {
+            for (role, first) in instruction.roles().into_iter().filter(|(role, _)| role.is_global()) {
+                usage[first as usize] |= read_as(role, instruction.meaning());
+                let words_read = if role == Role::ReadAny { 3 } else { role.words_read() };
+                (first..first + words_read).for_each(|slot| usage[slot as usize] |= Usage::READ);
+                (first..first + role.words_written()).for_each(|slot| usage[slot as usize] |= written(slot));
+            }
+        }
+    }
+    // Linked progs share the null word, so a stray write must go to memory to be the same everywhere.
+    if usage[0].contains(Usage::WRITTEN) {
+        usage[0] |= Usage::CARRIED;
+    }
+    usage
+}
+
+fn read_as(role: Role, meaning: Meaning) -> Usage {
+    let copies = matches!(meaning, Meaning::Assign(..) | Meaning::StorePointer(..) | Meaning::StoreField(_));
+    match role {
+        Role::Read(Kind::String) => Usage::AS_STRING,
+        Role::Read(Kind::Field) => Usage::AS_FIELD,
+        Role::Read(Kind::Function) => Usage::AS_FUNCTION,
+        Role::Read(_) if !copies => Usage::AS_NUMBER,
+        _ => Usage::empty(),
+    }
+}

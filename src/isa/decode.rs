@@ -1,0 +1,112 @@
+//! Statements to instructions: what a statement means depends a little on the file around it.
+
+use super::{Kind, Meaning, Opcode, RESERVED_SLOTS, RETURN_SLOT, Role, argument_slot};
+use crate::format::{Format, Progs, Statement};
+
+/// A statement that can be understood alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    /// What it does. A number that is no opcode becomes [`Opcode::UNUSED`].
+    pub opcode: Opcode,
+    /// `a`, `b` and `c`. A jump holds the number of the statement that it goes to, which may not exist.
+    pub operands: [u32; 3],
+    /// For a case, the kind of its switch.
+    pub subject: Kind,
+}
+
+impl Instruction {
+    /// What it does.
+    pub fn meaning(&self) -> Meaning {
+        self.opcode.meaning()
+    }
+
+    /// Each operand with its role.
+    pub fn roles(&self) -> [(Role, u32); 3] {
+        let [a, b, c] = self.operands;
+        let [mut first, second, mut third] = self.meaning().roles(self.subject);
+        match self.meaning() {
+            // id's compiler passes every argument as a vector.
+            Meaning::Assign(Kind::Vector, _) if (argument_slot(0)..RESERVED_SLOTS).contains(&b) => {
+                first = Role::ReadAny
+            }
+            Meaning::UpdatePointer(..) | Meaning::StorePointer(..) if c == 0 => third = Role::Unused,
+            _ => {}
+        }
+        [(first, a), (second, b), (third, c)]
+    }
+
+    /// The statement that it may jump to.
+    pub fn jump_target(&self) -> Option<u32> {
+        self.roles().into_iter().find_map(|(role, operand)| (role == Role::Jump).then_some(operand))
+    }
+}
+
+/// Decodes every statement of a progs.
+pub fn decode(progs: &Progs) -> Vec<Instruction> {
+    let dialect = Dialect::of(progs);
+    let mut code: Vec<Instruction> =
+        (0..).zip(&progs.statements).map(|(index, statement)| dialect.decode(progs, index, statement)).collect();
+    match_cases(&mut code);
+    code
+}
+
+struct Dialect {
+    /// Hexen II's calls carry their first two arguments, under the numbers of id's plain calls.
+    calls_carry_arguments: bool,
+    /// Only id's opcodes appear, so `c` of a store through a pointer is no index, whatever it holds.
+    vanilla: bool,
+}
+
+impl Dialect {
+    fn of(progs: &Progs) -> Self {
+        let carries = |statement: &Statement| is_call_with_arguments(statement.op) && statement.b != 0;
+        Self {
+            calls_carry_arguments: progs.format == Format::UHexen2 || progs.statements.iter().any(carries),
+            vanilla: progs.format == Format::V6
+                && progs.statements.iter().all(|statement| statement.op <= Opcode::BITOR_F as u16),
+        }
+    }
+
+    fn decode(&self, progs: &Progs, index: u32, statement: &Statement) -> Instruction {
+        let mut number = statement.op;
+        if self.calls_carry_arguments && is_call_with_arguments(number) {
+            number += Opcode::CALL1H as u16 - Opcode::CALL1 as u16;
+        }
+        let opcode = Opcode::from_number(number).unwrap_or(Opcode::UNUSED);
+        let mut operands = [statement.a, statement.b, statement.c];
+        match opcode.meaning() {
+            Meaning::Random(..) if statement.c == 0 => operands[2] = RETURN_SLOT,
+            Meaning::StorePointer(..) if self.vanilla => operands[2] = 0,
+            _ => {}
+        }
+        for (role, operand) in opcode.meaning().roles(Kind::Float).into_iter().zip(&mut operands) {
+            if role == Role::Jump {
+                *operand = index.wrapping_add_signed(progs.jump(*operand));
+            }
+        }
+        Instruction { opcode, operands, subject: Kind::Float }
+    }
+}
+
+fn is_call_with_arguments(number: u16) -> bool {
+    (Opcode::CALL1 as u16..=Opcode::CALL8 as u16).contains(&number)
+}
+
+/// A switch jumps to its table of cases, so a case belongs to the switch that lands last before it.
+fn match_cases(code: &mut [Instruction]) {
+    let mut tables: Vec<(u32, Kind)> = code
+        .iter()
+        .filter_map(|instruction| match instruction.meaning() {
+            Meaning::Switch(kind) => Some((instruction.operands[1], kind)),
+            _ => None,
+        })
+        .collect();
+    tables.sort_by_key(|&(start, _)| start);
+    for (index, instruction) in (0..).zip(code) {
+        if matches!(instruction.opcode, Opcode::CASE | Opcode::CASERANGE)
+            && let Some(&(_, kind)) = tables[..tables.partition_point(|&(start, _)| start <= index)].last()
+        {
+            instruction.subject = kind;
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! The intermediate representation that both engines run: one linked function as a list of instructions.
+
+use super::{Kind, Operation, Relation};
+
+/// Where a value is. One of several words continues in the places that follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// A word that belongs to one call of the function, and that nothing else can see.
+    Register(u32),
+    /// A global, by its byte address.
+    Global(u32),
+}
+
+impl Place {
+    /// The place `words` further on.
+    pub const fn word(self, words: u32) -> Self {
+        match self {
+            Self::Register(register) => Self::Register(register + words),
+            Self::Global(address) => Self::Global(address + 4 * words),
+        }
+    }
+
+    /// Whether a value of `kind` here shares a word with one of `other_kind` at `other`.
+    pub fn overlaps(self, kind: Kind, other: Self, other_kind: Kind) -> bool {
+        (0..kind.words()).any(|word| (0..other_kind.words()).any(|theirs| self.word(word) == other.word(theirs)))
+    }
+}
+
+/// Which field of an entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldRef {
+    /// The field at this word, which is known to lie inside entity memory for any entity.
+    Fixed(u32),
+    /// The field whose number this place holds.
+    Variable(Place),
+}
+
+/// `a relation b`, or its opposite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Condition {
+    pub relation: Relation,
+    pub kind: Kind,
+    pub a: Place,
+    pub b: Place,
+    pub negated: bool,
+}
+
+impl Condition {
+    /// The opposite condition if `negate` is true, or else the same.
+    pub const fn negated_if(self, negate: bool) -> Self {
+        Self { negated: self.negated != negate, ..self }
+    }
+}
+
+/// Rare work that the runtime does for either engine. It takes two words and gives one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Service {
+    /// Sets aside those locals of the function `a` that live in memory.
+    SaveLocals,
+    /// Undoes the last [`Self::SaveLocals`], which was for the function `a`, and each [`Self::Reserve`] since.
+    RestoreLocals,
+    /// A pointer to `a` words of stack.
+    Reserve,
+    /// A float from 0 to 1.
+    Random,
+    /// The string `a` without its first `b` bytes.
+    TextOffset,
+    /// How many bytes into the string `b` the string `a` starts.
+    TextDistance,
+    /// Faults, because the opcode `a` needs a system definition that the progs lacks.
+    Unsupported,
+}
+
+/// The number of an [`Inst::Label`].
+pub type Label = u32;
+
+/// One instruction. It reads all of its operands before it writes its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Inst {
+    Label(Label),
+    /// Goes forward.
+    Jump(Label),
+    /// Goes forward if the condition holds.
+    Branch {
+        condition: Condition,
+        to: Label,
+    },
+    /// Goes back, which nothing else does, and takes `cost` from the loop budget.
+    Loop {
+        to: Label,
+        cost: u32,
+    },
+    Move {
+        kind: Kind,
+        dst: Place,
+        src: Place,
+    },
+    /// An operation with one operand ignores `b`.
+    Compute {
+        operation: Operation,
+        dst: Place,
+        a: Place,
+        b: Place,
+    },
+    /// Writes 1 or 0, as a float or an int.
+    Test {
+        condition: Condition,
+        kind: Kind,
+        dst: Place,
+    },
+    LoadField {
+        kind: Kind,
+        dst: Place,
+        entity: Place,
+        field: FieldRef,
+    },
+    StoreField {
+        kind: Kind,
+        entity: Place,
+        field: FieldRef,
+        src: Place,
+    },
+    FieldAddress {
+        dst: Place,
+        entity: Place,
+        field: FieldRef,
+    },
+    /// Reads at `pointer + index * kind.step()`.
+    Load {
+        kind: Kind,
+        dst: Place,
+        pointer: Place,
+        index: Place,
+    },
+    /// Writes at `pointer + index * kind.step()`.
+    Store {
+        kind: Kind,
+        pointer: Place,
+        index: Place,
+        src: Place,
+    },
+    /// Faults unless `index` is one of the `count` ints from `first` on.
+    CheckIndex {
+        index: Place,
+        first: i32,
+        count: u32,
+    },
+    Service {
+        service: Service,
+        dst: Place,
+        a: Place,
+        b: Place,
+    },
+    /// The arguments and the result travel in their globals.
+    Call {
+        callee: Place,
+        arguments: u8,
+    },
+    Return,
+}
+
+impl Inst {
+    /// Visits each place that it names and reads.
+    pub fn for_each_read(&self, mut visit: impl FnMut(Place, Kind)) {
+        let mut field_of = |entity: Place, field: FieldRef| {
+            visit(entity, Kind::Entity);
+            if let FieldRef::Variable(place) = field {
+                visit(place, Kind::Field);
+            }
+        };
+        match *self {
+            Self::LoadField { entity, field, .. } | Self::FieldAddress { entity, field, .. } => field_of(entity, field),
+            Self::StoreField { kind, entity, field, src } => {
+                field_of(entity, field);
+                visit(src, kind);
+            }
+            Self::Branch { condition, .. } | Self::Test { condition, .. } => {
+                visit(condition.a, condition.kind);
+                visit(condition.b, condition.kind);
+            }
+            Self::Move { kind, src, .. } => visit(src, kind),
+            Self::Compute { operation, a, b, .. } => {
+                let (_, a_kind, b_kind) = operation.signature();
+                visit(a, a_kind);
+                b_kind.into_iter().for_each(|kind| visit(b, kind));
+            }
+            Self::Load { pointer: a, index: b, .. } | Self::Service { a, b, .. } => {
+                visit(a, Kind::Int);
+                visit(b, Kind::Int);
+            }
+            Self::Store { kind, pointer, index, src } => {
+                visit(pointer, Kind::Int);
+                visit(index, Kind::Int);
+                visit(src, kind);
+            }
+            Self::CheckIndex { index, .. } => visit(index, Kind::Int),
+            Self::Call { callee, .. } => visit(callee, Kind::Function),
+            Self::Label(_) | Self::Jump(_) | Self::Loop { .. } | Self::Return => {}
+        }
+    }
+
+    /// The place that it names and writes.
+    pub fn written(&self) -> Option<(Place, Kind)> {
+        let mut copy = *self;
+        copy.written_mut().map(|(place, kind)| (*place, kind))
+    }
+
+    pub(super) fn written_mut(&mut self) -> Option<(&mut Place, Kind)> {
+        match self {
+            Self::Move { kind, dst, .. }
+            | Self::Test { kind, dst, .. }
+            | Self::LoadField { kind, dst, .. }
+            | Self::Load { kind, dst, .. } => Some((dst, *kind)),
+            Self::Compute { operation, dst, .. } => Some((dst, operation.signature().0)),
+            Self::FieldAddress { dst, .. } | Self::Service { dst, .. } => Some((dst, Kind::Int)),
+            _ => None,
+        }
+    }
+
+    /// The label that it may go to.
+    pub fn target(&self) -> Option<Label> {
+        match *self {
+            Self::Jump(to) | Self::Branch { to, .. } | Self::Loop { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+
+    /// Whether the next instruction can follow it.
+    pub fn falls_through(&self) -> bool {
+        !matches!(self, Self::Jump(_) | Self::Loop { .. } | Self::Return)
+    }
+
+    /// Whether it may write globals that it does not name.
+    pub fn clobbers_globals(&self) -> bool {
+        matches!(self, Self::Store { .. } | Self::Service { .. } | Self::Call { .. })
+    }
+}
+
+/// An instruction and the statement of its progs that it came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Step {
+    pub inst: Inst,
+    pub statement: u32,
+}
+
+/// What is known about a register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Register {
+    /// Its value until it is first written.
+    pub initial: u32,
+    /// Whether anything writes it. If nothing does, it is a constant.
+    pub written: bool,
+    /// Whether its value is needed after some label.
+    pub crosses_label: bool,
+    /// Whether its value is needed after some call.
+    pub crosses_call: bool,
+}
+
+/// A function. No path reads a register that is not constant before it writes it, or runs off the end.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    /// The code.
+    pub steps: Vec<Step>,
+    /// The registers, by number.
+    pub registers: Vec<Register>,
+    /// The registers that hold each word of the arguments throughout, for a backtrace.
+    pub arguments: Vec<u32>,
+    /// How many labels there are.
+    pub labels: u32,
+    /// What a call takes from the loop budget. It is 0 for a small function that neither loops nor calls, and then
+    /// the call does not count towards the depth either.
+    pub entry_cost: u32,
+}
+
+impl Body {
+    /// The value of a word that never changes.
+    pub fn constant(&self, place: Place) -> Option<u32> {
+        let Place::Register(register) = place else { return None };
+        self.registers.get(register as usize).filter(|register| !register.written).map(|register| register.initial)
+    }
+
+    pub(super) fn new_label(&mut self) -> Label {
+        self.labels += 1;
+        self.labels - 1
+    }
+
+    /// Adds registers in a row, and gives the first.
+    pub(super) fn new_registers(&mut self, initial: &[u32], written: bool) -> Place {
+        let first = Place::Register(self.registers.len() as u32);
+        self.registers.extend(initial.iter().map(|&initial| Register { initial, written, ..Register::default() }));
+        first
+    }
+}

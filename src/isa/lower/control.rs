@@ -1,0 +1,109 @@
+//! Lowers jumps, calls and the opcodes that schedule thinking.
+
+use super::{Context, Lowering};
+use crate::isa::ir::{Condition, Inst, Place, Service};
+use crate::isa::{Arith, Instruction, Kind, Meaning, Operation, RETURN_SLOT, Relation, argument_slot};
+
+impl<C: Context> Lowering<'_, C> {
+    /// Gives `None` for an instruction of another sort, or one that needs a system definition that is missing.
+    pub(super) fn control(&mut self, instruction: &Instruction) -> Option<()> {
+        let [a, b, c] = instruction.operands;
+        let condition = |relation, kind, a, b| Condition { relation, kind, a, b, negated: false };
+        match instruction.meaning() {
+            Meaning::Goto => self.jump(a),
+            Meaning::If(kind, when) => {
+                self.branch(condition(Relation::Equal, kind, self.place(a), self.zero).negated_if(when), b);
+            }
+            Meaning::Switch(kind) => {
+                let src = self.read(a, kind);
+                self.emit(Inst::Move { kind, dst: self.subject, src });
+                self.jump(b);
+            }
+            Meaning::Case => {
+                let value = self.read(a, instruction.subject);
+                self.branch(condition(Relation::Equal, instruction.subject, self.subject, value), b);
+            }
+            Meaning::CaseRange => {
+                let kind = if instruction.subject.is_float() { instruction.subject } else { Kind::Int };
+                let (low, high, skip) = (self.read(a, kind), self.read(b, kind), self.body.new_label());
+                let below = condition(Relation::LessOrEqual, kind, low, self.subject).negated_if(true);
+                self.emit(Inst::Branch { condition: below, to: skip });
+                self.branch(condition(Relation::LessOrEqual, kind, self.subject, high), c);
+                self.emit(Inst::Label(skip));
+            }
+            Meaning::Call(arguments) => self.emit(Inst::Call { callee: self.place(a), arguments }),
+            Meaning::CallWith(arguments) => {
+                if arguments > 1 {
+                    self.pass(c, argument_slot(1));
+                }
+                self.pass(b, argument_slot(0));
+                self.emit(Inst::Call { callee: self.place(a), arguments });
+            }
+            Meaning::Return => self.leave(a),
+            Meaning::State => self.state("frame", self.place(a), self.place(b))?,
+            Meaning::Cycle(field) => self.cycle(field, a, b)?,
+            Meaning::ThinkTime => {
+                let src =
+                    self.compute(Operation::Arith(Arith::Add, Kind::Float), self.global_named("time")?, self.place(b));
+                let field = self.field_named("nextthink")?;
+                self.emit(Inst::StoreField { kind: Kind::Float, entity: self.place(a), field, src });
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn jump(&mut self, target: u32) {
+        let to = self.label(target);
+        match self.statement.checked_sub(target) {
+            Some(distance) => self.emit(Inst::Loop { to, cost: distance + 2 }),
+            None => self.emit(Inst::Jump(to)),
+        }
+    }
+
+    fn branch(&mut self, condition: Condition, target: u32) {
+        if target > self.statement {
+            let to = self.label(target);
+            return self.emit(Inst::Branch { condition, to });
+        }
+        let skip = self.body.new_label();
+        self.emit(Inst::Branch { condition: condition.negated_if(true), to: skip });
+        self.jump(target);
+        self.emit(Inst::Label(skip));
+    }
+
+    fn leave(&mut self, result: u32) {
+        self.pass(result, RETURN_SLOT);
+        if self.saves_locals {
+            let function = self.constant(self.context.function());
+            self.service(Service::RestoreLocals, function, self.zero);
+        }
+        self.emit(Inst::Return);
+    }
+
+    fn state(&mut self, frame_field: &str, frame: Place, think: Place) -> Option<()> {
+        let (entity, time) = (self.global_named("self")?, self.global_named("time")?);
+        let when = self.compute(Operation::NextFrameTime, time, time);
+        let stores =
+            [("nextthink", Kind::Float, when), (frame_field, Kind::Float, frame), ("think", Kind::Function, think)];
+        for (name, kind, src) in stores {
+            let field = self.field_named(name)?;
+            self.emit(Inst::StoreField { kind, entity, field, src });
+        }
+        Some(())
+    }
+
+    fn cycle(&mut self, frame_field: &str, first: u32, last: u32) -> Option<()> {
+        let (entity, field) = (self.global_named("self")?, self.field_named(frame_field)?);
+        let (cycle, frame) = (self.scratch(Kind::Vector), self.scratch(Kind::Float));
+        let bounds = [self.place(first), self.place(last), self.zero];
+        self.move_words(3, |word| cycle.word(word), |word| bounds[word as usize]);
+        self.emit(Inst::LoadField { kind: Kind::Float, dst: frame, entity, field });
+        let next = self.compute(Operation::CycleFrame, cycle, frame);
+        if let Some(dst) = self.global_named("cycle_wrapped") {
+            self.emit(Inst::Move { kind: Kind::Float, dst, src: next.word(1) });
+        }
+        let function = self.constant(self.context.function());
+        self.state(frame_field, next, function)
+    }
+}

@@ -1,0 +1,188 @@
+//! Turns a function's statements into the IR.
+
+mod control;
+mod data;
+mod places;
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::ir::{Body, Inst, Label, Place, Service, Step};
+use super::optimize::optimize;
+use super::{Instruction, Kind, Meaning, argument_slot};
+
+/// The most statements that a function may have and still be free to call.
+const FREE_STATEMENTS: u32 = 48;
+
+/// Where one global lives while a function runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    /// In a register, which starts with this value.
+    Register(u32),
+    /// In memory, at this address.
+    Memory(u32),
+}
+
+/// What lowering needs to know about a verified function, and about the image that it is linked into.
+pub trait Context {
+    /// All the instructions of the progs.
+    fn code(&self) -> &[Instruction];
+    /// The function's statements, as basic blocks in ascending order.
+    fn blocks(&self) -> &[Range<u32>];
+    /// The function's first statement.
+    fn entry(&self) -> u32;
+    /// The function, as a value.
+    fn function(&self) -> u32;
+    /// The globals of each parameter.
+    fn parameters(&self) -> Vec<Range<u32>>;
+    /// Whether some of its locals live in memory.
+    fn has_locals_in_memory(&self) -> bool;
+    /// Where a global lives.
+    fn home(&self, slot: u32) -> Home;
+    /// A global's address, even if it lives in a register.
+    fn address(&self, slot: u32) -> u32;
+    /// A global's value in the file.
+    fn initial(&self, slot: u32) -> u32;
+    /// How many globals the progs has.
+    fn slot_count(&self) -> u32;
+    /// Whether a global is known to be no vector, nor the start of anything else longer than a word.
+    fn is_scalar(&self, slot: u32) -> bool;
+    /// Whether a global is no local, and has no name.
+    fn is_temporary(&self, slot: u32) -> bool;
+    /// The global with this name.
+    fn global_named(&self, name: &str) -> Option<u32>;
+    /// The field with this name.
+    fn field_named(&self, name: &str) -> Option<u32>;
+    /// Whether a field number needs no check at run time.
+    fn is_fixed_field(&self, field: u32) -> bool;
+}
+
+/// Lowers and optimises a function.
+pub fn lower(context: &impl Context) -> Body {
+    let mut lowering = Lowering::new(context);
+    lowering.enter();
+    for block in context.blocks() {
+        lowering.statement = block.start;
+        if let Some(&label) = lowering.labels.get(&block.start) {
+            lowering.emit(Inst::Label(label));
+        }
+        for statement in block.clone() {
+            lowering.previous = (statement > block.start).then(|| &context.code()[statement as usize - 1]);
+            lowering.statement = statement;
+            lowering.instruction(&context.code()[statement as usize]);
+        }
+    }
+    lowering.finish()
+}
+
+struct Lowering<'a, C> {
+    context: &'a C,
+    body: Body,
+    /// The register of each global that the function keeps in one.
+    registers: HashMap<u32, u32>,
+    labels: HashMap<u32, Label>,
+    constants: HashMap<u32, Place>,
+    /// Three constant zero words.
+    zero: Place,
+    /// Registers for what lives within one statement, and how many of them this statement has taken.
+    scratch: Place,
+    scratch_used: u32,
+    /// The value that the cases of a switch compare with.
+    subject: Place,
+    /// Whether the function has something to undo when it returns.
+    saves_locals: bool,
+    statement: u32,
+    /// The instruction before this one, if only that leads here.
+    previous: Option<&'a Instruction>,
+}
+
+impl<'a, C: Context> Lowering<'a, C> {
+    fn new(context: &'a C) -> Self {
+        let mut body = Body::default();
+        let mut lowering = Self {
+            context,
+            registers: HashMap::default(),
+            labels: HashMap::default(),
+            constants: HashMap::default(),
+            zero: body.new_registers(&[0; 3], false),
+            scratch: body.new_registers(&[0; places::SCRATCH_WORDS], true),
+            scratch_used: 0,
+            subject: body.new_registers(&[0; 3], true),
+            saves_locals: context.has_locals_in_memory(),
+            statement: context.entry(),
+            previous: None,
+            body,
+        };
+        lowering.assign_registers();
+        for instruction in instructions(context) {
+            lowering.saves_locals |= instruction.meaning() == Meaning::Push;
+            if let Some(target) = instruction.jump_target() {
+                lowering.label(target);
+            }
+        }
+        lowering
+    }
+
+    fn emit(&mut self, inst: Inst) {
+        self.body.steps.push(Step { inst, statement: self.statement });
+    }
+
+    fn label(&mut self, statement: u32) -> Label {
+        *self.labels.entry(statement).or_insert_with(|| self.body.new_label())
+    }
+
+    fn service(&mut self, service: Service, a: Place, b: Place) -> Place {
+        let dst = self.scratch(Kind::Int);
+        self.emit(Inst::Service { service, dst, a, b });
+        dst
+    }
+
+    /// Takes the arguments, and goes to the first statement.
+    fn enter(&mut self) {
+        let mut parameters = Vec::new();
+        for (index, slots) in self.context.parameters().into_iter().enumerate() {
+            let passed = Place::Global(self.context.address(argument_slot(index)));
+            let kept = self.argument_registers(slots.clone());
+            match slots.len() {
+                3 => self.emit(Inst::Move { kind: Kind::Vector, dst: kept, src: passed }),
+                words => self.move_words(words as u32, |word| kept.word(word), |word| passed.word(word)),
+            }
+            parameters.extend(slots.zip((0..).map(|word| kept.word(word))));
+        }
+        if self.saves_locals {
+            let function = self.constant(self.context.function());
+            self.service(Service::SaveLocals, function, self.zero);
+        }
+        for (slot, src) in parameters {
+            self.emit(Inst::Move { kind: Kind::Int, dst: self.place(slot), src });
+        }
+        if self.context.blocks()[0].start != self.context.entry() {
+            let entry = self.label(self.context.entry());
+            self.emit(Inst::Jump(entry));
+        }
+    }
+
+    fn instruction(&mut self, instruction: &Instruction) {
+        self.scratch_used = 0;
+        if self.control(instruction).or_else(|| self.data(instruction)).is_none() {
+            let opcode = self.constant(instruction.opcode as u32);
+            self.service(Service::Unsupported, opcode, self.zero);
+        }
+    }
+
+    fn finish(mut self) -> Body {
+        let statements: u32 = self.context.blocks().iter().map(|block| block.end - block.start).sum();
+        let may_repeat =
+            |step: &Step| matches!(step.inst, Inst::Call { .. } | Inst::Loop { .. } | Inst::Service { .. });
+        if statements > FREE_STATEMENTS || self.body.steps.iter().any(may_repeat) {
+            self.body.entry_cost = statements;
+        }
+        optimize(&mut self.body, self.zero);
+        self.body
+    }
+}
+
+fn instructions(context: &impl Context) -> impl Iterator<Item = &Instruction> {
+    context.blocks().iter().flat_map(|block| &context.code()[block.start as usize..block.end as usize])
+}

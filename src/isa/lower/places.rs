@@ -1,0 +1,157 @@
+//! Finds the places of operands.
+
+use std::ops::Range;
+
+use super::{Context, Home, Lowering, instructions};
+use crate::isa::ir::{FieldRef, Inst, Place};
+use crate::isa::{Kind, Meaning, Operation, Role};
+
+/// More than any one statement needs.
+pub(super) const SCRATCH_WORDS: usize = 24;
+
+impl<C: Context> Lowering<'_, C> {
+    /// Gives a register to each global that can have one, in ascending order so that vectors stay whole.
+    pub(super) fn assign_registers(&mut self) {
+        let parameters = self.context.parameters();
+        let mut touched: Vec<(u32, bool)> = parameters.into_iter().flatten().map(|slot| (slot, true)).collect();
+        for (role, slot) in instructions(self.context).flat_map(|instruction| instruction.roles()) {
+            let words = if role == Role::ReadAny { 3 } else { role.words_read().max(role.words_written()) };
+            touched.extend((0..words).map(|word| (slot + word, role.words_written() > 0)));
+        }
+        touched.sort_unstable_by_key(|&(slot, written)| (slot, !written));
+        touched.dedup_by_key(|&mut (slot, _)| slot);
+        for (slot, written) in touched {
+            if let Home::Register(initial) = self.context.home(slot) {
+                self.registers.insert(slot, self.body.registers.len() as u32);
+                self.body.new_registers(&[initial], written);
+            }
+        }
+    }
+
+    /// Registers that keep an argument as it was passed: the parameter's own, if nothing else writes them.
+    pub(super) fn argument_registers(&mut self, slots: Range<u32>) -> Place {
+        let words = slots.len() as u32;
+        let assigned = instructions(self.context).flat_map(|instruction| instruction.roles()).any(|(role, slot)| {
+            role.words_written() > 0 && slot < slots.end && slots.start < slot + role.words_written()
+        });
+        let kept = match self.whole(slots.start, words) {
+            Some(own @ Place::Register(_)) if !assigned => own,
+            _ => self.body.new_registers(&vec![0; words as usize], true),
+        };
+        if let Place::Register(first) = kept {
+            self.body.arguments.extend(first..first + words);
+        }
+        kept
+    }
+
+    pub(super) fn place(&self, slot: u32) -> Place {
+        match self.registers.get(&slot) {
+            Some(&register) => Place::Register(register),
+            None => Place::Global(self.context.address(slot)),
+        }
+    }
+
+    /// The place of several globals, if they are still side by side.
+    fn whole(&self, slot: u32, words: u32) -> Option<Place> {
+        let first = self.place(slot);
+        (1..words).all(|word| self.place(slot + word) == first.word(word)).then_some(first)
+    }
+
+    pub(super) fn constant(&mut self, value: u32) -> Place {
+        *self.constants.entry(value).or_insert_with(|| self.body.new_registers(&[value], false))
+    }
+
+    pub(super) fn scratch(&mut self, kind: Kind) -> Place {
+        self.scratch_used += kind.words();
+        debug_assert!(self.scratch_used as usize <= SCRATCH_WORDS);
+        self.scratch.word(self.scratch_used - kind.words())
+    }
+
+    pub(super) fn move_words(&mut self, words: u32, dst: impl Fn(u32) -> Place, src: impl Fn(u32) -> Place) {
+        for word in 0..words {
+            self.emit(Inst::Move { kind: Kind::Int, dst: dst(word), src: src(word) });
+        }
+    }
+
+    /// The place to read an operand from.
+    pub(super) fn read(&mut self, slot: u32, kind: Kind) -> Place {
+        self.whole(slot, kind.words()).unwrap_or_else(|| {
+            let gathered = self.scratch(kind);
+            for word in 0..kind.words() {
+                self.emit(Inst::Move { kind: Kind::Int, dst: gathered.word(word), src: self.place(slot + word) });
+            }
+            gathered
+        })
+    }
+
+    /// The place to read an operand from, converted to another kind.
+    pub(super) fn read_as(&mut self, slot: u32, from: Kind, to: Kind) -> Place {
+        let place = self.read(slot, from);
+        self.convert(place, from, to)
+    }
+
+    pub(super) fn convert(&mut self, src: Place, from: Kind, to: Kind) -> Place {
+        if from == to { src } else { self.compute(Operation::Convert(from, to), src, src) }
+    }
+
+    pub(super) fn compute(&mut self, operation: Operation, a: Place, b: Place) -> Place {
+        let dst = self.scratch(operation.signature().0);
+        self.emit(Inst::Compute { operation, dst, a, b });
+        dst
+    }
+
+    /// Emits an instruction whose result goes to an operand.
+    pub(super) fn write(&mut self, slot: u32, kind: Kind, make: impl FnOnce(Place) -> Inst) {
+        if let Some(dst) = self.whole(slot, kind.words()) {
+            return self.emit(make(dst));
+        }
+        let result = self.scratch(kind);
+        self.emit(make(result));
+        for word in 0..kind.words() {
+            self.emit(Inst::Move { kind: Kind::Int, dst: self.place(slot + word), src: result.word(word) });
+        }
+    }
+
+    pub(super) fn assign(&mut self, slot: u32, kind: Kind, src: Place) {
+        self.write(slot, kind, |dst| Inst::Move { kind, dst, src });
+    }
+
+    /// Copies an operand of unknown type to an argument or the result.
+    pub(super) fn pass(&mut self, from: u32, to: u32) {
+        let kind = if self.is_one_word(from) { Kind::Float } else { Kind::Vector };
+        // Engines copy a word at a time, which spreads the null word over the result that follows it.
+        let src = if from == 0 { self.zero } else { self.read(from, kind) };
+        self.assign(to, kind, src);
+    }
+
+    fn is_one_word(&self, slot: u32) -> bool {
+        let just_computed = self.previous.is_some_and(|previous| {
+            let writes_one_word = |(role, written): (Role, u32)| written == slot && role.words_written() == 1;
+            // A vector can be put together from single words, which are copied into place.
+            !matches!(previous.meaning(), Meaning::Assign(..)) && previous.roles().into_iter().any(writes_one_word)
+        });
+        (just_computed && self.context.is_temporary(slot)) || self.context.is_scalar(slot)
+    }
+
+    pub(super) fn field(&self, slot: u32) -> FieldRef {
+        let place = self.place(slot);
+        match self.body.constant(place) {
+            Some(field) if self.context.is_fixed_field(field) => FieldRef::Fixed(field),
+            _ => FieldRef::Variable(place),
+        }
+    }
+
+    pub(super) fn field_named(&mut self, name: &str) -> Option<FieldRef> {
+        let field = self.context.field_named(name)?;
+        Some(if self.context.is_fixed_field(field) {
+            FieldRef::Fixed(field)
+        } else {
+            FieldRef::Variable(self.constant(field))
+        })
+    }
+
+    /// A global that the host knows by name. Such a global always lives in memory.
+    pub(super) fn global_named(&self, name: &str) -> Option<Place> {
+        Some(Place::Global(self.context.address(self.context.global_named(name)?)))
+    }
+}

@@ -1,0 +1,118 @@
+//! Sets Cranelift up, and owns the code that it makes.
+
+#![allow(unsafe_code)]
+
+use cranelift_codegen::Context;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, Signature};
+use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{FuncId, Module, default_libcall_names};
+
+use super::emitter::{Emitter, Runtime};
+use crate::vm::memory::Layout;
+use crate::vm::native::{Compiled, Control, Entry, Helpers, Job};
+
+/// The largest native frame. It must fit well within the part of the stack that the VM keeps in reserve.
+const MAX_FRAME_BYTES: u32 = 16 << 10;
+
+pub(super) struct Backend {
+    module: JITModule,
+    context: Context,
+    builder_context: FunctionBuilderContext,
+    runtime: Runtime,
+}
+
+impl Backend {
+    pub fn new(layout: Layout, helpers: Helpers) -> Option<Self> {
+        let mut flags = settings::builder();
+        let verify = if cfg!(debug_assertions) { "true" } else { "false" };
+        let choices = [
+            ("opt_level", "speed"),
+            ("enable_verifier", verify),
+            ("unwind_info", "false"),
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
+        ];
+        choices.into_iter().try_for_each(|(name, value)| flags.set(name, value)).ok()?;
+        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
+        let module = JITModule::new(JITBuilder::with_isa(isa, default_libcall_names()));
+
+        let mut entry = module.make_signature();
+        entry.params.extend([I64, I64, I32, I32].map(AbiParam::new));
+        let preserving = Signature { call_conv: CallConv::PreserveAll, ..entry.clone() };
+        entry.returns.push(AbiParam::new(I64));
+        let runtime = Runtime { layout, helpers, entry, preserving, thunks: Vec::new() };
+        let mut backend =
+            Self { context: module.make_context(), module, builder_context: FunctionBuilderContext::new(), runtime };
+        backend.make_thunks()?;
+        Some(backend)
+    }
+
+    pub fn compile(&mut self, jobs: impl Iterator<Item = Job>) -> Vec<Compiled> {
+        let defined: Vec<(Option<FuncId>, Job)> = jobs
+            .map(|job| {
+                (self.define(self.runtime.entry.clone(), |builder, runtime| Emitter::emit(builder, runtime, &job)), job)
+            })
+            .collect();
+        let is_executable = self.module.finalize_definitions().is_ok();
+        let entry = |id: FuncId| {
+            // SAFETY: the function was defined with the signature of an `Entry`, and has been finalised.
+            unsafe { std::mem::transmute::<*const u8, Entry>(self.module.get_finalized_function(id)) }
+        };
+        defined.into_iter().map(|(id, job)| Compiled { job, entry: id.filter(|_| is_executable).map(entry) }).collect()
+    }
+
+    /// Call it only once the VM has dropped its `Compiler`.
+    pub fn free_code(self) {
+        // SAFETY: the VM is the only one to run this code, and keeps its compiler for as long as it lives.
+        unsafe { self.module.free_memory() }
+    }
+
+    fn define(&mut self, signature: Signature, emit: impl FnOnce(&mut FunctionBuilder, &Runtime)) -> Option<FuncId> {
+        self.module.clear_context(&mut self.context);
+        let id = self.module.declare_anonymous_function(&signature).ok()?;
+        self.context.func.signature = signature;
+        let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
+        emit(&mut builder, &self.runtime);
+        builder.seal_all_blocks();
+        builder.finalize(self.module.target_config());
+        let defined = self.module.define_function(id, &mut self.context);
+        debug_assert!(defined.is_ok(), "{defined:?}\n{}", self.context.func);
+        defined.ok()?;
+        let frame = self.context.compiled_code()?.buffer.frame_layout()?;
+        (frame.frame_to_fp_offset <= MAX_FRAME_BYTES).then_some(id)
+    }
+
+    /// Wraps the helpers of rare paths so that they preserve all registers, and the common path need not spill any.
+    fn make_thunks(&mut self) -> Option<()> {
+        let Helpers { missed_call, evaluate, same_text, read_text, .. } = self.runtime.helpers;
+        let mut thunks = Vec::new();
+        for helper in [missed_call, evaluate, same_text, read_text] {
+            let thunk = self.define(self.runtime.preserving.clone(), |builder, runtime| {
+                let block = builder.create_block();
+                builder.append_block_params_for_function_params(block);
+                builder.switch_to_block(block);
+                let (arguments, signature) =
+                    (builder.block_params(block).to_vec(), builder.import_signature(runtime.entry.clone()));
+                let address = builder.ins().iconst(I64, helper as usize as i64);
+                let call = builder.ins().call_indirect(signature, address, &arguments);
+                let result = builder.inst_results(call)[0];
+                builder.ins().store(
+                    MemFlagsData::trusted(),
+                    result,
+                    arguments[0],
+                    std::mem::offset_of!(Control, result) as i32,
+                );
+                builder.ins().return_(&[]);
+            });
+            thunks.push((helper as usize, thunk?));
+        }
+        self.module.finalize_definitions().ok()?;
+        let address = |id: FuncId| self.module.get_finalized_function(id).expose_provenance();
+        self.runtime.thunks = thunks.into_iter().map(|(helper, id)| (helper, address(id))).collect();
+        Some(())
+    }
+}

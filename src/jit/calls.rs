@@ -1,0 +1,140 @@
+//! Emits calls: of QuakeC, of builtins and of the runtime's helpers.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F32, I32, I64};
+use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, MemFlagsData, Value};
+
+use super::emitter::{Emitter, Frame};
+use super::values::Word;
+use crate::isa::ir::{Place, Service};
+use crate::isa::{RETURN_SLOT, argument_slot};
+use crate::vm::native::{Callee, Control, Entry, Guess, Node, Site, Trap};
+
+impl<'a> Emitter<'a, '_> {
+    pub fn call(&mut self, step: usize, callee: Place, arguments: u8) {
+        let node = self.frame.node;
+        let (callee, site) =
+            (self.read(callee, Some(false)), Site::new(node.first_statement + self.frame.statement, arguments));
+        match node.guesses.binary_search_by_key(&step, |guess| guess.step) {
+            Ok(found) => self.call_guessed(&node.guesses[found], callee, site),
+            Err(_) => self.call_through_table(callee, site),
+        }
+    }
+
+    /// Every function value has an entry, so hooking and compiling a function change no code that calls it.
+    fn call_through_table(&mut self, callee: Word, site: Site) {
+        let (callee, limit, null) =
+            (self.as_int(callee), self.control(I32, offset_of!(Control, function_limit)), self.int(0));
+        let is_known = self.builder.ins().icmp(IntCC::UnsignedLessThan, callee, limit);
+        let index = self.builder.ins().select(is_known, callee, null);
+        let index = self.builder.ins().uextend(I64, index);
+        let offset = self.builder.ins().ishl_imm_u(index, 3);
+        let address = self.builder.ins().iadd(self.base, offset);
+        let entry = self.builder.ins().load(I64, MemFlagsData::trusted(), address, self.runtime.layout.entries as i32);
+        let (fuel, site) = (self.builder.use_var(self.fuel), self.int(site.0));
+        let left = self.call_entry(entry, fuel, callee, site);
+        self.after_call(left);
+    }
+
+    fn after_call(&mut self, fuel: Value) {
+        self.trap_if_negative(fuel, Trap::Unwind);
+        self.builder.def_var(self.fuel, fuel);
+        self.facts.globals.clear();
+    }
+
+    fn call_guessed(&mut self, guess: &'a Guess, callee: Word, site: Site) {
+        let (argument, result) = (self.reserved(argument_slot(0)), self.reserved(RETURN_SLOT));
+        let is_certain = callee == Word::Constant(guess.value.0);
+        let result_words = match guess.callee {
+            Callee::Intrinsic(intrinsic) if is_certain => return self.intrinsic(intrinsic, argument, result),
+            Callee::Intrinsic(intrinsic) => intrinsic.result().words(),
+            Callee::Function(_) => 1,
+        };
+        let (done, entities) = (self.builder.create_block(), self.facts.entities.clone());
+        let results: Vec<Word> =
+            (0..result_words).map(|_| Word::Float(self.builder.append_block_param(done, F32))).collect();
+        if !is_certain {
+            let callee = self.as_int(callee);
+            let is_other = self.builder.ins().icmp_imm_u(IntCC::NotEqual, callee, i64::from(guess.value.0));
+            self.rarely(is_other, |emitter| {
+                let (fuel, site) = (emitter.builder.use_var(emitter.fuel), emitter.int(site.0));
+                let left = emitter.call_preserving(emitter.runtime.helpers.missed_call, fuel, callee, site);
+                emitter.after_call(left);
+                emitter.jump_with_result(done, result_words);
+            });
+        }
+        match &guess.callee {
+            Callee::Intrinsic(intrinsic) => {
+                self.intrinsic(*intrinsic, argument, result);
+                self.jump_with_result(done, result_words);
+            }
+            Callee::Function(node) => self.inline(node, done),
+        }
+        self.open(done);
+        self.facts.entities = entities;
+        self.facts.globals = (RETURN_SLOT..).map(|slot| self.runtime.layout.global(slot)).zip(results).collect();
+    }
+
+    fn inline(&mut self, node: &'a Node, done: Block) {
+        let unwind = |emitter: &mut Self, trap: Value| {
+            let none = emitter.int(0);
+            emitter.trap(trap, none);
+        };
+        self.pay_for_call(node.body.entry_cost, unwind);
+        let caller = std::mem::replace(&mut self.frame, Frame::new(node, Some(done)));
+        self.steps(true);
+        let can_fail = self.record_frame().is_some();
+        self.frame = caller;
+        if can_fail {
+            let trap = self.int(Trap::Unwind as u32);
+            unwind(self, trap);
+        }
+    }
+
+    /// Ends the block by handing the first words of the result on, so that the caller need not load them.
+    pub fn jump_with_result(&mut self, to: Block, words: u32) {
+        let result = self.reserved(RETURN_SLOT);
+        let words: Vec<BlockArg> = (0..words).map(|word| self.read_float(result.word(word)).into()).collect();
+        self.builder.ins().jump(to, &words);
+    }
+
+    fn reserved(&self, slot: u32) -> Place {
+        Place::Global(self.runtime.layout.global(slot))
+    }
+
+    pub fn service(&mut self, service: &Service, dst: Place, a: Place, b: Place) {
+        let (service, a, b) = (self.address_of(service), self.read_int(a), self.read_int(b));
+        let outcome = self.call_helper(self.runtime.helpers.service, service, a, b);
+        self.trap_if_negative(outcome, Trap::Unwind);
+        self.facts.globals.clear();
+        let result = self.builder.ins().ireduce(I32, outcome);
+        self.write(dst, Word::Int(result));
+    }
+
+    /// The address of a part of the IR, which the VM keeps for as long as it can run this code.
+    pub fn address_of<T>(&mut self, part: &T) -> Value {
+        self.builder.ins().iconst(I64, std::ptr::from_ref(part).expose_provenance() as i64)
+    }
+
+    pub fn call_helper(&mut self, helper: Entry, wide: Value, x: Value, y: Value) -> Value {
+        let entry = self.builder.ins().iconst(I64, helper as usize as i64);
+        self.call_entry(entry, wide, x, y)
+    }
+
+    /// Calls a helper slowly, but at no cost to the code around the call.
+    pub fn call_preserving(&mut self, helper: Entry, wide: Value, x: Value, y: Value) -> Value {
+        let Some(&(_, thunk)) = self.runtime.thunks.iter().find(|&&(wrapped, _)| wrapped == helper as usize) else {
+            return self.call_helper(helper, wide, x, y);
+        };
+        let thunk = self.builder.ins().iconst(I64, thunk as i64);
+        self.builder.ins().call_indirect(self.preserving_signature, thunk, &[self.base, wide, x, y]);
+        self.control(I64, offset_of!(Control, result))
+    }
+
+    fn call_entry(&mut self, entry: Value, wide: Value, x: Value, y: Value) -> Value {
+        let call = self.builder.ins().call_indirect(self.entry_signature, entry, &[self.base, wide, x, y]);
+        self.builder.inst_results(call)[0]
+    }
+}

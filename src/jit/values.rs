@@ -1,0 +1,260 @@
+//! Reads and writes places, and remembers what it can so as to do less of that.
+
+use cranelift_codegen::ir::immediates::Ieee32;
+use cranelift_codegen::ir::types::{F32, F64, I32, I64};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
+use cranelift_frontend::Variable;
+use foldhash::HashMap;
+
+use super::emitter::Emitter;
+use crate::isa::Kind;
+use crate::isa::ir::{Body, Inst, Place};
+
+/// How many globals and how many entities are remembered.
+const REMEMBERED: usize = 12;
+
+/// QuakeC's accesses are checked by the code itself, and need not be aligned.
+pub(super) const ACCESS: MemFlagsData = MemFlagsData::new().with_notrap();
+
+/// A word, in the form that it was made in. It changes form only where it is used as another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Word {
+    Constant(u32),
+    Float(Value),
+    Int(Value),
+}
+
+/// What is known to hold at a point of the code.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Facts {
+    /// What some globals hold. Memory holds it too.
+    pub globals: Vec<(u32, Word)>,
+    /// Values that have been checked to be entities, and for some, the entity that takes their writes.
+    pub entities: Vec<(Value, Option<Value>)>,
+}
+
+impl Facts {
+    /// What holds on two paths holds where they meet, and its values were made before they parted.
+    pub fn keep_common(&mut self, other: &Self) {
+        self.globals.retain(|fact| other.globals.contains(fact));
+        self.entities.retain_mut(|(entity, writable)| {
+            let theirs = other.entities.iter().find(|(theirs, _)| theirs == entity);
+            *writable = writable.filter(|_| theirs.is_some_and(|(_, theirs)| theirs == writable));
+            theirs.is_some()
+        });
+    }
+}
+
+/// Replaces what a list says about a key, and drops its oldest entry if it is full.
+pub(super) fn remember<K: PartialEq, V>(facts: &mut Vec<(K, V)>, key: K, value: V) {
+    facts.retain(|(other, _)| *other != key);
+    if facts.len() == REMEMBERED {
+        facts.remove(0);
+    }
+    facts.push((key, value));
+}
+
+/// The registers of one function.
+pub(super) struct Registers {
+    /// For each, how many more instructions use it as a float than as anything else.
+    float_votes: Vec<i32>,
+    /// Those that cross a label.
+    variables: HashMap<u32, Variable>,
+    /// What has been written since the last label.
+    recent: HashMap<u32, Word>,
+    /// The arguments, which are written once, at the top.
+    arguments: HashMap<u32, Option<Word>>,
+}
+
+impl Registers {
+    pub fn new(body: &Body) -> Self {
+        let mut float_votes = vec![0; body.registers.len()];
+        // Compilers copy anything as a float, so a move says nothing.
+        for step in body.steps.iter().filter(|step| !matches!(step.inst, Inst::Move { .. })) {
+            let mut vote = |place: Place, kind: Kind| {
+                let Place::Register(first) = place else { return };
+                let votes = &mut float_votes[first as usize..(first + kind.words()) as usize];
+                votes.iter_mut().for_each(|votes| *votes += if kind.is_float() { 1 } else { -1 });
+            };
+            step.inst.for_each_read(&mut vote);
+            step.inst.written().into_iter().for_each(|(place, kind)| vote(place, kind));
+        }
+        let arguments = body.arguments.iter().map(|&register| (register, None)).collect();
+        Self { float_votes, variables: HashMap::default(), recent: HashMap::default(), arguments }
+    }
+
+    pub fn is_float(&self, register: u32) -> bool {
+        self.float_votes[register as usize] > 0
+    }
+
+    pub fn argument(&self, register: u32) -> Option<Word> {
+        *self.arguments.get(&register)?
+    }
+
+    pub fn forget(&mut self) {
+        self.recent.clear();
+    }
+}
+
+impl Emitter<'_, '_> {
+    pub fn int(&mut self, bits: u32) -> Value {
+        self.builder.ins().iconst(I32, i64::from(bits))
+    }
+
+    pub fn as_int(&mut self, word: Word) -> Value {
+        match word {
+            Word::Constant(bits) => self.int(bits),
+            Word::Float(value) => self.builder.ins().bitcast(I32, MemFlagsData::new(), value),
+            Word::Int(value) => value,
+        }
+    }
+
+    pub fn as_float(&mut self, word: Word) -> Value {
+        match word {
+            Word::Constant(bits) => self.builder.ins().f32const(Ieee32::with_bits(bits)),
+            Word::Float(value) => value,
+            Word::Int(value) => self.builder.ins().bitcast(F32, MemFlagsData::new(), value),
+        }
+    }
+
+    /// Reads a word. If there is a choice of form, `as_float` makes it.
+    pub fn read(&mut self, place: Place, as_float: Option<bool>) -> Word {
+        match place {
+            Place::Register(register) => {
+                let registers = &self.frame.registers;
+                let constant = self.frame.node.body.constant(place).map(Word::Constant);
+                let known = constant.or(registers.argument(register)).or(registers.recent.get(&register).copied());
+                known.unwrap_or_else(|| {
+                    let variable = self.variable(register);
+                    let value = self.builder.use_var(variable);
+                    self.word(self.builder.func.dfg.resolve_aliases(value))
+                })
+            }
+            Place::Global(address) => {
+                let known = self.facts.globals.iter().find(|(known, _)| *known == address).map(|&(_, word)| word);
+                match (known, as_float) {
+                    (Some(Word::Int(_)), Some(true)) | (Some(Word::Float(_)), Some(false)) | (None, _) => {
+                        let word = self.load_word(as_float == Some(true), self.base, address);
+                        remember(&mut self.facts.globals, address, word);
+                        word
+                    }
+                    (Some(word), _) => word,
+                }
+            }
+        }
+    }
+
+    pub fn write(&mut self, place: Place, word: Word) {
+        match place {
+            Place::Register(register) => {
+                if let Some(argument) = self.frame.registers.arguments.get_mut(&register) {
+                    *argument = Some(word);
+                    return;
+                }
+                self.frame.registers.recent.insert(register, word);
+                if self.frame.node.body.registers[register as usize].crosses_label {
+                    let value =
+                        if self.frame.registers.is_float(register) { self.as_float(word) } else { self.as_int(word) };
+                    let variable = self.variable(register);
+                    self.builder.def_var(variable, value);
+                }
+            }
+            Place::Global(address) => {
+                self.store_word(word, self.base, address);
+                remember(&mut self.facts.globals, address, word);
+            }
+        }
+    }
+
+    fn variable(&mut self, register: u32) -> Variable {
+        let ty = if self.frame.registers.is_float(register) { F32 } else { I32 };
+        *self.frame.registers.variables.entry(register).or_insert_with(|| self.builder.declare_var(ty))
+    }
+
+    pub fn word(&self, value: Value) -> Word {
+        if self.builder.func.dfg.value_type(value) == F32 { Word::Float(value) } else { Word::Int(value) }
+    }
+
+    pub fn read_int(&mut self, place: Place) -> Value {
+        let word = self.read(place, Some(false));
+        self.as_int(word)
+    }
+
+    pub fn read_float(&mut self, place: Place) -> Value {
+        let word = self.read(place, Some(true));
+        self.as_float(word)
+    }
+
+    pub fn read_vector(&mut self, place: Place) -> [Value; 3] {
+        [0, 1, 2].map(|axis| self.read_float(place.word(axis)))
+    }
+
+    /// Reads the words of a value in whatever form they are in.
+    pub fn read_words(&mut self, place: Place, kind: Kind) -> Vec<Word> {
+        (0..kind.words()).map(|word| self.read(place.word(word), None)).collect()
+    }
+
+    pub fn write_words(&mut self, place: Place, words: impl IntoIterator<Item = Word>) {
+        (0..).zip(words).for_each(|(index, word)| self.write(place.word(index), word));
+    }
+
+    /// Reads a number of any kind but a vector.
+    pub fn read_number(&mut self, place: Place, kind: Kind) -> Value {
+        match (kind, kind.words()) {
+            (Kind::Float, _) => self.read_float(place),
+            (_, 1) => self.read_int(place),
+            _ => {
+                let [low, high] = [0, 1].map(|word| self.read_int(place.word(word)));
+                let [low, high] = [low, high].map(|half| self.builder.ins().uextend(I64, half));
+                let high = self.builder.ins().ishl_imm_u(high, 32);
+                let bits = self.builder.ins().bor(low, high);
+                if kind == Kind::Double { self.builder.ins().bitcast(F64, MemFlagsData::new(), bits) } else { bits }
+            }
+        }
+    }
+
+    pub fn write_number(&mut self, place: Place, value: Value) {
+        let bits = match self.builder.func.dfg.value_type(value) {
+            F64 => self.builder.ins().bitcast(I64, MemFlagsData::new(), value),
+            I64 => value,
+            _ => return self.write(place, self.word(value)),
+        };
+        let high = self.builder.ins().ushr_imm_u(bits, 32);
+        let halves = [bits, high].map(|half| Word::Int(self.builder.ins().ireduce(I32, half)));
+        self.write_words(place, halves);
+    }
+
+    pub fn copy(&mut self, kind: Kind, dst: Place, src: Place) {
+        let words: Vec<Word> =
+            (0..kind.words()).map(|word| self.read(src.word(word), self.wants_float(dst.word(word)))).collect();
+        self.write_words(dst, words);
+    }
+
+    /// The form that suits a place, if one does.
+    fn wants_float(&self, place: Place) -> Option<bool> {
+        let Place::Register(register) = place else { return None };
+        let votes = self.frame.registers.float_votes[register as usize];
+        (votes != 0).then_some(votes > 0)
+    }
+
+    pub fn load_word(&mut self, as_float: bool, address: Value, offset: u32) -> Word {
+        let value = self.builder.ins().load(if as_float { F32 } else { I32 }, ACCESS, address, offset as i32);
+        self.word(value)
+    }
+
+    pub fn store_word(&mut self, word: Word, address: Value, offset: u32) {
+        let value = if let Word::Float(value) = word { value } else { self.as_int(word) };
+        self.builder.ins().store(ACCESS, value, address, offset as i32);
+    }
+
+    /// Reads a member of the control block.
+    pub fn control(&mut self, ty: Type, offset: usize) -> Value {
+        self.builder.ins().load(ty, MemFlagsData::trusted(), self.base, offset as i32)
+    }
+
+    /// The host's address for one of the VM's.
+    pub fn host_address(&mut self, address: Value) -> Value {
+        let wide = self.builder.ins().uextend(I64, address);
+        self.builder.ins().iadd(self.base, wide)
+    }
+}

@@ -1,0 +1,199 @@
+//! Raises faults, and builds their backtraces while the calls unwind. A call that succeeds pays nothing for this.
+
+use super::native::{Fuel, Site, Trap};
+use super::pointers::bad_pointer;
+use super::{Fault, FaultKind, Frame, Machine, Position};
+use crate::isa::Meaning;
+use crate::link::{ProgsId, Unit};
+use crate::text::Shown;
+use crate::value::{Entity, Func, Str, Type};
+
+/// How much of a string is shown.
+const SHOWN_BYTES: usize = 80;
+
+impl Machine {
+    /// A value as people read it, such as `entity 3 (monster_dog)`. Words that are missing count as zero.
+    pub fn describe(&self, ty: Type, words: &[u32]) -> String {
+        let word = |index: usize| words.get(index).copied().unwrap_or(0);
+        let (float, wide) = (|index| f32::from_bits(word(index)), u64::from(word(0)) | u64::from(word(1)) << 32);
+        match ty {
+            Type::Float => float(0).to_string(),
+            Type::Vector => format!("'{} {} {}'", float(0), float(1), float(2)),
+            Type::String => {
+                let text = self.string(Str(word(0)));
+                let (shown, rest) = text.split_at(text.len().min(SHOWN_BYTES));
+                format!("\"{}\"{}", Shown(shown), if rest.is_empty() { "" } else { "..." })
+            }
+            Type::Entity => self.describe_entity(Entity(word(0))),
+            Type::Function if word(0) == 0 => "null".to_owned(),
+            Type::Function => self.describe_function(Func(word(0))),
+            Type::Field => match self.fields().iter().find(|field| field.offset == word(0)) {
+                Some(field) => format!(".{}", Shown(&field.name)),
+                None => format!("field {}", word(0)),
+            },
+            Type::Int => (word(0) as i32).to_string(),
+            Type::Uint => word(0).to_string(),
+            Type::Int64 => (wide as i64).to_string(),
+            Type::Uint64 => wide.to_string(),
+            Type::Double => f64::from_bits(wide).to_string(),
+            Type::Void | Type::Pointer | Type::Other(_) => format!("{:#x}", word(0)),
+        }
+    }
+
+    fn describe_entity(&self, entity: Entity) -> String {
+        if entity == Entity::WORLD {
+            return "world".to_owned();
+        }
+        if self.check_entity(entity).is_err() {
+            return format!("{:#x} (no entity)", entity.0);
+        }
+        let class = self.field("classname").map_or(&b""[..], |field| self.string(self.get(entity, field)));
+        let class = Shown(&class[..class.len().min(SHOWN_BYTES)]);
+        match (self.number(entity), self.is_free(entity), class.0.is_empty()) {
+            (number, false, true) => format!("entity {number}"),
+            (number, false, false) => format!("entity {number} ({class})"),
+            (number, true, true) => format!("entity {number} (removed)"),
+            (number, true, false) => format!("entity {number} ({class}, removed)"),
+        }
+    }
+
+    /// A function's name, or its number if it has none.
+    pub fn describe_function(&self, function: Func) -> String {
+        match (self.function_name(function), self.plan.locate_function(function)) {
+            (b"", Some((unit, index))) => match unit.module.progs().functions[index as usize].entry {
+                entry @ ..=0 => format!("#{}", entry.unsigned_abs()),
+                _ => format!("function {index}"),
+            },
+            (b"", None) => format!("{:#x} (no function)", function.0),
+            (name, _) => Shown(name).to_string(),
+        }
+    }
+
+    /// The function that called the running builtin, and where it stands.
+    pub fn describe_caller(&self) -> String {
+        self.describe_site(self.site)
+    }
+
+    /// The function that a statement of a progs is in, and where that is.
+    pub fn describe_statement(&self, progs: ProgsId, statement: u32) -> String {
+        let unit = self.plan.units().get(progs.0 as usize);
+        match unit.and_then(|unit| Some((unit, unit.module.function_at(statement)?))) {
+            Some((unit, index)) => {
+                format!("{} ({})", self.describe_function(unit.function(index)), position(unit, index, statement))
+            }
+            None => "the host".to_owned(),
+        }
+    }
+
+    pub(super) fn describe_site(&self, site: Site) -> String {
+        let (unit, statement) = self.plan.locate_statement(site.statement());
+        self.describe_statement(unit.id, statement)
+    }
+
+    /// Names the global or the field that a call went through, if it can be told.
+    pub(super) fn describe_callee(&self, site: Site) -> String {
+        let (unit, statement) = self.plan.locate_statement(site.statement());
+        let code = unit.module.code().get(..=statement as usize).unwrap_or_default();
+        let name =
+            |slot: u32| unit.module.globals().find(|(_, symbol)| symbol.slot == slot).map(|(name, _)| Shown(name));
+        let Some((call, before)) = code.split_last().filter(|(call, _)| call.meaning().call_arguments().is_some())
+        else {
+            return String::new();
+        };
+        const STATEMENTS_FOR_ARGUMENTS: usize = 16;
+        let source =
+            before.iter().rev().take(STATEMENTS_FOR_ARGUMENTS).find(|earlier| earlier.operands[2] == call.operands[0]);
+        let field = source
+            .filter(|source| matches!(source.meaning(), Meaning::LoadField(_)))
+            .and_then(|load| name(load.operands[1]));
+        let global = name(call.operands[0]).map(|name| format!(", {name}"));
+        global.or(field.map(|name| format!(", the field .{name}"))).unwrap_or_default()
+    }
+
+    /// Starts to unwind.
+    #[cold]
+    pub(super) fn raise(&mut self, mut fault: Fault) -> Fuel {
+        fault.0.this.get_or_insert_with(|| self.describe_entity(self.this()));
+        self.fault = Some(fault);
+        Fuel::FAULTED
+    }
+
+    #[cold]
+    pub(super) fn raise_in_builtin(&mut self, mut fault: Fault, function: Func) -> Fuel {
+        let name = self.describe_function(self.functions.target(function));
+        fault.0.frames.push(Frame { function, name, arguments: Vec::new(), position: None });
+        self.raise(fault)
+    }
+
+    #[cold]
+    pub(super) fn trap(&mut self, trap: Trap, value: u32) -> Fuel {
+        let limits = self.config.limits;
+        self.raise(match trap {
+            Trap::Unwind => return Fuel::FAULTED,
+            Trap::Entity => self.bad_entity(value),
+            Trap::Field => Fault::of(FaultKind::BadField, format!("{value:#x} is used as a field, and is not one")),
+            Trap::Read => bad_pointer("read", value),
+            Trap::Write => bad_pointer("write", value),
+            Trap::Index => Fault::of(FaultKind::BadIndex, format!("the index {} is outside its array", value as i32)),
+            Trap::Runaway => Fault::of(
+                FaultKind::Runaway,
+                format!("runaway loop: one call used up the loop budget of {} statements", limits.loop_budget),
+            ),
+            Trap::Depth => Fault::of(FaultKind::Depth, format!("calls nest more than {} deep", limits.depth)),
+            Trap::Stack => Fault::of(FaultKind::Depth, "calls nest too deeply for the stack of this thread"),
+        })
+    }
+
+    /// Adds a call to the backtrace of the fault that is unwinding.
+    #[cold]
+    pub(super) fn record_frame(&mut self, routine: Func, statement: u32, mut words: &[u32]) {
+        let Some((unit, index)) = self.plan.locate_function(routine) else { return };
+        let mut arguments = Vec::new();
+        for parameter in unit.module.parameters(index) {
+            let own;
+            (own, words) = words.split_at(words.len().min(parameter.words as usize));
+            arguments.push(match parameter.declared {
+                Some((name, ty)) => format!("{} = {}", Shown(name), self.describe(ty, own)),
+                None => self.describe(guess_type(own), own),
+            });
+        }
+        let frame = Frame {
+            function: routine,
+            name: self.describe_function(routine),
+            arguments,
+            position: Some(position(unit, index, statement)),
+        };
+        if let Some(fault) = &mut self.fault {
+            fault.0.frames.push(frame);
+        }
+    }
+
+    /// Ends the unwinding at a call from the host, which found `locals` calls with their locals set aside.
+    #[cold]
+    pub(super) fn take_fault(&mut self, locals: usize) -> Fault {
+        self.restore_locals(locals);
+        let fault = self.fault.take();
+        if let Some(payload) = self.panic.take() {
+            std::panic::resume_unwind(payload);
+        }
+        let mut fault = fault.unwrap_or_else(|| Fault::new("the call was abandoned"));
+        if self.nesting == 0 && matches!(fault.kind(), FaultKind::Depth | FaultKind::Runaway) {
+            self.explain_double_hook(&mut fault);
+        }
+        fault
+    }
+}
+
+fn position(unit: &Unit, function: u32, statement: u32) -> Position {
+    let source = unit.module.source_line(function, statement).map(|(file, line)| (Shown(file).to_string(), line));
+    Position { progs: unit.id, file: unit.module.file_name().escape_debug().to_string(), statement, source }
+}
+
+/// The type that an argument without a definition most likely has.
+fn guess_type(words: &[u32]) -> Type {
+    match *words {
+        [_, _, _] => Type::Vector,
+        [word] if word == 0 || f32::from_bits(word).is_normal() => Type::Float,
+        _ => Type::Void,
+    }
+}

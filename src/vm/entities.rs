@@ -1,0 +1,295 @@
+//! Entities and their fields.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::native::Site;
+use super::{Fault, FaultKind, Machine, Result};
+use crate::link::{FieldInfo, Rows};
+use crate::value::{Entity, Type, Value};
+
+/// How long a removed entity is left alone, so that clients and QuakeC do not mistake a new one for it.
+const SECONDS_BEFORE_REUSE: f32 = 0.5;
+/// Until this time a map is still spawning, and entities are reused at once.
+const SECONDS_OF_SPAWNING: f32 = 2.0;
+/// What removing an entity sets to zero, so that it cannot be seen or hit.
+const CLEARED_ON_REMOVAL: [&str; 9] =
+    ["model", "takedamage", "modelindex", "colormap", "skin", "frame", "origin", "angles", "solid"];
+const CACHE_LINE: u32 = 64;
+
+/// A field that holds a `T`.
+pub struct Field<T>(u32, PhantomData<fn() -> T>);
+
+impl<T> Field<T> {
+    /// The field that lies this many words after its entity.
+    pub const fn at(offset: u32) -> Self {
+        Self(offset, PhantomData)
+    }
+
+    /// How many words it lies after its entity.
+    pub const fn offset(self) -> u32 {
+        self.0
+    }
+}
+
+impl<T> Clone for Field<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Field<T> {}
+
+impl<T> PartialEq for Field<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> fmt::Debug for Field<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Field({})", self.0)
+    }
+}
+
+impl<T> Value for Field<T> {
+    const TYPE: Type = Type::Field;
+
+    fn read(bytes: &[u8]) -> Self {
+        Self::at(u32::read(bytes))
+    }
+
+    fn write(self, bytes: &mut [u8]) {
+        self.0.write(bytes);
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Entities {
+    /// The bytes from one entity to the next, and 2^40 divided by that. Both are 0 until the world exists.
+    stride: u32,
+    reciprocal: u64,
+    /// How many there may be. One more row takes the writes to a protected world.
+    capacity: u32,
+    /// The world and the players, which are never reused.
+    reserved: u32,
+    free: Vec<bool>,
+    /// The numbers that were removed lately, and when.
+    cooling: VecDeque<(u32, f32)>,
+    reusable: BinaryHeap<Reverse<u32>>,
+    cleared_on_removal: Vec<Field<u32>>,
+    next_think: Option<Field<f32>>,
+}
+
+impl Machine {
+    /// Makes entities usable: the world, and `reserved` more for players. Fields can still be added afterwards.
+    pub fn create_world(&mut self, reserved: u32) -> Result<()> {
+        if self.entities.stride != 0 {
+            return Err(Fault::new("the world exists already"));
+        }
+        // An odd number of cache lines spreads one field of many entities over the whole cache.
+        let stride = ((4 * self.plan.fields().words()).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
+        let layout = self.memory.layout;
+        let capacity = self.config.limits.entities.min((layout.plane_bytes() / stride).saturating_sub(1));
+        if reserved >= capacity {
+            return Err(too_many(capacity));
+        }
+        let plane_bytes = (capacity + 1) * stride;
+        self.plan.freeze_fields(Rows {
+            words: stride / 4,
+            plane_words: plane_bytes / 4,
+            planes: layout.entity_bytes() / plane_bytes,
+        });
+        let cleared = CLEARED_ON_REMOVAL.iter().filter_map(|name| self.plan.fields().find(name.as_bytes()));
+        self.entities = Entities {
+            stride,
+            reciprocal: (1u64 << 40).div_ceil(stride.into()),
+            capacity,
+            reserved: reserved + 1,
+            free: vec![false; reserved as usize + 1],
+            cleared_on_removal: cleared
+                .flat_map(|field| field.offset..field.offset + field.ty.words())
+                .map(Field::at)
+                .collect(),
+            next_think: self.field("nextthink"),
+            ..Entities::default()
+        };
+        self.memory.control_mut().entity_limit = (reserved + 1) * stride;
+        Ok(())
+    }
+
+    /// Whether QuakeC's writes to the world are dropped, with a warning. A server turns it on once the map has spawned.
+    pub fn protect_world(&mut self, protected: bool) {
+        self.memory.control_mut().world_alias =
+            if protected { self.entities.capacity * self.entities.stride } else { 0 };
+    }
+
+    /// The field with this name, if it holds a `T`.
+    pub fn field<T: Value>(&self, name: impl AsRef<[u8]>) -> Option<Field<T>> {
+        self.plan.fields().find(name.as_ref()).filter(|field| field.ty == T::TYPE).map(|field| Field::at(field.offset))
+    }
+
+    /// The field with this name, whatever it holds.
+    pub fn field_info(&self, name: &[u8]) -> Option<&FieldInfo> {
+        self.plan.fields().find(name)
+    }
+
+    /// Every field, in the order of loading.
+    pub fn fields(&self) -> &[FieldInfo] {
+        self.plan.fields().all()
+    }
+
+    /// Reads a field. One that is outside entity memory reads as zero.
+    #[inline]
+    pub fn get<T: Value>(&self, entity: Entity, field: Field<T>) -> T {
+        let start = self.field_address(entity, field.0);
+        T::read(self.memory.up_to(|layout| layout.globals).get(start..start + T::BYTES).unwrap_or(&[0; 12][..T::BYTES]))
+    }
+
+    /// Writes a field, of a protected world too. One that is outside entity memory is left alone.
+    #[inline]
+    pub fn set<T: Value>(&mut self, entity: Entity, field: Field<T>, value: T) {
+        let start = self.field_address(entity, field.0);
+        if let Some(bytes) = self.memory.up_to_mut(|layout| layout.globals).get_mut(start..start + T::BYTES) {
+            value.write(bytes);
+        }
+    }
+
+    #[inline]
+    fn field_address(&self, entity: Entity, field: u32) -> usize {
+        let address = u64::from(self.memory.layout.entities) + u64::from(entity.0) + 4 * u64::from(field);
+        usize::try_from(address).unwrap_or(usize::MAX / 2)
+    }
+
+    /// The entity with this number, if there has ever been one.
+    #[inline]
+    pub fn entity(&self, number: u32) -> Option<Entity> {
+        (number < self.entity_count()).then(|| Entity(number * self.entities.stride))
+    }
+
+    /// The number of an entity. The world's is 0.
+    #[inline]
+    pub fn number(&self, entity: Entity) -> u32 {
+        (u64::from(entity.0).wrapping_mul(self.entities.reciprocal) >> 40) as u32
+    }
+
+    /// One more than the highest number that an entity has had.
+    #[inline]
+    pub fn entity_count(&self) -> u32 {
+        self.entities.free.len() as u32
+    }
+
+    /// Whether an entity has been removed, or never existed.
+    #[inline]
+    pub fn is_free(&self, entity: Entity) -> bool {
+        self.entities.free.get(self.number(entity) as usize).is_none_or(|&free| free)
+    }
+
+    /// Every entity that is not free, in order, from the world on.
+    #[inline]
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.entities_from(0)
+    }
+
+    /// Every entity that is not free, in order, from this number on.
+    #[inline]
+    pub fn entities_from(&self, number: u32) -> impl Iterator<Item = Entity> {
+        let (stride, free) = (self.entities.stride, self.entities.free.get(number as usize..).unwrap_or_default());
+        (number..).zip(free).filter(|(_, free)| !**free).map(move |(number, _)| Entity(number * stride))
+    }
+
+    /// Gives a value back if it is an entity, removed or not.
+    #[inline]
+    pub fn check_entity(&self, entity: Entity) -> Result<Entity> {
+        self.entity(self.number(entity)).filter(|&whole| whole == entity).ok_or_else(|| self.bad_entity(entity.0))
+    }
+
+    /// A new entity, with every field zero. It has the lowest number that has been free for half a second.
+    pub fn spawn(&mut self) -> Result<Entity> {
+        let (now, entities) = (self.time(), &mut self.entities);
+        let is_full = entities.free.len() as u32 == entities.capacity;
+        while let Some(&(number, removed)) = entities.cooling.front()
+            && (now - removed > SECONDS_BEFORE_REUSE || (is_full && entities.reusable.is_empty()))
+        {
+            entities.cooling.pop_front();
+            entities.reusable.push(Reverse(number));
+        }
+        let number = match entities.reusable.pop() {
+            Some(Reverse(number)) => number,
+            None if entities.stride == 0 => return Err(self.bad_entity(0)),
+            None if is_full => return Err(too_many(entities.capacity)),
+            None => {
+                entities.free.push(true);
+                self.memory.control_mut().entity_limit += entities.stride;
+                entities.free.len() as u32 - 1
+            }
+        };
+        entities.free[number as usize] = false;
+        let entity = Entity(number * entities.stride);
+        self.clear_entity(entity);
+        Ok(entity)
+    }
+
+    /// Frees an entity. As in Quake, most of its fields stay readable until it is reused.
+    /// The world and the players are hidden like any other, but stay in use.
+    pub fn remove(&mut self, entity: Entity) {
+        if self.is_free(entity) || entity == Entity::WORLD {
+            return;
+        }
+        for index in 0..self.entities.cleared_on_removal.len() {
+            self.set(entity, self.entities.cleared_on_removal[index], 0);
+        }
+        if let Some(next_think) = self.entities.next_think {
+            self.set(entity, next_think, -1.0);
+        }
+        let (number, now, entities) = (self.number(entity), self.time(), &mut self.entities);
+        if number >= entities.reserved {
+            entities.free[number as usize] = true;
+            if now >= SECONDS_OF_SPAWNING {
+                entities.cooling.push_back((number, now));
+            } else {
+                entities.reusable.push(Reverse(number));
+            }
+        }
+    }
+
+    /// Sets every field of an entity to zero.
+    pub fn clear_entity(&mut self, entity: Entity) {
+        if self.check_entity(entity).is_ok() {
+            let stride = self.entities.stride;
+            self.planes().for_each(|plane| self.memory.bytes_mut(plane + entity.0, stride as usize).fill(0));
+            self.charge(stride / 32);
+        }
+    }
+
+    /// The address of each plane that has fields in it.
+    pub(super) fn planes(&self) -> impl Iterator<Item = u32> + use<> {
+        let Entities { stride, capacity, .. } = self.entities;
+        let (first, count) = (self.memory.layout.entities, (4 * self.plan.fields().words()).div_ceil(stride.max(1)));
+        (0..if stride == 0 { 0 } else { count }).map(move |plane| first + plane * (capacity + 1) * stride)
+    }
+
+    /// Notes a write to the world, and gives the entity that takes it.
+    #[cold]
+    pub(super) fn write_to_world(&mut self, site: Site) -> u32 {
+        let control = self.memory.control_mut();
+        control.world_write = site.0;
+        control.world_alias
+    }
+
+    #[cold]
+    pub(super) fn bad_entity(&self, value: u32) -> Fault {
+        if self.entities.stride == 0 {
+            return Fault::of(FaultKind::BadEntity, "entities are used before they exist; use them from initents on");
+        }
+        let float = f32::from_bits(value);
+        let hint = if float.is_normal() { format!(" (as a float, it is {float})") } else { String::new() };
+        Fault::of(FaultKind::BadEntity, format!("{value:#x} is used as an entity, and is not one{hint}"))
+    }
+}
+
+fn too_many(capacity: u32) -> Fault {
+    Fault::limit(format!("there are more than {capacity} entities"))
+}

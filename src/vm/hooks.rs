@@ -1,0 +1,74 @@
+//! The record of raw hooks: what each `externset` on a function displaced.
+
+use super::{Fault, Machine};
+use crate::link::ProgsId;
+use crate::text::Shown;
+use crate::value::{Func, Pointer};
+
+/// How many hooks are recorded. Any more still work.
+const MAX_HOOKS: usize = 1 << 14;
+
+/// A function that a progs has put in place of another, by writing that one's global.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hook {
+    /// The name of the global.
+    pub name: Box<[u8]>,
+    /// The progs that has it.
+    pub target: ProgsId,
+    /// Where it is.
+    pub global: Pointer,
+    /// The progs that wrote it.
+    pub by: ProgsId,
+    /// What it held before.
+    pub displaced: Func,
+    /// What was written.
+    pub installed: Func,
+    /// Whether it was written again while it was in place. If the hook saved what it found, it now calls itself.
+    pub attached_twice: bool,
+}
+
+impl Machine {
+    /// The raw hooks that are in place, in the order that they were attached.
+    pub fn hooks(&self) -> &[Hook] {
+        &self.hooks
+    }
+
+    /// The record of raw hooks, for a host that attaches and detaches them itself.
+    pub fn hooks_mut(&mut self) -> &mut Vec<Hook> {
+        &mut self.hooks
+    }
+
+    /// Notes a write to a function's global. Gives a warning if it attaches a hook for the second time.
+    pub(super) fn record_hook(&mut self, new: Hook) -> Option<String> {
+        let chain = || self.hooks.iter().enumerate().filter(|(_, hook)| hook.global == new.global);
+        let restored = chain().find(|(_, hook)| hook.displaced == new.installed).map(|(at, hook)| (at, hook.by));
+        let repeated = chain().find(|(_, hook)| hook.installed == new.installed && hook.by == new.by).map(|(at, _)| at);
+        match (restored, repeated) {
+            (Some((first, by)), _) if by == new.by || repeated.is_none() => {
+                let later = self.hooks.split_off(first);
+                self.hooks.extend(later.into_iter().filter(|hook| hook.global != new.global));
+            }
+            (_, Some(at)) => {
+                let first_time = !std::mem::replace(&mut self.hooks[at].attached_twice, true);
+                return first_time.then(|| self.describe_double_hook(&self.hooks[at]));
+            }
+            _ if new.installed != new.displaced && self.hooks.len() < MAX_HOOKS => self.hooks.push(new),
+            _ => {}
+        }
+        None
+    }
+
+    /// Names the cause of an endless recursion, if that is a hook which was attached twice.
+    pub(super) fn explain_double_hook(&self, fault: &mut Fault) {
+        let recurses =
+            |hook: &&Hook| fault.frames().iter().filter(|frame| frame.function == hook.installed).count() > 1;
+        if let Some(hook) = self.hooks.iter().filter(|hook| hook.attached_twice).find(recurses) {
+            fault.0.message = format!("{}, so it calls itself ({})", self.describe_double_hook(hook), fault.message());
+        }
+    }
+
+    fn describe_double_hook(&self, hook: &Hook) -> String {
+        let file = self.progs()[hook.by.0 as usize].module.file_name().escape_debug();
+        format!("{file} attached its hook {} to {} twice", self.describe_function(hook.installed), Shown(&hook.name))
+    }
+}

@@ -1,0 +1,180 @@
+//! Turns the IR into the interpreter's operations, and checks what the interpreter then takes for granted.
+
+use std::sync::Arc;
+
+use super::Code;
+use super::code::Counter;
+use super::op::Op;
+use crate::isa::Kind;
+use crate::isa::ir::{Body, Condition, FieldRef, Inst, Label, Place};
+use crate::value::Func;
+use crate::vm::memory::Layout;
+use crate::vm::native::{Fuel, Site};
+use crate::vm::{Engine, Fault, Machine, Result};
+
+/// How many times over a function is interpreted before compiling it is likely to pay.
+const RUNS_BEFORE_COMPILING: u32 = 1500;
+/// The most work that a call counts as. Most calls of a large function run a small part of it.
+const MAX_CALL_WORK: u32 = 48;
+
+impl Code {
+    /// Encodes a function and sets up its registers at `frame`. Also gives how many bytes those take.
+    pub(in crate::vm) fn encode(
+        machine: &mut Machine,
+        routine: Func,
+        body: Body,
+        frame: u32,
+    ) -> Result<(Arc<Self>, u32)> {
+        let layout = machine.memory.layout;
+        let first_statement = machine.plan.locate_function(routine).map_or(0, |(unit, _)| unit.first_statement);
+        let values = body.registers.iter().map(|register| register.initial).collect();
+        let mut encoder = Encoder { layout, frame, values, label_positions: vec![None; body.labels as usize] };
+        let steps = encoder.lay_out(&body);
+        let ops =
+            (0..).zip(&steps).map(|(position, &step)| encoder.op(&body, step as usize, position, first_statement));
+        let ops: Box<[Op]> = ops.collect();
+        assert!(body.steps.last().is_some_and(|step| !step.inst.falls_through()), "a function runs off its end");
+
+        let frame_bytes = 4 * encoder.values.len();
+        if frame_bytes > (layout.end - frame) as usize {
+            return Err(Fault::limit("the functions that have run have too many locals and temporaries"));
+        }
+        (frame..).step_by(4).zip(&encoder.values).for_each(|(address, &value)| machine.memory.write(address, value));
+        let kept = (0..).zip(&body.registers).filter(|(_, register)| register.written && register.crosses_call);
+        let size = ops.len() as u32;
+        let patience = match machine.config.engine {
+            Engine::Auto => size.saturating_mul(RUNS_BEFORE_COMPILING),
+            Engine::Jit => 0,
+            Engine::Interp => u32::MAX,
+        };
+        let code = Self {
+            ops,
+            steps: steps.into(),
+            kept: kept.map(|(register, _)| frame + 4 * register).collect(),
+            price: Fuel::call_price(body.entry_cost),
+            refund: (body.entry_cost > 0).into(),
+            active: Counter::default(),
+            calls: Counter::default(),
+            patience: Counter::new(patience),
+            call_work: size.min(MAX_CALL_WORK),
+            routine,
+            body: Arc::new(body),
+            frame,
+            first_statement,
+        };
+        Ok((Arc::new(code), frame_bytes as u32))
+    }
+}
+
+struct Encoder {
+    layout: Layout,
+    frame: u32,
+    /// What the frame starts with: the registers, and then constants of the encoder's own.
+    values: Vec<u32>,
+    label_positions: Vec<Option<i32>>,
+}
+
+impl Encoder {
+    /// Finds where the labels fall, and gives the steps that get an op.
+    fn lay_out(&mut self, body: &Body) -> Vec<u32> {
+        let mut steps = Vec::with_capacity(body.steps.len());
+        for (index, step) in body.steps.iter().enumerate() {
+            match step.inst {
+                Inst::Label(label) => self.label_positions[label as usize] = Some(steps.len() as i32),
+                Inst::Return if index > 0 && is_returned_move(body, index - 1) => {}
+                _ => steps.push(index as u32),
+            }
+        }
+        steps
+    }
+
+    fn op(&mut self, body: &Body, step: usize, position: i32, first_statement: u32) -> Op {
+        let by = |label: Label| self.label_positions[label as usize].expect("a jump has no label") - position;
+        let at = |place: Place| self.address(place);
+        let world = |field: u32| {
+            assert!(self.layout.is_fixed_field(field), "a field that needs a check has none");
+            self.layout.entities + 4 * field
+        };
+        match body.steps[step].inst {
+            Inst::Label(_) => unreachable!("labels get no op"),
+            Inst::Jump(to) => Op::Jump { by: by(to) },
+            Inst::Loop { to, cost } => Op::Loop { by: by(to), cost, label: to },
+            Inst::Branch { condition: Condition { relation, kind, a, b, negated }, to } => {
+                Op::branch(relation, kind, negated, at(a), at(b), by(to))
+            }
+            Inst::Test { condition: Condition { relation, kind, a, b, negated }, kind: result, dst } => match result {
+                Kind::Float => Op::TestToFloat { relation, kind, negated, dst: at(dst), a: at(a), b: at(b) },
+                _ => Op::TestToInt { relation, kind, negated, dst: at(dst), a: at(a), b: at(b) },
+            },
+            Inst::Move { kind, dst, src } => match (kind.words(), is_returned_move(body, step)) {
+                (1, false) => Op::MoveWord { dst: at(dst), src: at(src) },
+                (1, true) => Op::ReturnWord { dst: at(dst), src: at(src) },
+                (3, false) => Op::MoveVector { dst: at(dst), src: at(src) },
+                (3, true) => Op::ReturnVector { dst: at(dst), src: at(src) },
+                _ => Op::MoveWide { dst: at(dst), src: at(src) },
+            },
+            Inst::Compute { operation, dst, a, b } => Op::compute(operation, at(dst), at(a), at(b)),
+            Inst::LoadField { kind, dst, entity, field } => {
+                let (dst, entity) = (at(dst), at(entity));
+                match (kind.words(), field) {
+                    (1, FieldRef::Fixed(field)) => Op::LoadFieldWord { dst, entity, world: world(field) },
+                    (3, FieldRef::Fixed(field)) => Op::LoadFieldVector { dst, entity, world: world(field) },
+                    _ => Op::LoadField { kind, dst, entity, field: self.field(field) },
+                }
+            }
+            Inst::StoreField { kind, entity, field, src } => {
+                let (src, entity) = (at(src), at(entity));
+                match (kind.words(), field) {
+                    (1, FieldRef::Fixed(field)) => Op::StoreFieldWord { src, entity, world: world(field) },
+                    (3, FieldRef::Fixed(field)) => Op::StoreFieldVector { src, entity, world: world(field) },
+                    _ => Op::StoreField { kind, src, entity, field: self.field(field) },
+                }
+            }
+            Inst::FieldAddress { dst, entity, field } => {
+                Op::FieldAddress { dst: at(dst), entity: at(entity), field: self.field(field) }
+            }
+            Inst::Load { kind, dst, pointer, index } => {
+                Op::Load { kind, dst: at(dst), pointer: at(pointer), index: at(index) }
+            }
+            Inst::Store { kind, pointer, index, src } => {
+                Op::Store { kind, src: at(src), pointer: at(pointer), index: at(index) }
+            }
+            Inst::CheckIndex { index, first, count } => Op::CheckIndex { index: at(index), first, count },
+            Inst::Service { service, dst, a, b } => Op::Service { service, dst: at(dst), a: at(a), b: at(b) },
+            Inst::Call { callee, arguments } => {
+                let site = Site::new(first_statement + body.steps[step].statement, arguments);
+                Op::Call { callee: at(callee), site, count: Counter::default() }
+            }
+            Inst::Return => Op::Return,
+        }
+    }
+
+    fn address(&self, place: Place) -> u32 {
+        match place {
+            Place::Register(register) => {
+                assert!((register as usize) < self.values.len(), "a register is outside its frame");
+                self.frame + 4 * register
+            }
+            Place::Global(address) => {
+                assert!((self.layout.globals..self.layout.heap).contains(&address), "a global is outside the image");
+                address
+            }
+        }
+    }
+
+    /// The address of a word that holds a field's number.
+    fn field(&mut self, field: FieldRef) -> u32 {
+        match field {
+            FieldRef::Variable(place) => self.address(place),
+            FieldRef::Fixed(field) => {
+                self.values.push(field);
+                self.address(Place::Register(self.values.len() as u32 - 1))
+            }
+        }
+    }
+}
+
+fn is_returned_move(body: &Body, step: usize) -> bool {
+    matches!(body.steps[step].inst, Inst::Move { kind, .. } if kind.words() != 2)
+        && body.steps.get(step + 1).is_some_and(|next| next.inst == Inst::Return)
+}

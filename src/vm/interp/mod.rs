@@ -1,0 +1,12 @@
+//! The interpreter. It runs the IR, decoded once into operations whose operands are plain addresses.
+//!
+//! Each function has one frame of registers at a fixed address, so an operand costs the same wherever it lives.
+//! Only a function that is running already has registers to set aside.
+
+mod code;
+mod encode;
+mod op;
+mod run;
+
+pub(super) use code::{Code, CodeRef};
+pub(super) use run::Suspended;

@@ -1,0 +1,237 @@
+//! The builtins that a host offers, and how a progs' declarations find them.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::{Host, Intrinsic, Result, Vm};
+use crate::analysis::Game;
+use crate::value::{Entity, Type, Value};
+
+/// The numbers that QuakeWorld and several patched engines each gave to builtins of their own.
+const CONTESTED: RangeInclusive<u32> = 79..=89;
+
+pub(super) type Builtin<H> = dyn Fn(&mut Vm<H>) -> Result<()> + Send + Sync;
+
+pub(super) enum Body<H> {
+    Closure(Arc<Builtin<H>>),
+    Intrinsic(Intrinsic),
+}
+
+/// One builtin of a [`Linker`].
+pub struct Definition<H> {
+    number: u32,
+    names: Vec<String>,
+    game: Option<Game>,
+    extensions: Vec<String>,
+    pub(super) body: Body<H>,
+}
+
+impl<H> Definition<H> {
+    /// Adds another name that it goes by.
+    pub fn alias(&mut self, name: &str) -> &mut Self {
+        self.names.push(name.to_owned());
+        self
+    }
+
+    /// Offers it to one game only, for which it wins over a builtin that is for all.
+    pub fn only_for(&mut self, game: Game) -> &mut Self {
+        self.game = Some(game);
+        self
+    }
+
+    /// Notes an extension that it is part of.
+    pub fn extension(&mut self, name: &str) -> &mut Self {
+        self.extensions.push(name.to_owned());
+        self
+    }
+
+    /// Its number, or 0 if it is found by name only.
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
+    /// Its standard name, and then its aliases.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The one game that it is offered to.
+    pub fn game(&self) -> Option<Game> {
+        self.game
+    }
+
+    /// The extensions that it is part of.
+    pub fn extensions(&self) -> &[String] {
+        &self.extensions
+    }
+}
+
+/// The builtins that a host offers. Any number of VMs can share one.
+///
+/// A new one has the multiprogs builtins, and the maths that compiled code inlines. A later definition wins over an
+/// earlier one.
+pub struct Linker<H> {
+    definitions: Vec<Definition<H>>,
+}
+
+impl<H: Host> Default for Linker<H> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<H> fmt::Debug for Linker<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.definitions.iter().map(|definition| &definition.names[0])).finish()
+    }
+}
+
+impl<H: Host> Linker<H> {
+    /// A linker with only the VM's own builtins.
+    pub fn new() -> Self {
+        let mut linker = Self { definitions: Vec::new() };
+        for (intrinsic, number, name) in Intrinsic::ALL {
+            linker.define(number, name, Body::Intrinsic(intrinsic));
+        }
+        super::multiprogs::register(&mut linker);
+        linker
+    }
+
+    /// Defines a builtin that reads its own arguments and sets its own result. Number 0 means by name only.
+    pub fn builtin(
+        &mut self,
+        number: u32,
+        name: &str,
+        body: impl Fn(&mut Vm<H>) -> Result<()> + Send + Sync + 'static,
+    ) -> &mut Definition<H> {
+        self.define(number, name, Body::Closure(Arc::new(body)))
+    }
+
+    /// Defines a builtin with typed arguments, of which entities are checked, and a typed result or none.
+    pub fn func<Arguments>(
+        &mut self,
+        number: u32,
+        name: &str,
+        body: impl TypedBuiltin<H, Arguments>,
+    ) -> &mut Definition<H> {
+        self.builtin(number, name, move |vm| body.run(vm))
+    }
+
+    fn define(&mut self, number: u32, name: &str, body: Body<H>) -> &mut Definition<H> {
+        self.definitions.push_mut(Definition {
+            number,
+            names: vec![name.to_owned()],
+            game: None,
+            extensions: Vec::new(),
+            body,
+        })
+    }
+}
+
+impl<H> Linker<H> {
+    /// Every definition, in order, those that later ones replace included.
+    pub fn definitions(&self) -> &[Definition<H>] {
+        &self.definitions
+    }
+
+    /// Finds the builtins of one game.
+    pub fn resolver(&self, game: Game) -> Resolver<'_, H> {
+        let mut resolver = Resolver { game, by_number: HashMap::default(), by_name: HashMap::default() };
+        let for_all = self.definitions.iter().filter(|definition| definition.game.is_none());
+        for definition in for_all.chain(self.definitions.iter().filter(|definition| definition.game == Some(game))) {
+            resolver.by_number.entry(definition.number).or_default().push(definition);
+            resolver.by_name.extend(definition.names.iter().map(|name| (name.as_bytes(), definition)));
+        }
+        resolver.by_number.remove(&0);
+        resolver
+    }
+}
+
+/// The builtins that a [`Linker`] offers to one game.
+pub struct Resolver<'a, H> {
+    game: Game,
+    by_number: HashMap<u32, Vec<&'a Definition<H>>>,
+    by_name: HashMap<&'a [u8], &'a Definition<H>>,
+}
+
+impl<'a, H> Resolver<'a, H> {
+    /// The builtin for a declaration. The name is empty if the compiler dropped it.
+    ///
+    /// The number decides, unless it is 0 or unknown. Where engines disagree about a number, a name must agree too.
+    pub fn resolve(&self, number: u32, name: &[u8]) -> Option<&'a Definition<H>> {
+        let numbered = self.by_number.get(&number).map_or(&[][..], Vec::as_slice);
+        let is_contested = CONTESTED.contains(&number) && !(self.game == Game::QuakeWorld && number <= 82);
+        // Games rename a builtin that they wrap, as in `frik_stof`.
+        let agrees = |own: &String| name.ends_with(own.as_bytes());
+        let agreeing = numbered.iter().rev().find(|definition| definition.names.iter().any(agrees)).copied();
+        let by_name = || self.by_name.get(name).copied();
+        match self.game {
+            _ if name.is_empty() => numbered.last().copied(),
+            Game::Other(_) => by_name().or(numbered.last().copied()),
+            _ if is_contested => agreeing.or_else(by_name),
+            _ => numbered.last().copied().or_else(by_name),
+        }
+    }
+}
+
+/// What a typed builtin can give back: a [`Value`], or nothing.
+pub trait Outcome {
+    /// Makes it the result of the running builtin.
+    fn deliver<H>(self, vm: &mut Vm<H>);
+}
+
+impl Outcome for () {
+    fn deliver<H>(self, _: &mut Vm<H>) {}
+}
+
+impl<T: Value> Outcome for T {
+    #[inline]
+    fn deliver<H>(self, vm: &mut Vm<H>) {
+        vm.machine.set_result(self);
+    }
+}
+
+/// A closure that takes the VM and up to eight [`Value`]s.
+pub trait TypedBuiltin<H, Arguments>: Send + Sync + 'static {
+    /// Calls it with the running builtin's arguments, and sets the result.
+    fn run(&self, vm: &mut Vm<H>) -> Result<()>;
+}
+
+#[inline]
+fn argument<H, T: Value>(vm: &Vm<H>, index: usize) -> Result<T> {
+    if T::TYPE == Type::Entity {
+        vm.machine.check_entity(vm.machine.arg::<Entity>(index))?;
+    }
+    Ok(vm.machine.arg(index))
+}
+
+macro_rules! typed_builtins {
+    ($(($($argument:ident $index:literal)*))*) => {$(
+        impl<H, Closure, Output: Outcome, $($argument: Value),*> TypedBuiltin<H, ($($argument,)*)> for Closure
+        where
+            Closure: Fn(&mut Vm<H>, $($argument),*) -> Result<Output> + Send + Sync + 'static,
+        {
+            #[inline]
+            #[allow(non_snake_case)]
+            fn run(&self, vm: &mut Vm<H>) -> Result<()> {
+                $(let $argument = argument(vm, $index)?;)*
+                self(vm, $($argument),*)?.deliver(vm);
+                Ok(())
+            }
+        }
+    )*};
+}
+typed_builtins! {
+    ()
+    (A0 0)
+    (A0 0 A1 1)
+    (A0 0 A1 1 A2 2)
+    (A0 0 A1 1 A2 2 A3 3)
+    (A0 0 A1 1 A2 2 A3 3 A4 4)
+    (A0 0 A1 1 A2 2 A3 3 A4 4 A5 5)
+    (A0 0 A1 1 A2 2 A3 3 A4 4 A5 5 A6 6)
+    (A0 0 A1 1 A2 2 A3 3 A4 4 A5 5 A6 6 A7 7)
+}

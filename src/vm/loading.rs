@@ -1,0 +1,176 @@
+//! Brings progs into a VM, and runs their start-up functions.
+
+use std::sync::Arc;
+
+use super::functions::Dispatch;
+use super::linker::{Body, Definition};
+use super::{Error, Host, Machine, Result, Vm};
+use crate::analysis::Module;
+use crate::isa::Meaning;
+use crate::link::{ProgsId, Relocation, Sharing};
+use crate::text::Shown;
+use crate::value::{Func, Str, Type};
+
+/// What `FTE_init` is told the engine's version is.
+const ENGINE_VERSION: u32 = 1;
+const RANDOM_BUILTIN: u32 = 7;
+
+impl<H: Host> Vm<H> {
+    /// Runs the base's `FTE_init` and `init`.
+    pub fn init_base(&mut self) -> Result<()> {
+        self.init_progs(ProgsId::BASE)
+    }
+
+    /// Links a plain addon, and runs its `FTE_init` and `init`. One that is loaded already is left as it is.
+    pub fn load_addon(&mut self, module: Arc<Module>) -> Result<ProgsId, Error> {
+        if let Some(loaded) = self.machine.find_loaded(&module) {
+            return Ok(loaded);
+        }
+        let addon = self.link(module, Sharing::Plain)?;
+        self.init_progs(addon)?;
+        Ok(addon)
+    }
+
+    /// Links an addon, and runs none of it. If that fails, nothing has changed.
+    pub fn link(&mut self, module: Arc<Module>, sharing: Sharing) -> Result<ProgsId, Error> {
+        let mut plan = self.machine.plan.clone();
+        let addon = plan.add(module, sharing)?;
+        let unit = &plan.units()[addon.0 as usize];
+        let mut strings = Vec::new();
+        for &(_, relocation) in &unit.relocations {
+            if let Relocation::String(offset) = relocation {
+                strings.push(self.machine.intern_for_good(unit.module.progs().string(offset))?);
+            }
+        }
+        self.machine.plan = plan;
+        self.install(addon, strings);
+        self.machine.watch_system_globals(addon);
+        self.machine.set_progs_number(ProgsId(addon.0 - 1), b"nextaddon", addon);
+        Ok(addon)
+    }
+
+    /// Runs the `FTE_init` and `init` of a progs that the host has linked.
+    pub fn init_progs(&mut self, progs: ProgsId) -> Result<()> {
+        let previous = std::mem::replace(&mut self.last_initialised, progs);
+        self.run_first_init(progs)?;
+        self.call_with_number(progs, "init", previous.0)
+    }
+
+    /// Runs every `initents`, in the order of loading. A progs that one of them loads does not get the call.
+    pub fn init_entities(&mut self) -> Result<()> {
+        (0..self.machine.progs().len() as u32).try_for_each(|progs| self.init_entities_of(ProgsId(progs)))
+    }
+
+    /// Runs the `initents` of one progs.
+    pub fn init_entities_of(&mut self, progs: ProgsId) -> Result<()> {
+        self.machine.function(progs, "initents").map_or(Ok(()), |function| self.call(function))
+    }
+
+    /// The function that spawns a class: the first `spawnfunc_CLASS` of any progs, or else the first `CLASS`.
+    /// Any other that it shadows is reported.
+    pub fn spawn_function(&mut self, class: &[u8]) -> Option<Func> {
+        [&[b"spawnfunc_", class].concat()[..], class].into_iter().find_map(|name| {
+            let machine = &self.machine;
+            let mut defined = machine.progs().iter().filter_map(|unit| Some((unit, machine.function(unit.id, name)?)));
+            let (first, function) = defined.next()?;
+            let shadowed =
+                defined.filter(|&(unit, other)| other != function && machine.function_progs(other) == Some(unit.id));
+            let warnings: Vec<String> = shadowed
+                .map(|(unit, _)| {
+                    let (own, winner) =
+                        (unit.module.file_name().escape_debug(), first.module.file_name().escape_debug());
+                    format!("the spawn function {} of {own} is shadowed by that of {winner}", Shown(name))
+                })
+                .collect();
+            warnings.into_iter().for_each(|warning| self.warn_once(warning));
+            Some(function)
+        })
+    }
+
+    pub(super) fn run_first_init(&mut self, progs: ProgsId) -> Result<()> {
+        self.call_with_number(progs, "FTE_init", ENGINE_VERSION)
+    }
+
+    fn call_with_number(&mut self, progs: ProgsId, name: &str, number: u32) -> Result<()> {
+        let Some(function) = self.machine.function(progs, name) else { return Ok(()) };
+        let located = self.machine.plan.locate_function(function);
+        let declared = located.and_then(|(unit, index)| Some(unit.module.parameters(index).first()?.declared?.1));
+        self.machine.set_arg(0, number_as(declared.unwrap_or(Type::Float), number));
+        self.call(function)
+    }
+
+    /// Fills in the globals and functions of the progs that was just added to the plan.
+    pub(super) fn install(&mut self, progs: ProgsId, strings: Vec<Str>) {
+        self.machine.install_globals(progs, strings);
+        self.machine.set_progs_number(progs, b"thisprogs", progs);
+        let (linker, module) = (self.linker.clone(), self.machine.progs()[progs.0 as usize].module.clone());
+        let resolver = linker.resolver(self.machine.progs()[0].module.game());
+        self.machine.push_routine(Dispatch::Invalid);
+        for (index, function) in (0..).zip(&module.progs().functions).skip(1) {
+            let dispatch = match function.entry {
+                1.. => Dispatch::Unlowered,
+                entry => self.adopt(resolver.resolve(entry.unsigned_abs(), module.function_name(index))),
+            };
+            self.machine.push_routine(dispatch);
+        }
+        let draws = || module.code().iter().any(|instruction| matches!(instruction.meaning(), Meaning::Random(..)));
+        if self.random_builtin.is_none()
+            && draws()
+            && let Some(random) = resolver.resolve(RANDOM_BUILTIN, b"random")
+        {
+            let dispatch = self.adopt(Some(random));
+            self.random_builtin = self.machine.add_routine(b"random"[..].into(), dispatch).ok();
+        }
+    }
+
+    fn adopt(&mut self, definition: Option<&Definition<H>>) -> Dispatch {
+        match definition.map(|definition| &definition.body) {
+            Some(Body::Closure(closure)) => {
+                self.builtins.push(closure.clone());
+                Dispatch::Builtin(self.builtins.len() as u32 - 1)
+            }
+            Some(&Body::Intrinsic(intrinsic)) => Dispatch::Intrinsic(intrinsic),
+            None => Dispatch::Missing,
+        }
+    }
+}
+
+impl Machine {
+    /// The progs that is this one already: it has the same contents, and the same name in any letter case.
+    pub fn find_loaded(&self, module: &Module) -> Option<ProgsId> {
+        let is_same =
+            |other: &Module| other.name().eq_ignore_ascii_case(module.name()) && other.progs() == module.progs();
+        self.progs().iter().find(|unit| is_same(&unit.module)).map(|unit| unit.id)
+    }
+
+    fn install_globals(&mut self, progs: ProgsId, strings: Vec<Str>) {
+        let unit = &self.plan.units()[progs.0 as usize];
+        let mut values: Vec<u32> = (0..unit.module.slot_count()).map(|slot| unit.module.initial(slot)).collect();
+        let mut strings = strings.into_iter();
+        for &(slot, relocation) in &unit.relocations {
+            values[slot as usize] = match relocation {
+                Relocation::String(_) => strings.next().unwrap_or_default().0,
+                Relocation::Function(index) => unit.function(index).0,
+                Relocation::Field(offset) => offset,
+                Relocation::Pointer(bytes) => self.address(unit, bytes / 4) + bytes % 4,
+                Relocation::Extern(owner, slot) => {
+                    self.memory.read(self.address(&self.plan.units()[owner.0 as usize], slot))
+                }
+            };
+        }
+        let first = self.memory.layout.global(unit.first_global);
+        (first..).step_by(4).zip(&values).for_each(|(address, &value)| self.memory.write(address, value));
+        self.linked_values.append(&mut values);
+    }
+
+    fn set_progs_number(&mut self, progs: ProgsId, name: &[u8], number: ProgsId) {
+        if let Some((symbol, address)) = self.find_global(progs, name) {
+            self.memory.write(address, number_as(symbol.ty, number.0));
+        }
+    }
+}
+
+/// The bits of a number in a declared type.
+fn number_as(ty: Type, number: u32) -> u32 {
+    if ty == Type::Float { (number as f32).to_bits() } else { number }
+}

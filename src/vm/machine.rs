@@ -1,0 +1,198 @@
+//! The state of a VM, and what a builtin sees of the call that it serves.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::entities::Entities;
+use super::functions::Functions;
+use super::globals::SystemCopies;
+use super::hooks::Hook;
+use super::interp::Suspended;
+use super::memory::{Layout, Memory};
+use super::native::{Fuel, Helpers, Site};
+use super::pointers::Heap;
+use super::services::SavedLocals;
+use super::strings::Strings;
+use super::{Config, Error, Fault};
+use crate::analysis::Module;
+use crate::isa::{MAX_ARGUMENTS, RETURN_SLOT, argument_slot};
+use crate::link::{ALWAYS_SHARED, Plan, ProgsId, Unit};
+use crate::value::{Str, Value};
+
+/// All of a [`Vm`](super::Vm) but its host: memory, entities, strings and code.
+#[derive(Debug)]
+pub struct Machine {
+    pub(super) config: Config,
+    pub(super) memory: Memory,
+    pub(super) plan: Plan,
+    /// What each word of the image held when it was linked, which is what constants are.
+    pub(super) linked_values: Vec<u32>,
+    /// The addresses of `self`, `other` and `time`.
+    pub(super) always_shared: [u32; 3],
+    pub(super) system_copies: SystemCopies,
+    pub(super) strings: Strings,
+    pub(super) entities: Entities,
+    pub(super) heap: Heap,
+    pub(super) functions: Functions,
+    pub(super) hooks: Vec<Hook>,
+    pub(super) helpers: Helpers,
+    #[cfg(feature = "jit")]
+    pub(super) tier: super::native::Tier,
+
+    /// How many calls from the host and its builtins are running.
+    pub(super) nesting: u32,
+    pub(super) full_fuel: Fuel,
+    /// The fuel and the site of the running builtin.
+    pub(super) fuel: Fuel,
+    pub(super) site: Site,
+    pub(super) suspended: Vec<Suspended>,
+    /// The registers of interpreted calls whose functions have been called again.
+    pub(super) kept_registers: Vec<u32>,
+    pub(super) saved_locals: SavedLocals,
+    /// What is unwinding.
+    pub(super) fault: Option<Fault>,
+    pub(super) panic: Option<Box<dyn Any + Send>>,
+    /// The statements whose writes to the world have been reported.
+    pub(super) world_writers: HashSet<u32>,
+}
+
+impl Machine {
+    pub(super) fn new(base: &Arc<Module>, config: Config, helpers: Helpers) -> Result<Self, Error> {
+        let layout = Layout::new(&config.limits, base.progs().strings.len().max(1)).ok_or(Error::LimitsTooHigh)?;
+        // A base that lacks one of these gets a word that no global has.
+        let address =
+            |name: &str| base.global(name.as_bytes()).map_or(layout.stack - 4, |symbol| layout.global(symbol.slot));
+        let full_fuel = Fuel::new(config.limits.loop_budget, config.limits.depth);
+        let mut machine = Self {
+            config,
+            plan: Plan::new(base.clone())?,
+            memory: Memory::new(layout).map_err(Error::Memory)?,
+            linked_values: Vec::new(),
+            always_shared: ALWAYS_SHARED.map(address),
+            system_copies: SystemCopies::of(base),
+            strings: Strings::new(base.clone()),
+            entities: Entities::default(),
+            heap: Heap::default(),
+            functions: Functions::default(),
+            hooks: Vec::new(),
+            helpers,
+            #[cfg(feature = "jit")]
+            tier: super::native::Tier::default(),
+            nesting: 0,
+            full_fuel,
+            fuel: full_fuel,
+            site: Site::default(),
+            suspended: Vec::new(),
+            kept_registers: Vec::new(),
+            saved_locals: SavedLocals::default(),
+            fault: None,
+            panic: None,
+            world_writers: HashSet::default(),
+        };
+        machine.classify_base_strings();
+        Ok(machine)
+    }
+
+    /// How it was set up.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Where everything is linked.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// Every progs that is loaded, by number.
+    pub fn progs(&self) -> &[Unit] {
+        self.plan.units()
+    }
+
+    /// An argument of the running builtin. There are eight, of which those that were not passed hold old values.
+    #[inline]
+    pub fn arg<T: Value>(&self, index: usize) -> T {
+        self.memory.read(self.memory.layout.global(argument_slot(index.min(MAX_ARGUMENTS - 1))))
+    }
+
+    /// Sets one of the eight arguments of the next call.
+    #[inline]
+    pub fn set_arg<T: Value>(&mut self, index: usize, value: T) {
+        self.memory.write(self.memory.layout.global(argument_slot(index.min(MAX_ARGUMENTS - 1))), value);
+    }
+
+    /// How many arguments the running builtin was passed.
+    #[inline]
+    pub fn arg_count(&self) -> usize {
+        self.site.arguments()
+    }
+
+    /// The running builtin's arguments from this one on, which are strings, as one text.
+    pub fn joined_args(&self, first: usize) -> Vec<u8> {
+        let mut joined = Vec::new();
+        (first..self.arg_count()).for_each(|index| joined.extend_from_slice(self.string(self.arg::<Str>(index))));
+        joined
+    }
+
+    /// The result of the last call.
+    #[inline]
+    pub fn result<T: Value>(&self) -> T {
+        self.memory.read(self.memory.layout.global(RETURN_SLOT))
+    }
+
+    /// Sets the result of the running builtin.
+    #[inline]
+    pub fn set_result<T: Value>(&mut self, value: T) {
+        self.memory.write(self.memory.layout.global(RETURN_SLOT), value);
+    }
+
+    /// The progs that called the running builtin.
+    #[inline]
+    pub fn caller(&self) -> ProgsId {
+        self.call_site().0
+    }
+
+    /// The progs that called the running builtin, and its statement.
+    #[inline]
+    pub fn call_site(&self) -> (ProgsId, u32) {
+        let (unit, statement) = self.plan.locate_statement(self.site.statement());
+        (unit.id, statement)
+    }
+
+    /// A checksum of the globals, the entities and the heap. It is the same on every engine.
+    pub fn fingerprint(&self) -> u32 {
+        let mut hasher = crc32fast::Hasher::new();
+        for region in self.regions_in_use() {
+            hasher.update(region);
+            // A string that was made counts with its text.
+            for string in region.chunks_exact(4).map(Str::read).filter(|&string| self.is_made(string)) {
+                hasher.update(self.string(string));
+            }
+        }
+        hasher.finalize()
+    }
+
+    /// The globals, the entities and the heap.
+    pub(super) fn regions_in_use(&self) -> impl Iterator<Item = &[u8]> {
+        let layout = self.memory.layout;
+        let planes = self.planes().map(|plane| (plane, self.memory.control().entity_limit));
+        let others = [(layout.globals, 4 * self.plan.global_words()), (layout.heap, self.heap.top)];
+        others.into_iter().chain(planes).map(|(address, length)| self.memory.bytes(address, length as usize))
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        if self.nesting > 0 && !std::thread::panicking() {
+            abort_for_misuse();
+        }
+    }
+}
+
+/// Running code holds raw pointers into its VM, so a builtin must leave that VM where it is.
+#[cold]
+pub(super) fn abort_for_misuse() -> ! {
+    eprintln!("multiprogs: a builtin replaced or dropped the VM that called it");
+    std::process::abort()
+}

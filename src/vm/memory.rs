@@ -1,0 +1,163 @@
+//! The VM's one block of memory. An address is a byte offset into it, and all of it reads as zero until it is written.
+
+#![allow(unsafe_code)]
+
+use std::io;
+
+use memmap2::{MmapOptions, MmapRaw};
+
+use super::Limits;
+use super::native::Control;
+use crate::link::{MAX_FUNCTIONS, MAX_GLOBALS};
+use crate::value::Value;
+
+const PAGE: u64 = 1 << 16;
+const STACK_BYTES: u64 = 1 << 20;
+const FRAME_BYTES: u64 = 48 << 20;
+
+/// Where each part of memory starts. It ends where the next starts.
+///
+/// The [`Control`] block is at 0. Below `entities`, QuakeC's addresses are the values of strings instead. Its pointers
+/// reach from there up to `classes`, and never the VM's own tables, which follow.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    /// How many string values there are.
+    pub string_values: u32,
+    pub entities: u32,
+    pub globals: u32,
+    /// What `PUSH` hands out.
+    pub stack: u32,
+    pub heap: u32,
+    /// One word for each string value. Two that are not zero are equal if the texts are.
+    pub classes: u32,
+    /// The native entry point of each function value.
+    pub entries: u32,
+    /// The interpreter's registers.
+    pub frames: u32,
+    pub end: u32,
+}
+
+impl Layout {
+    /// Gives `None` if the addresses would not fit in 31 bits.
+    pub fn new(limits: &Limits, static_string_bytes: usize) -> Option<Self> {
+        let string_values = static_string_bytes as u64 + u64::from(limits.strings);
+        let mut end = 0;
+        let mut after = |bytes: u64| {
+            end += bytes.next_multiple_of(PAGE).max(PAGE);
+            i32::try_from(end).ok().map(i32::cast_unsigned)
+        };
+        Some(Self {
+            string_values: string_values as u32,
+            entities: after(string_values + PAGE)?,
+            globals: after(limits.entity_bytes.into())?,
+            stack: after(u64::from(MAX_GLOBALS) * 4)?,
+            heap: after(STACK_BYTES)?,
+            classes: after(limits.heap_bytes.into())?,
+            entries: after(string_values * 4)?,
+            frames: after(u64::from(MAX_FUNCTIONS) * size_of::<usize>() as u64)?,
+            end: after(FRAME_BYTES)?,
+        })
+    }
+
+    /// The address of a word of the linked image.
+    pub const fn global(&self, word: u32) -> u32 {
+        self.globals + 4 * word
+    }
+
+    /// How many bytes all entities may take.
+    pub const fn entity_bytes(&self) -> u32 {
+        self.globals - self.entities
+    }
+
+    /// How many bytes a plane of entity memory may take. Every entity is below this.
+    pub const fn plane_bytes(&self) -> u32 {
+        self.entity_bytes() / 2
+    }
+
+    /// Whether a vector at this field is inside entity memory, for any entity.
+    pub const fn is_fixed_field(&self, field: u32) -> bool {
+        field < self.plane_bytes() / 4 - 3
+    }
+
+    /// The greatest sum of an entity and a field's bytes that leaves room for a vector.
+    pub const fn last_field_offset(&self) -> u32 {
+        self.entity_bytes() - 12
+    }
+
+    /// The greatest distance from `entities` at which a pointer may reach `bytes`.
+    pub const fn last_pointer_offset(&self, bytes: u32) -> u32 {
+        self.classes - self.entities - bytes
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Memory {
+    map: MmapRaw,
+    pub layout: Layout,
+}
+
+impl Memory {
+    pub fn new(layout: Layout) -> io::Result<Self> {
+        // The page more lets the interpreter read any operand as three words.
+        let map = MmapOptions::new().len(layout.end as usize + PAGE as usize).no_reserve_swap().map_anon()?;
+        Ok(Self { map: map.into(), layout })
+    }
+
+    /// The start of the block, which never moves.
+    #[inline]
+    pub fn base(&self) -> *mut u8 {
+        self.map.as_mut_ptr()
+    }
+
+    #[inline]
+    pub fn control(&self) -> &Control {
+        // SAFETY: the mapping starts on a page and is larger than a `Control`, any bytes make one, and whatever writes
+        // through `base` does so while it holds the VM mutably.
+        unsafe { &*self.base().cast() }
+    }
+
+    #[inline]
+    pub fn control_mut(&mut self) -> &mut Control {
+        // SAFETY: as for `control`.
+        unsafe { &mut *self.base().cast() }
+    }
+
+    /// Everything up to `end`, which is one of the layout's addresses.
+    #[inline]
+    pub fn up_to(&self, end: impl Fn(&Layout) -> u32) -> &[u8] {
+        let length = end(&self.layout) as usize;
+        debug_assert!(length <= self.map.len());
+        // SAFETY: the mapping reaches past every address of its layout, and whatever writes through `base` does so
+        // while it holds the VM mutably.
+        unsafe { std::slice::from_raw_parts(self.base(), length) }
+    }
+
+    #[inline]
+    pub fn up_to_mut(&mut self, end: impl Fn(&Layout) -> u32) -> &mut [u8] {
+        let length = end(&self.layout) as usize;
+        debug_assert!(length <= self.map.len());
+        // SAFETY: as for `up_to`.
+        unsafe { std::slice::from_raw_parts_mut(self.base(), length) }
+    }
+
+    /// Bytes at an address that the VM made itself.
+    #[inline]
+    pub fn bytes(&self, address: u32, length: usize) -> &[u8] {
+        &self.up_to(|layout| layout.end)[address as usize..address as usize + length]
+    }
+
+    #[inline]
+    pub fn bytes_mut(&mut self, address: u32, length: usize) -> &mut [u8] {
+        &mut self.up_to_mut(|layout| layout.end)[address as usize..address as usize + length]
+    }
+
+    #[inline]
+    pub fn read<T: Value>(&self, address: u32) -> T {
+        T::read(self.bytes(address, T::BYTES))
+    }
+
+    #[inline]
+    pub fn write<T: Value>(&mut self, address: u32, value: T) {
+        value.write(self.bytes_mut(address, T::BYTES));
+    }
+}

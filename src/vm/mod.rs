@@ -1,0 +1,151 @@
+//! Runs a game and its addons: memory, strings, entities, calls, faults and limits.
+
+mod backtrace;
+mod call;
+mod config;
+mod entities;
+mod fault;
+mod functions;
+mod globals;
+mod hooks;
+mod interp;
+mod intrinsic;
+mod linker;
+mod loading;
+mod machine;
+pub(crate) mod memory;
+mod multiprogs;
+pub(crate) mod native;
+mod pointers;
+mod services;
+mod strings;
+mod translate;
+
+use std::fmt;
+use std::hash::{BuildHasher, Hash};
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+pub use config::{Config, Engine, Limits};
+pub use entities::Field;
+pub use fault::{Error, Fault, FaultKind, Frame, Position, Result};
+use foldhash::HashSet;
+pub use globals::{Global, SystemGlobal};
+pub use hooks::Hook;
+pub(crate) use intrinsic::Intrinsic;
+pub use linker::{Definition, Linker, Outcome, Resolver, TypedBuiltin};
+pub use machine::Machine;
+pub use multiprogs::progs_number;
+
+use crate::analysis::Module;
+pub use crate::link::{FieldInfo, ProgsId};
+use crate::value::Func;
+
+/// How many different warnings a VM gives.
+const MAX_WARNINGS: usize = 1000;
+
+/// What a VM needs from the program around it.
+pub trait Host: Sized + 'static {
+    /// Takes a warning, which is one line of safe text. The VM gives each only once.
+    fn warn(&mut self, message: &str);
+
+    /// Finds the progs that `addprogs` names, or says why not. The name comes from QuakeC, so it must not be trusted.
+    fn find_progs(&mut self, _name: &[u8]) -> Result<Arc<Module>, String> {
+        Err("this host loads no further progs".to_owned())
+    }
+}
+
+/// A host without data, whose warnings go to standard error.
+impl Host for () {
+    fn warn(&mut self, message: &str) {
+        eprintln!("warning: {message}");
+    }
+}
+
+/// A game and its addons, running for a host. It dereferences to its [`Machine`].
+pub struct Vm<H> {
+    /// The VM's own state. A builtin that replaces it aborts the process.
+    pub machine: Machine,
+    /// The host's data, for its builtins.
+    pub host: H,
+    linker: Arc<Linker<H>>,
+    /// The closures that function values lead to. None is ever removed.
+    builtins: Vec<Arc<linker::Builtin<H>>>,
+    /// What the random opcodes call.
+    random_builtin: Option<Func>,
+    last_initialised: ProgsId,
+    /// The hash of each thing that has been reported.
+    reported: HashSet<u64>,
+}
+
+impl<H: Host> Vm<H> {
+    /// Loads a game. None of it runs before [`Self::init_base`].
+    pub fn new(base: Arc<Module>, linker: Arc<Linker<H>>, config: Config, host: H) -> Result<Self, Error> {
+        if config.engine == Engine::Jit && !cfg!(feature = "jit") {
+            return Err(Error::NoJit);
+        }
+        let mut vm = Self {
+            machine: Machine::new(&base, config, native::Helpers::of::<H>())?,
+            host,
+            linker,
+            builtins: Vec::new(),
+            random_builtin: None,
+            last_initialised: ProgsId::BASE,
+            reported: HashSet::default(),
+        };
+        vm.install(ProgsId::BASE, Vec::new());
+        Ok(vm)
+    }
+
+    /// The builtins that it was made with.
+    pub fn linker(&self) -> &Arc<Linker<H>> {
+        &self.linker
+    }
+
+    /// Drops the VM, and gives its host back.
+    pub fn into_host(self) -> H {
+        self.host
+    }
+
+    /// Gives the host a warning, unless it has had that one.
+    pub fn warn_once(&mut self, message: String) {
+        if self.is_first_report(&message) {
+            self.host.warn(&message);
+        }
+    }
+
+    /// Whether something is worth a warning: it has not been seen before, and there have not been too many.
+    /// This saves building a message that would be dropped.
+    pub fn is_first_report(&mut self, subject: &impl Hash) -> bool {
+        let is_new =
+            self.reported.len() <= MAX_WARNINGS && self.reported.insert(self.reported.hasher().hash_one(subject));
+        if is_new && self.reported.len() > MAX_WARNINGS {
+            self.host.warn("there are too many warnings; no more are shown");
+            return false;
+        }
+        is_new
+    }
+}
+
+impl<H> Deref for Vm<H> {
+    type Target = Machine;
+
+    #[inline]
+    fn deref(&self) -> &Machine {
+        &self.machine
+    }
+}
+
+impl<H> DerefMut for Vm<H> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Machine {
+        &mut self.machine
+    }
+}
+
+impl<H: fmt::Debug> fmt::Debug for Vm<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let progs: Vec<&str> = self.machine.progs().iter().map(|unit| unit.module.file_name()).collect();
+        f.debug_struct("Vm").field("progs", &progs).field("host", &self.host).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,189 @@
+//! The builtins by which progs load and reach each other.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::{Error, Fault, Hook, Host, Linker, Machine, Result, Vm};
+use crate::analysis::{Module, Symbol};
+use crate::isa::MAX_ARGUMENTS;
+use crate::link::{MAX_PROGS, ProgsId, Sharing};
+use crate::text::{Shown, suggestion};
+use crate::value::{Func, Pointer, Str, Type, Vec3, truncate};
+
+/// The progs numbers that are no progs: the caller, the first that has the name, and the last.
+const CALLER: i32 = -1;
+const FIRST: i32 = -2;
+const LAST: i32 = -3;
+
+/// What looking for a progs' file takes from the loop budget.
+const LOAD_COST: u32 = 1_000_000;
+/// What searching for similar names takes from it.
+const SUGGESTION_COST: u32 = 100_000;
+
+pub(super) fn register<H: Host>(linker: &mut Linker<H>) {
+    linker.builtin(201, "externcall", extern_call).extension("FTE_MULTIPROGS");
+    linker.func(202, "addprogs", add_progs).extension("FTE_MULTIPROGS");
+    linker.builtin(203, "externvalue", extern_value).extension("FTE_MULTIPROGS");
+    linker.builtin(204, "externset", extern_set).extension("FTE_MULTIPROGS");
+}
+
+/// A progs number as QuakeC passes it: a float, or an int, which as a float is too small or no number.
+pub fn progs_number(bits: u32) -> i32 {
+    if (LAST..=MAX_PROGS as i32).contains(&(bits as i32)) { bits as i32 } else { truncate(f32::from_bits(bits)) }
+}
+
+fn add_progs<H: Host>(vm: &mut Vm<H>, name: Str) -> Result<f32> {
+    let name = vm.string(name).to_vec();
+    if let Some(loaded) = vm.progs().iter().find(|unit| unit.module.file_name().as_bytes() == name) {
+        return Ok(loaded.id.0 as f32);
+    }
+    vm.charge(LOAD_COST);
+    let found = if name.is_empty() { Err("the name is empty".to_owned()) } else { vm.host.find_progs(&name) };
+    let refusal = match found {
+        Ok(module) => match vm.find_loaded(&module).map_or_else(|| link_and_start(vm, module), Ok) {
+            Ok(progs) => return Ok(progs.0 as f32),
+            Err(Error::Fault(fault)) => return Err(fault),
+            Err(error) => error.to_string(),
+        },
+        Err(cause) => cause,
+    };
+    vm.warn_once(format!("addprogs(\"{}\") in {} failed: {refusal}", Shown(&name), vm.describe_caller()));
+    Ok(-1.0)
+}
+
+fn link_and_start<H: Host>(vm: &mut Vm<H>, module: Arc<Module>) -> Result<ProgsId, Error> {
+    let progs = vm.link(module, Sharing::Plain)?;
+    vm.run_first_init(progs)?;
+    Ok(progs)
+}
+
+fn extern_call<H: Host>(vm: &mut Vm<H>) -> Result<()> {
+    let (number, name) = (progs_number(vm.arg(0)), vm.string(vm.arg(1)));
+    let function = |name: &[u8]| vm.search(number, |progs| vm.function(progs, name));
+    // `MissingFunc` gets the name as its first argument.
+    let Some((function, skipped)) =
+        function(name).map(|found| (found, 2)).or_else(|| Some((function(b"MissingFunc")?, 1)))
+    else {
+        return Err(Fault::new(format!("externcall: {}", vm.describe_absence(number, name))));
+    };
+    for index in skipped..MAX_ARGUMENTS {
+        let argument: Vec3 = vm.arg(index);
+        vm.set_arg(index - skipped, argument);
+    }
+    vm.call_passing(function, vm.arg_count().saturating_sub(skipped))
+}
+
+fn extern_value<H: Host>(vm: &mut Vm<H>) -> Result<()> {
+    let name = vm.name_from(1);
+    let (by_address, bare_name) = name.strip_prefix(b"&").map_or((false, &*name), |bare| (true, bare));
+    let found = vm.find_extern(progs_number(vm.arg(0)), bare_name);
+    if let Some(found) = found.filter(|found| vm.may_be_system_copy(found)) {
+        let name = bare_name.to_vec();
+        vm.watch_system_global(found.progs, &name);
+    }
+    let mut words = [0u32; 3];
+    match found {
+        Some(found) if by_address => words[0] = found.address,
+        Some(found) => (0..found.symbol.ty.words())
+            .for_each(|word| words[word as usize] = vm.memory.read(found.address + 4 * word)),
+        None => {}
+    }
+    vm.set_result(Vec3::from(words.map(f32::from_bits)));
+    Ok(())
+}
+
+fn extern_set<H: Host>(vm: &mut Vm<H>) -> Result<()> {
+    let (number, name) = (progs_number(vm.arg(0)), vm.name_from(2));
+    let found = vm.find_extern(number, &name);
+    let Some(found) =
+        found.filter(|found| vm.progs()[found.progs.0 as usize].module.usage(found.symbol.slot).is_settable())
+    else {
+        let name = name.into_owned();
+        report_ignored_set(vm, number, &name, found.is_some());
+        return Ok(());
+    };
+    let is_function =
+        found.symbol.ty == Type::Function && vm.progs()[found.progs.0 as usize].module.initial(found.symbol.slot) != 0;
+    if is_function {
+        let hook = Hook {
+            name: name.into(),
+            target: found.progs,
+            global: Pointer(found.address),
+            by: vm.caller(),
+            displaced: vm.memory.read(found.address),
+            installed: vm.arg::<Func>(1),
+            attached_twice: false,
+        };
+        if let Some(warning) = vm.record_hook(hook) {
+            vm.warn_once(warning);
+        }
+    } else if vm.may_be_system_copy(&found) {
+        let name = name.into_owned();
+        vm.watch_system_global(found.progs, &name);
+    }
+    let words = <[f32; 3]>::from(vm.arg::<Vec3>(1));
+    (0..found.symbol.ty.words()).for_each(|word| vm.memory.write(found.address + 4 * word, words[word as usize]));
+    Ok(())
+}
+
+#[cold]
+fn report_ignored_set<H: Host>(vm: &mut Vm<H>, number: i32, name: &[u8], is_constant: bool) {
+    if vm.is_first_report(&(vm.caller(), number, name)) {
+        vm.charge(SUGGESTION_COST);
+        let cause = match is_constant {
+            true => format!("{} is a constant, whose value is compiled into its progs; declare it `var`", Shown(name)),
+            false => vm.describe_absence(number, name),
+        };
+        vm.host.warn(&format!("externset in {} changes nothing: {cause}", vm.describe_caller()));
+    }
+}
+
+/// A global that was found by name.
+#[derive(Clone, Copy)]
+struct Extern {
+    progs: ProgsId,
+    symbol: Symbol,
+    address: u32,
+}
+
+impl Machine {
+    /// The name that the running builtin's arguments spell, from this one on.
+    fn name_from(&self, first: usize) -> Cow<'_, [u8]> {
+        if self.arg_count() <= first + 1 { self.string(self.arg(first)).into() } else { self.joined_args(first).into() }
+    }
+
+    /// Asks each progs that a number stands for, until one answers.
+    fn search<T>(&self, number: i32, mut ask: impl FnMut(ProgsId) -> Option<T>) -> Option<T> {
+        let mut all = self.progs().iter().map(|unit| unit.id);
+        match number {
+            CALLER => ask(self.caller()),
+            FIRST => all.find_map(ask),
+            LAST => all.rev().find_map(ask),
+            _ => all.nth(usize::try_from(number).ok()?).and_then(ask),
+        }
+    }
+
+    fn find_extern(&self, number: i32, name: &[u8]) -> Option<Extern> {
+        self.search(number, |progs| {
+            self.find_global(progs, name).map(|(symbol, address)| Extern { progs, symbol, address })
+        })
+    }
+
+    fn may_be_system_copy(&self, found: &Extern) -> bool {
+        found.progs != ProgsId::BASE && self.system_copies.covers(found.symbol.slot)
+    }
+
+    fn describe_absence(&self, number: i32, name: &[u8]) -> String {
+        let mut searched = Vec::new();
+        self.search(number, |progs| {
+            searched.push(&self.progs()[progs.0 as usize].module);
+            None::<()>
+        });
+        let near = suggestion(name, searched.iter().flat_map(|module| module.globals()).map(|(name, _)| name));
+        match searched[..] {
+            [] => format!("there is no progs {number} to have {}", Shown(name)),
+            [module] => format!("{} has no {}{near}", module.file_name().escape_debug(), Shown(name)),
+            _ => format!("no progs has {}{near}", Shown(name)),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What the runtime and compiled code agree on, and when code gets compiled.
+
+mod helpers;
+#[cfg(feature = "jit")]
+mod job;
+#[cfg(feature = "jit")]
+mod tier;
+
+pub(crate) use helpers::Helpers;
+#[cfg(feature = "jit")]
+pub(crate) use job::{Callee, Compiled, Guess, Job, Node};
+#[cfg(feature = "jit")]
+pub(super) use tier::Tier;
+
+/// How many words of arguments a backtrace shows.
+pub(crate) const SHOWN_ARGUMENT_WORDS: usize = 24;
+
+/// The start of VM memory: what running code needs besides its operands.
+#[derive(Debug)]
+#[repr(C)]
+pub(crate) struct Control {
+    /// Entities are below this.
+    pub entity_limit: u32,
+    /// Function values are below this.
+    pub function_limit: u32,
+    /// The entity that takes writes to the world. It is a spare one while the world is protected.
+    pub world_alias: u32,
+    /// Where the world was last written, or 0.
+    pub world_write: u32,
+    /// The native stack is used up below this address.
+    pub stack_limit: usize,
+    /// The `Vm`, while native code runs.
+    pub vm: *mut (),
+    /// What a helper gave, if it was called in the way that preserves all registers.
+    pub result: i64,
+    /// Operands and results of helpers that do not fit in their parameters.
+    pub scratch: [u32; SHOWN_ARGUMENT_WORDS],
+}
+
+/// The one signature of compiled functions and of the runtime's helpers. A function gets the start of VM memory, the
+/// fuel, its own value and the site of the call, and gives back the fuel.
+pub(crate) type Entry = unsafe extern "C" fn(base: *mut u8, fuel: Fuel, x: u32, y: u32) -> Fuel;
+
+/// What is left of the loop budget, above 16 bits of what is left of the depth. It is negative while a fault unwinds.
+///
+/// Passed to each call and given back, it stays in a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub(crate) struct Fuel(pub i64);
+
+impl Fuel {
+    pub const FAULTED: Self = Self(-1);
+    /// The bit that is set once calls nest too deeply.
+    pub const TOO_DEEP: i64 = 1 << 15;
+
+    pub fn new(budget: u64, depth: u16) -> Self {
+        Self((budget.min(1 << 46) as i64) << 16 | i64::from(depth).min(Self::TOO_DEEP - 1))
+    }
+
+    /// What running this many statements takes.
+    pub const fn price(cost: u32) -> i64 {
+        (cost as i64) << 16
+    }
+
+    /// What a call takes. Its return gives 1 back.
+    pub const fn call_price(cost: u32) -> i64 {
+        if cost == 0 { 0 } else { Self::price(cost) + 1 }
+    }
+
+    pub const fn is_negative(self) -> bool {
+        self.0 < 0
+    }
+}
+
+/// Where a call is made: one of all the statements, and how many arguments it passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Site(pub u32);
+
+impl Site {
+    pub const fn new(statement: u32, arguments: u8) -> Self {
+        Self(statement << 4 | arguments as u32)
+    }
+
+    pub const fn statement(self) -> u32 {
+        self.0 >> 4
+    }
+
+    pub const fn arguments(self) -> usize {
+        (self.0 & 15) as usize
+    }
+}
+
+/// A fault that running code finds by itself. Each comes with the value that was wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Trap {
+    /// A callee has raised the fault already.
+    Unwind,
+    Entity,
+    Field,
+    Read,
+    Write,
+    Index,
+    Runaway,
+    Depth,
+    Stack,
+}
+
+impl Trap {
+    pub const ALL: [Self; 9] = [
+        Self::Unwind,
+        Self::Entity,
+        Self::Field,
+        Self::Read,
+        Self::Write,
+        Self::Index,
+        Self::Runaway,
+        Self::Depth,
+        Self::Stack,
+    ];
+}

@@ -1,0 +1,91 @@
+//! Lowers a function of the linked image.
+
+use std::ops::Range;
+
+use super::Machine;
+use crate::analysis::Usage;
+use crate::isa::Instruction;
+use crate::isa::ir::Body;
+use crate::isa::lower::{Context, Home, lower};
+use crate::link::Unit;
+use crate::value::Func;
+
+/// Gives `None` for a value that is no QuakeC function.
+pub(super) fn translate(machine: &Machine, routine: Func) -> Option<Body> {
+    let (unit, index) = machine.plan.locate_function(routine)?;
+    (!unit.module.blocks(index).is_empty()).then(|| lower(&Linked { machine, unit, index }))
+}
+
+struct Linked<'a> {
+    machine: &'a Machine,
+    unit: &'a Unit,
+    index: u32,
+}
+
+impl Context for Linked<'_> {
+    fn code(&self) -> &[Instruction] {
+        self.unit.module.code()
+    }
+
+    fn blocks(&self) -> &[Range<u32>] {
+        self.unit.module.blocks(self.index)
+    }
+
+    fn entry(&self) -> u32 {
+        self.unit.module.progs().functions[self.index as usize].entry as u32
+    }
+
+    fn function(&self) -> u32 {
+        self.unit.function(self.index).0
+    }
+
+    fn parameters(&self) -> Vec<Range<u32>> {
+        self.unit.module.parameter_slots(self.index).collect()
+    }
+
+    fn has_locals_in_memory(&self) -> bool {
+        self.unit.module.locals_in_memory(self.index).next().is_some()
+    }
+
+    fn home(&self, slot: u32) -> Home {
+        if self.unit.module.is_in_memory(self.index, slot) {
+            Home::Memory(self.address(slot))
+        } else {
+            Home::Register(self.machine.linked_values[(self.unit.first_global + slot) as usize])
+        }
+    }
+
+    fn address(&self, slot: u32) -> u32 {
+        self.machine.address(self.unit, slot)
+    }
+
+    fn initial(&self, slot: u32) -> u32 {
+        self.unit.module.initial(slot)
+    }
+
+    fn slot_count(&self) -> u32 {
+        self.unit.module.progs().globals.len() as u32
+    }
+
+    fn is_scalar(&self, slot: u32) -> bool {
+        self.unit.module.is_scalar(self.index, slot)
+    }
+
+    fn is_temporary(&self, slot: u32) -> bool {
+        let usage = self.unit.module.usage(slot);
+        !usage.intersects(Usage::LOCAL | Usage::NAMED) && !usage.is_in_memory()
+    }
+
+    fn global_named(&self, name: &str) -> Option<u32> {
+        let module = &self.unit.module;
+        module.global(name.as_bytes()).map(|symbol| symbol.slot).filter(|&slot| module.usage(slot).is_in_memory())
+    }
+
+    fn field_named(&self, name: &str) -> Option<u32> {
+        self.machine.plan.fields().find(name.as_bytes()).map(|field| field.offset)
+    }
+
+    fn is_fixed_field(&self, field: u32) -> bool {
+        self.machine.memory.layout.is_fixed_field(field)
+    }
+}
