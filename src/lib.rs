@@ -3,6 +3,7 @@
 pub mod analysis;
 pub mod builtins;
 pub mod format;
+pub mod inspect;
 pub mod isa;
 #[cfg(feature = "jit")]
 mod jit;

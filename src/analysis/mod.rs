@@ -200,7 +200,7 @@ fn parameters(function: &Function) -> impl Iterator<Item = Range<u32>> {
 }
 
 /// A name from the string table. It is cut short, so that many long names cannot make loading slow.
-fn name_at(progs: &Progs, offset: u32) -> &[u8] {
+pub(crate) fn name_at(progs: &Progs, offset: u32) -> &[u8] {
     let tail = progs.strings.get(offset as usize..).unwrap_or_default();
     &tail[..tail.iter().take(MAX_NAME_BYTES).take_while(|&&byte| byte != 0).count()]
 }

@@ -1,14 +1,47 @@
 //! The builtins that need no world: maths, strings, entity searches, cvars and files.
 //!
-//! A host embeds a [`State`], implements [`Services`] and calls `register`.
+//! A host embeds a [`State`], implements [`Services`] and calls [`register`]. [`Standalone`] is such a host.
 
+mod angles;
+mod buffers;
+mod console;
 mod cvars;
+mod entities;
+mod files;
+mod maths;
+mod memory;
+mod numbers;
 mod random;
+mod reflection;
+mod standalone;
+mod strings;
+mod support;
+mod tables;
 
 use std::path::PathBuf;
 
+pub use angles::{Axes, angle_vectors, vector_angles, vector_yaw};
 pub use cvars::{Cvar, CvarId, Cvars, CvarsFull, parse_number};
+pub use entities::copy_entity;
+pub use numbers::{parse_float, parse_vector, push_float};
 pub use random::Random;
+pub use standalone::Standalone;
+
+use crate::vm::{Host, Linker};
+
+/// Adds every builtin of this module to a linker. A host with a world then registers its own `remove`, `objerror` and
+/// `copyentity` over the plain ones.
+pub fn register<H: Services>(linker: &mut Linker<H>) {
+    console::register(linker);
+    maths::register(linker);
+    strings::register(linker);
+    entities::register(linker);
+    reflection::register(linker);
+    buffers::register(linker);
+    tables::register(linker);
+    memory::register(linker);
+    files::register(linker);
+}
 
 /// What a piece of printed text is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +53,7 @@ pub enum Channel {
 }
 
 /// What the builtins need from a host.
-pub trait Services {
+pub trait Services: Host {
     /// The state that the host embeds.
     fn state(&mut self) -> &mut State;
     /// Takes what the QuakeC prints: raw Quake text, in pieces that need not be whole lines.
@@ -38,14 +71,41 @@ pub struct State {
     pub random: Random,
     /// The one folder that QuakeC may read and write, created at the first write. Without one, no file opens.
     pub data_folder: Option<PathBuf>,
+    /// The Unix time that `strftime` gives when `time` is 0. A host that runs in real time sets it for each level.
+    pub start_date: i64,
+    /// Where strings are put together.
+    scratch: Vec<u8>,
+    axes: Option<maths::AxisGlobals>,
+    tokens: strings::Tokens,
+    buffers: buffers::Buffers,
+    tables: tables::Tables,
+    lasting_table: tables::Table,
+    files: files::Files,
+    quota: support::Quota,
 }
 
 impl State {
     /// A state with no cvars and no data folder.
     pub fn new(seed: u64) -> Self {
-        Self { random: Random::new(seed), ..Self::default() }
+        let mut state = Self::default();
+        state.random = Random::new(seed);
+        state
     }
 
     /// Closes the files and drops the buffers of a level. Call it before the state goes to another VM.
-    pub fn end_level(&mut self) {}
+    ///
+    /// It returns a warning for each file that could not be saved.
+    pub fn end_level(&mut self) -> Vec<String> {
+        let failures = self.close_files();
+        (self.tokens, self.buffers, self.tables, self.files) = Default::default();
+        self.quota = support::Quota::with_used(self.lasting_table.bytes);
+        failures
+    }
+}
+
+/// Saves the files that QuakeC left open.
+impl Drop for State {
+    fn drop(&mut self) {
+        self.close_files();
+    }
 }

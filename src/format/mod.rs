@@ -13,6 +13,7 @@ use std::fmt::{self, Display};
 use bstr::ByteSlice;
 
 pub use error::{FormatError, Section};
+pub(crate) use layout::type_number;
 
 use crate::value::Type;
 

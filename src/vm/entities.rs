@@ -264,6 +264,19 @@ impl Machine {
         }
     }
 
+    /// Gives an entity every field of another.
+    pub fn copy_fields(&mut self, from: Entity, to: Entity) {
+        if self.check_entity(from).and(self.check_entity(to)).is_ok() {
+            let stride = self.entities.stride;
+            for plane in self.planes() {
+                let source = (plane + from.0) as usize;
+                let rows = self.memory.up_to_mut(|layout| layout.globals);
+                rows.copy_within(source..source + stride as usize, (plane + to.0) as usize);
+            }
+            self.charge(stride / 16);
+        }
+    }
+
     /// The address of each plane that has fields in it.
     pub(super) fn planes(&self) -> impl Iterator<Item = u32> + use<> {
         let Entities { stride, capacity, .. } = self.entities;

@@ -1,0 +1,115 @@
+//! Making, copying and searching for entities.
+
+use super::Services;
+use super::support::{charge, index, optional, truth};
+use crate::value::{Entity, Str, Value, truncate};
+use crate::vm::{Fault, Field, Linker, Machine, Result, Vm};
+
+/// The time that looking at one entity takes.
+const VISIT_COST: usize = 2;
+
+pub fn register<H: Services>(linker: &mut Linker<H>) {
+    register_lives(linker);
+    register_searches(linker);
+}
+
+fn register_lives<H: Services>(linker: &mut Linker<H>) {
+    linker.func(14, "spawn", |vm: &mut Vm<H>| vm.spawn());
+    linker.func(15, "remove", |vm: &mut Vm<H>, entity: Entity| {
+        vm.remove(entity);
+        Ok(())
+    });
+    linker.func(353, "wasfreed", |vm: &mut Vm<H>, entity: Entity| Ok(truth(vm.is_free(entity))));
+    linker.func(400, "copyentity", |vm: &mut Vm<H>, from: Entity| copy_entity(vm, from)).extension("DP_QC_COPYENTITY");
+    linker
+        .func(459, "edict_num", |vm: &mut Vm<H>, number: f32| {
+            Ok(index(number).and_then(|number| vm.entity(number.try_into().ok()?)).unwrap_or(Entity::WORLD))
+        })
+        .alias("ftoe")
+        .alias("entitybyindex")
+        .extension("DP_QC_EDICT_NUM");
+    linker
+        .func(512, "num_for_edict", |vm: &mut Vm<H>, entity: Entity| Ok(vm.number(entity) as f32))
+        .alias("etof")
+        .extension("DP_QC_NUM_FOR_EDICT");
+}
+
+fn register_searches<H: Services>(linker: &mut Linker<H>) {
+    linker.func(47, "nextent", |vm: &mut Vm<H>, after: Entity| Ok(find(vm, after, |_, _| true)));
+    linker.func(18, "find", |vm: &mut Vm<H>, after: Entity, field: Field<Str>, wanted: Str| {
+        Ok(find(vm, after, |machine, entity| machine.same_text(machine.get(entity, field), wanted)))
+    });
+    // It compares bits, which is what makes it serve for entities too.
+    linker
+        .func(98, "findfloat", |vm: &mut Vm<H>, after: Entity, field: Field<u32>, wanted: u32| {
+            Ok(find(vm, after, |machine, entity| machine.get(entity, field) == wanted))
+        })
+        .alias("findentity")
+        .extension("DP_QC_FINDFLOAT");
+    linker
+        .func(449, "findflags", |vm: &mut Vm<H>, after: Entity, field: Field<f32>, wanted: f32| {
+            Ok(find(vm, after, |machine, entity| share_flags(machine.get(entity, field), wanted)))
+        })
+        .extension("DP_QC_FINDFLAGS");
+    linker
+        .func(402, "findchain", |vm: &mut Vm<H>, field: Field<Str>, wanted: Str| {
+            chain(vm, field, |machine, text| text != Str::NULL && machine.same_text(text, wanted))
+        })
+        .extension("DP_QC_FINDCHAIN")
+        .extension("DP_QC_FINDCHAIN_TOFIELD");
+    linker
+        .func(403, "findchainfloat", |vm: &mut Vm<H>, field: Field<f32>, wanted: f32| {
+            chain(vm, field, |_, value| value == wanted)
+        })
+        .alias("findchainentity")
+        .extension("DP_QC_FINDCHAINFLOAT");
+    linker
+        .func(450, "findchainflags", |vm: &mut Vm<H>, field: Field<f32>, wanted: f32| {
+            chain(vm, field, |_, flags| share_flags(flags, wanted))
+        })
+        .extension("DP_QC_FINDCHAINFLAGS");
+}
+
+/// Does the work of `copyentity`, for a host that has more to do. The target is the second argument or a new entity.
+pub fn copy_entity(machine: &mut Machine, from: Entity) -> Result<Entity> {
+    let to = match optional(machine, 1) {
+        Some(to) => machine.check_entity(to)?,
+        None => machine.spawn()?,
+    };
+    if to == Entity::WORLD || machine.is_free(to) {
+        return Err(Fault::new("the target is the world, or was removed"));
+    }
+    machine.copy_fields(from, to);
+    Ok(to)
+}
+
+fn share_flags(a: f32, b: f32) -> bool {
+    truncate(a) & truncate(b) != 0
+}
+
+/// The first live entity after another that is wanted, or else the world.
+#[inline]
+fn find(machine: &mut Machine, after: Entity, is_wanted: impl Fn(&Machine, Entity) -> bool) -> Entity {
+    let mut visited = 0;
+    let found = machine
+        .entities_from(machine.number(after) + 1)
+        .inspect(|_| visited += 1)
+        .find(|&entity| is_wanted(machine, entity));
+    charge(machine, visited * VISIT_COST);
+    found.unwrap_or(Entity::WORLD)
+}
+
+/// Links the entities whose field is wanted, the last first. The link is the third argument, or else `.chain`.
+fn chain<T: Value>(machine: &mut Machine, field: Field<T>, is_wanted: impl Fn(&Machine, T) -> bool) -> Result<Entity> {
+    let link: Option<Field<Entity>> = optional(machine, 2).or_else(|| machine.field("chain"));
+    let link = link.ok_or_else(|| Fault::new("the progs has no .chain field"))?;
+    let mut head = Entity::WORLD;
+    loop {
+        let next = find(machine, head, |machine, entity| is_wanted(machine, machine.get(entity, field)));
+        if next == Entity::WORLD {
+            return Ok(head);
+        }
+        machine.set(next, link, head);
+        head = next;
+    }
+}

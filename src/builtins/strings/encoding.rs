@@ -1,0 +1,100 @@
+//! Escapes, checksums and dates.
+
+use chrono::DateTime;
+use chrono::format::StrftimeItems;
+use crc::{CRC_16_IBM_3740, Crc};
+use sha2::Digest;
+
+use super::tokens::push_quoted;
+use crate::builtins::Services;
+use crate::builtins::numbers::{hex_digits, push_display};
+use crate::builtins::support::{build, charge, derive, joined};
+use crate::value::Str;
+use crate::vm::{Linker, Vm};
+
+static CRC_16: Crc<u16> = Crc::<u16>::new(&CRC_16_IBM_3740);
+
+pub fn register<H: Services>(linker: &mut Linker<H>) {
+    linker.func(295, "argescape", |vm: &mut Vm<H>, text: Str| derive(vm, [text], |[text], out| push_quoted(out, text)));
+    linker
+        .func(510, "uri_escape", |vm: &mut Vm<H>, text: Str| derive(vm, [text], |[text], out| push_escaped(out, text)));
+    linker
+        .func(511, "uri_unescape", |vm: &mut Vm<H>, text: Str| {
+            derive(vm, [text], |[text], out| push_unescaped(out, text))
+        })
+        .extension("DP_QC_URI_ESCAPE");
+    linker
+        .func(494, "crc16", |vm: &mut Vm<H>, ignore_case: f32| {
+            let mut text = joined(vm, 1);
+            if ignore_case != 0.0 {
+                text.make_ascii_lowercase();
+            }
+            Ok(f32::from(CRC_16.checksum(&text)))
+        })
+        .extension("DP_QC_CRC16");
+    linker
+        .func(639, "digest_hex", |vm: &mut Vm<H>, algorithm: Str| {
+            let text = joined(vm, 1);
+            charge(vm, 500 + 4 * text.len());
+            let Some(digest) = digest(vm.string(algorithm), &text) else { return Ok(Str::NULL) };
+            build(vm, |_, out| digest.iter().for_each(|byte| push_display(out, format_args!("{byte:02x}"))))
+        })
+        .extension("DP_QC_DIGEST")
+        .extension("DP_QC_DIGEST_SHA256");
+    linker
+        .func(478, "strftime", |vm: &mut Vm<H>| {
+            let pattern = joined(vm, 1);
+            charge(vm, 20 * pattern.len());
+            let now = vm.host.state().start_date.saturating_add(vm.time() as i64);
+            build(vm, |_, out| push_date(out, &pattern, now))
+        })
+        .extension("DP_QC_STRFTIME");
+}
+
+fn push_escaped(out: &mut Vec<u8>, text: &[u8]) {
+    for &byte in text {
+        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+            out.push(byte);
+        } else {
+            push_display(out, format_args!("%{byte:02X}"));
+        }
+    }
+}
+
+fn push_unescaped(out: &mut Vec<u8>, mut text: &[u8]) {
+    while let Some(&next) = text.split_off_first() {
+        let mut digits = hex_digits(text);
+        if next == b'%'
+            && let Some((high, low)) = digits.next().zip(digits.next())
+        {
+            out.push((high << 4 | low) as u8);
+            text = &text[2..];
+        } else {
+            out.push(next);
+        }
+    }
+}
+
+fn digest(algorithm: &[u8], text: &[u8]) -> Option<Vec<u8>> {
+    Some(match algorithm {
+        b"CRC16" => CRC_16.checksum(text).to_le_bytes().to_vec(),
+        b"MD4" => md4::Md4::digest(text).to_vec(),
+        b"MD5" => md5::Md5::digest(text).to_vec(),
+        b"SHA1" => sha1::Sha1::digest(text).to_vec(),
+        b"SHA224" | b"SHA2-224" => sha2::Sha224::digest(text).to_vec(),
+        b"SHA256" | b"SHA2-256" => sha2::Sha256::digest(text).to_vec(),
+        b"SHA384" | b"SHA2-384" => sha2::Sha384::digest(text).to_vec(),
+        b"SHA512" | b"SHA2-512" => sha2::Sha512::digest(text).to_vec(),
+        _ => return None,
+    })
+}
+
+/// Appends a Unix time in UTC. Each byte of the pattern travels as one character, so Quake's glyphs survive.
+fn push_date(out: &mut Vec<u8>, pattern: &[u8], seconds: i64) {
+    let pattern: String = pattern.iter().copied().map(char::from).collect();
+    let date = DateTime::from_timestamp(seconds, 0).unwrap_or_default();
+    let mut text = String::new();
+    // A conversion that can only be parsed, not printed, ends the text there.
+    let _ = date.format_with_items(StrftimeItems::new_lenient(&pattern)).write_to(&mut text);
+    out.extend(text.chars().map(|character| character as u8));
+}
