@@ -17,7 +17,7 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
         vm.free(old).map(|()| new)
     });
     linker.func(386, "memcpy", |vm: &mut Vm<H>, to: Pointer, from: Pointer, length: u32| {
-        let (from, to) = (displaced(vm, from, 3), displaced(vm, to, 4));
+        let (from, to) = (displaced(vm, from, 4), displaced(vm, to, 3));
         copy(vm, from, to, length as usize)
     });
     linker.func(387, "memfill8", |vm: &mut Vm<H>, to: Pointer, value: u32, length: u32| {
@@ -27,7 +27,7 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
         Ok(())
     });
     linker.func(0, "memcmp", |vm: &mut Vm<H>, a: Pointer, b: Pointer, length: u32| {
-        let (a, b, length) = (displaced(vm, a, 4), displaced(vm, b, 3), length as usize);
+        let (a, b, length) = (displaced(vm, a, 3), displaced(vm, b, 4), length as usize);
         let order = vm.bytes(a, length)?.cmp(vm.bytes(b, length)?);
         charge(vm, length / BYTES_PER_COST);
         Ok(order as i32)

@@ -1,3 +1,5 @@
 //! The integration tests, as one binary.
 
+mod builtin_limits;
+mod builtins;
 mod formats;

@@ -134,11 +134,13 @@ fn substring(text: &[u8], start: f32, length: f32) -> &[u8] {
     &tail[..length.clamp(0, tail.len() as i64) as usize]
 }
 
-/// Appends a byte, or the UTF-8 of a character past 255.
+/// Appends a byte, or FTE's markup for a character past 255.
 fn push_character(out: &mut Vec<u8>, code: i32) {
-    match char::from_u32(code as u32).filter(|_| code > 0xff) {
-        Some(character) => out.extend(character.encode_utf8(&mut [0; 4]).bytes()),
-        None => out.push(code as u8),
+    match code {
+        // This private range of Unicode stands for Quake's own glyphs.
+        ..=0xff | 0xe000..=0xe0ff => out.push(code as u8),
+        0x100..=0xffff => push_display(out, format_args!("^U{code:04x}")),
+        _ => push_display(out, format_args!("^{{{code:x}}}")),
     }
 }
 
