@@ -2,6 +2,8 @@
 
 pub mod analysis;
 pub mod builtins;
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod format;
 pub mod inspect;
 pub mod isa;

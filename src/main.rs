@@ -1,3 +1,5 @@
 //! The `multiprogs` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    multiprogs::cli::main()
+}

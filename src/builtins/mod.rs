@@ -23,8 +23,9 @@ use std::path::PathBuf;
 pub use angles::{Axes, angle_vectors, vector_angles, vector_yaw};
 pub use cvars::{Cvar, CvarId, Cvars, CvarsFull, parse_number};
 pub use entities::copy_entity;
-pub use numbers::{parse_float, parse_vector, push_float};
+pub use numbers::{parse_float, parse_int, parse_vector, push_float};
 pub use random::Random;
+pub use reflection::push_entity;
 pub use standalone::Standalone;
 
 use crate::vm::{Host, Linker};

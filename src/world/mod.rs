@@ -1,9 +1,88 @@
 //! A Quake server around the VM: game files, maps, physics, players and the console.
+//!
+//! A [`Server`] plays a game one frame at a time. It has no clock and no socket: what clients would be sent collects
+//! in [`messages`], and what the game prints goes to an [`Output`].
+//!
+//! The state of a running game is a [`Game`], a VM whose host is the [`World`]. The modules here each add their part
+//! of the rules to it as methods.
 
 pub mod areas;
+pub mod assets;
+mod bots;
 mod bounds;
+mod builtins;
+pub mod clients;
+pub mod collision;
+pub mod console;
 pub mod entity_text;
+mod error;
+pub mod field;
 pub mod files;
+mod globals;
+mod level;
 pub mod map;
+pub mod messages;
+mod output;
+mod physics;
+mod server;
+mod session;
+mod settings;
+mod spawn;
+
+use std::sync::Arc;
 
 pub use bounds::Bounds;
+pub use builtins::linker;
+pub use error::Error;
+pub use globals::Progress;
+pub use level::Level;
+pub use output::{Output, Transcript};
+pub use server::{Carry, Server};
+pub use session::Session;
+pub use settings::{OnFault, Settings, Source, folder_of};
+
+use crate::analysis::Module;
+use crate::builtins::{Channel, Services, State};
+use crate::vm::{Host, Vm};
+
+/// One level of a running game.
+pub type Game = Vm<World>;
+
+/// Everything of a running game that is not in the VM's memory.
+pub struct World {
+    /// What ends with the level.
+    pub level: Level,
+    /// What goes on to the next level.
+    pub session: Session,
+    /// Where prints and warnings go.
+    pub output: Arc<dyn Output>,
+}
+
+impl Host for World {
+    /// Reports a warning, unless this or an earlier level has given it already.
+    fn warn(&mut self, message: &str) {
+        if self.session.is_news(message.as_bytes()) {
+            self.output.warn(message);
+        }
+    }
+
+    fn find_progs(&mut self, name: &[u8]) -> Result<Arc<Module>, String> {
+        self.session.progs(name).map_err(|error| error.to_string())
+    }
+}
+
+impl Services for World {
+    fn state(&mut self) -> &mut State {
+        &mut self.session.state
+    }
+
+    fn print(&mut self, _: Channel, text: &[u8]) {
+        self.output.print(text);
+    }
+
+    fn queue_command(&mut self, text: &[u8]) {
+        if let Err(full) = self.session.console.append(text) {
+            self.warn(&full.to_string());
+        }
+    }
+}

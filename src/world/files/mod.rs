@@ -77,6 +77,11 @@ impl GameFiles {
         self.sources.insert(0, Source::Folder { path: folder.to_owned(), prefix: b"maps/" });
     }
 
+    /// Whether a game folder has been added.
+    pub fn has_game_folder(&self) -> bool {
+        self.sources.iter().any(|source| matches!(source, Source::Folder { prefix: b"", .. }))
+    }
+
     /// Whether there is a file of this name.
     pub fn contains(&self, name: &[u8]) -> bool {
         self.locate(name).is_some()

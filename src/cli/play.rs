@@ -1,0 +1,195 @@
+//! What the subcommands that play a game share: their options, and starting and running the game.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, value_parser};
+
+use super::terminal::{Format, Terminal};
+use super::{Outcome, wrong_call};
+use crate::analysis::Module;
+use crate::vm::{Config, Engine, Limits};
+use crate::world::files::GameFiles;
+use crate::world::{self, OnFault, Output, Server, Settings, Source, folder_of};
+
+const SAMPLE_GAME: &[u8] = include_bytes!("../../progs/arena/progs.dat");
+const SAMPLE_ADDON: &[u8] = include_bytes!("../../progs/addons/double_damage.dat");
+const SAMPLE_BOTS: u8 = 4;
+const USUAL_PLAYERS: u8 = 8;
+/// How long a game is played, in its own seconds, if no number of frames is given.
+const USUAL_SECONDS: f32 = 120.0;
+/// A shorter run shows no progress.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// The options of every subcommand that plays a game.
+#[derive(Args, Clone, Debug)]
+pub struct PlayOptions {
+    /// The game: a progs.dat or its folder [default: that of the game folders, or else the built-in sample game]
+    pub progs: Option<PathBuf>,
+
+    /// A game folder, with its pak and pk3 files; repeatable, later ones win [default: the folder of PROGS]
+    #[arg(long, value_name = "DIR", help_heading = "What to load")]
+    pub game: Vec<PathBuf>,
+    /// Load this addon; repeatable
+    #[arg(long, value_name = "FILE", help_heading = "What to load")]
+    pub addon: Vec<PathBuf>,
+    /// A BSP file, or a map in the game folders [default: the built-in arena]
+    #[arg(long, value_name = "NAME|FILE", help_heading = "What to load")]
+    pub map: Option<PathBuf>,
+    /// An entity list that replaces the map's
+    #[arg(long, value_name = "FILE", help_heading = "What to load")]
+    pub entities: Option<PathBuf>,
+    /// The one folder that QuakeC may read and write [default: data in the last game folder]
+    #[arg(long, value_name = "DIR", help_heading = "What to load")]
+    pub data: Option<PathBuf>,
+
+    /// Stop after this many frames [default: two minutes of game time; never, in serve]
+    #[arg(long, value_name = "N", help_heading = "How to play")]
+    pub frames: Option<u64>,
+    /// The length of a frame
+    #[arg(long, value_name = "SECONDS", default_value = "0.05", value_parser = tick, help_heading = "How to play")]
+    pub tick: f32,
+    /// Player slots [default: 8, or one for each bot]
+    #[arg(long, value_name = "N", help_heading = "How to play")]
+    pub players: Option<u8>,
+    /// Simulated players [default: none, but 4 in the sample game]
+    #[arg(long, value_name = "N", help_heading = "How to play")]
+    pub bots: Option<u8>,
+    /// The source of all randomness
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "How to play")]
+    pub seed: u64,
+    /// Set a cvar before loading; repeatable
+    #[arg(long, value_name = "CVAR=VALUE", value_parser = assignment, help_heading = "How to play")]
+    pub set: Vec<(String, String)>,
+    /// Run a console line once the map is up; repeatable
+    #[arg(long, value_name = "LINE", help_heading = "How to play")]
+    pub exec: Vec<String>,
+
+    /// How QuakeC runs; auto interprets first and compiles what is hot
+    #[arg(long, default_value = "auto", value_parser = choice(&ENGINES), help_heading = "The VM")]
+    pub engine: Engine,
+    /// Roughly how many statements one call into the game may run
+    #[arg(long, value_name = "N", default_value_t = Limits::default().loop_budget)]
+    #[arg(value_parser = value_parser!(u64).range(1..), help_heading = "The VM")]
+    pub loop_budget: u64,
+    /// What a listed addon that is missing, refused or faulting does [default: stop; disable, in serve]
+    #[arg(long, value_parser = choice(&REACTIONS), help_heading = "The VM")]
+    pub on_fault: Option<OnFault>,
+
+    /// How the report is written
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+const ENGINES: [(&str, Engine); 3] = [("auto", Engine::Auto), ("jit", Engine::Jit), ("interp", Engine::Interp)];
+const REACTIONS: [(&str, OnFault); 2] = [("stop", OnFault::Stop), ("disable", OnFault::Disable)];
+
+fn choice<T: Copy + Send + Sync>(table: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
+    let value_of = move |word: String| table.iter().find(|(name, _)| *name == word).map(|&(_, value)| value);
+    PossibleValuesParser::new(table.iter().map(|&(name, _)| name)).try_map(move |word| value_of(word).ok_or("unknown"))
+}
+
+fn tick(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|seconds| (0.001..=1.0).contains(seconds)).ok_or("expected seconds, from 0.001 to 1")
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("expected CVAR=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+impl PlayOptions {
+    /// What the options ask a server to play. A subcommand may adjust it before it [starts](Self::start) one.
+    pub fn settings(&self) -> Outcome<Settings> {
+        let (file, folders) = match &self.progs {
+            Some(folder) if folder.is_dir() => (None, [std::slice::from_ref(folder), &self.game].concat()),
+            Some(file) if self.game.is_empty() && file.exists() => {
+                (Some(file.clone()), vec![folder_of(file).to_owned()])
+            }
+            file => (file.clone(), self.game.clone()),
+        };
+        let base = match file {
+            Some(file) => Some(Source::File(file)),
+            None => progs_in(&folders)?.or_else(|| Some(Source::File(self.progs.as_ref()?.join("progs.dat")))),
+        };
+        let is_sample = base.is_none();
+        let mut addons: Vec<Source> = self.addon.iter().cloned().map(Source::File).collect();
+        if is_sample && addons.is_empty() {
+            addons.push(embedded("double_damage.dat", SAMPLE_ADDON)?);
+        }
+        let bots = self.bots.unwrap_or(if is_sample { SAMPLE_BOTS.min(self.players.unwrap_or(u8::MAX)) } else { 0 });
+        let players = self.players.unwrap_or(USUAL_PLAYERS.max(bots));
+        if bots > players {
+            return Err(wrong_call(format!("--bots {bots} needs more player slots than --players {players} gives")));
+        }
+        Ok(Settings {
+            base: base.map_or_else(|| embedded("arena.dat", SAMPLE_GAME), Ok)?,
+            addons,
+            data_folder: self.data.clone().or_else(|| Some(folders.last()?.join("data"))),
+            folders,
+            map: self.map.clone(),
+            entities: self.entities.clone(),
+            players: players.into(),
+            bots: bots.into(),
+            expects_clients: false,
+            seed: self.seed,
+            cvars: self.set.iter().map(|(name, value)| (name.clone().into(), value.clone().into())).collect(),
+            config: Config {
+                engine: self.engine,
+                limits: Limits { loop_budget: self.loop_budget, ..Limits::default() },
+            },
+            on_fault: self.on_fault.unwrap_or_default(),
+        })
+    }
+
+    /// Starts a server, and runs the `--exec` lines as far as their first `wait`.
+    pub fn start(&self, settings: Settings, output: Arc<dyn Output>) -> Result<Server, world::Error> {
+        let mut server = Server::start(settings, output)?;
+        for line in &self.exec {
+            server.queue(line.as_bytes())?;
+        }
+        server.run_console()?;
+        Ok(server)
+    }
+
+    /// Plays as fast as possible until the frames are done or the game quits. `frame` is to run one frame.
+    pub fn play(
+        &self,
+        server: &mut Server,
+        terminal: &Terminal,
+        mut frame: impl FnMut(&mut Server, f64) -> Result<(), world::Error>,
+    ) -> Result<(), world::Error> {
+        /// Reading the clock would be a visible part of an idle frame.
+        const FRAMES_PER_GLANCE: u64 = 32;
+        let (frames, started) = (self.frames.unwrap_or((USUAL_SECONDS / self.tick).round() as u64), Instant::now());
+        for done in 0..frames {
+            if server.has_quit() {
+                break;
+            }
+            frame(server, self.tick.into())?;
+            if done % FRAMES_PER_GLANCE == 0 && started.elapsed() > PATIENCE {
+                terminal.progress.set_length(frames);
+                terminal.progress.set_position(done);
+                if terminal.is_closed() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The game that some game folders hold.
+fn progs_in(folders: &[PathBuf]) -> Outcome<Option<Source>> {
+    let mut files = GameFiles::default();
+    folders.iter().try_for_each(|folder| files.add_folder(folder))?;
+    let name = [&b"progs.dat"[..], b"qwprogs.dat"].into_iter().find(|name| files.contains(name));
+    Ok(name.map(|name| Source::InGame(name.to_vec())))
+}
+
+fn embedded(name: &str, bytes: &[u8]) -> Outcome<Source> {
+    Ok(Source::Loaded(Arc::new(Module::load(name, bytes, None)?)))
+}

@@ -1,0 +1,43 @@
+//! `multiprogs run`.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Instant;
+
+use clap::Args;
+
+use super::Outcome;
+use super::play::PlayOptions;
+use super::summary::Summary;
+use super::terminal::{Format, Terminal};
+use crate::world::Server;
+
+/// Play a game with its addons, headless and as fast as possible
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  multiprogs run
+  multiprogs run id1/progs.dat --addon double_damage.dat --map e1m2 --set coop=1 --bots 4 --frames 6000")]
+pub struct Run {
+    #[command(flatten)]
+    options: PlayOptions,
+}
+
+impl Run {
+    pub fn execute(self) -> Outcome {
+        let options = self.options;
+        let terminal = Arc::new(Terminal::new(options.format));
+        let mut server = options.start(options.settings()?, terminal.clone()).inspect_err(|_| terminal.finish())?;
+        let started = Instant::now();
+        let outcome = options.play(&mut server, &terminal, Server::frame);
+        let elapsed = started.elapsed();
+        server.close_files();
+        terminal.finish();
+        // A person is better served by the fault alone.
+        if outcome.is_ok() || options.format == Format::Json {
+            terminal.report(&Summary::of(&server, options.tick, elapsed, outcome.as_ref().err()))?;
+        }
+        outcome?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

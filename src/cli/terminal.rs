@@ -1,0 +1,113 @@
+//! Standard output and standard error: what goes where, and the progress bar among it.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use clap::ValueEnum;
+use clap::builder::styling::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use crate::text::console_text;
+use crate::world::Output;
+
+/// A line that grows beyond this is written out before its end.
+const LONGEST_LINE: usize = 1 << 16;
+
+/// How a report is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// For programs; what the QuakeC prints goes to standard error
+    Json,
+}
+
+/// Takes a game's output, and the report that follows it.
+pub struct Terminal {
+    format: Format,
+    /// It shows only on a terminal, and only once it is moved.
+    pub progress: ProgressBar,
+    stream: Mutex<Stream>,
+}
+
+#[derive(Default)]
+struct Stream {
+    /// The start of a line that the game has not finished.
+    line: String,
+    has_printed: bool,
+    failure: Option<io::Error>,
+}
+
+impl Terminal {
+    pub fn new(format: Format) -> Self {
+        let style = ProgressStyle::with_template("{bar:30} {human_pos} of {human_len} frames, {eta} left");
+        let progress = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+        Self { format, progress, stream: Mutex::default() }
+    }
+
+    /// Whether nothing more can be printed, as when the reader of a pipe has gone.
+    pub fn is_closed(&self) -> bool {
+        self.stream().failure.is_some()
+    }
+
+    /// Ends the game's output: its last line, and the progress bar.
+    pub fn finish(&self) {
+        if !self.stream().line.is_empty() {
+            self.print(b"\n");
+        }
+        self.progress.finish_and_clear();
+    }
+
+    /// Ends the game's output, and writes a report to standard output.
+    pub fn report(&self, report: &(impl Display + Serialize)) -> io::Result<()> {
+        self.finish();
+        let mut stream = self.stream();
+        let gap = if stream.has_printed { "\n" } else { "" };
+        let written = stream.failure.take().map_or(Ok(()), Err).and_then(|()| match self.format {
+            Format::Text => write!(io::stdout(), "{gap}{report}"),
+            Format::Json => writeln!(io::stdout(), "{}", serde_json::to_string_pretty(report)?),
+        });
+        written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    }
+
+    fn stream(&self) -> MutexGuard<'_, Stream> {
+        self.stream.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Output for Terminal {
+    fn print(&self, text: &[u8]) {
+        let (text, stream) = (console_text(text), &mut *self.stream());
+        stream.line.push_str(&text);
+        let unfinished = text.rfind('\n').map(|last| text.len() - last - 1);
+        let Some(kept) = unfinished.or((stream.line.len() > LONGEST_LINE).then_some(0)) else { return };
+        let lines = stream.line.drain(..stream.line.len() - kept);
+        let written = self.progress.suspend(|| match self.format {
+            Format::Text => io::stdout().write_all(lines.as_str().as_bytes()),
+            Format::Json => io::stderr().write_all(lines.as_str().as_bytes()),
+        });
+        stream.has_printed = true;
+        if let Err(failure) = written {
+            stream.failure = Some(failure);
+        }
+    }
+
+    fn warn(&self, message: &str) {
+        self.progress.suspend(|| complain("warning", AnsiColor::Yellow, &message));
+    }
+}
+
+/// Writes an error to standard error.
+pub fn report_error(error: &dyn Display) {
+    complain("error", AnsiColor::Red, error);
+}
+
+fn complain(level: &str, color: AnsiColor, message: &dyn Display) {
+    let style = Style::new().bold().fg_color(Some(color.into()));
+    let line = format!("{style}{level}:{style:#} {}\n", message.to_string().trim_end());
+    // There is nowhere left to report a failure of standard error.
+    _ = anstream::stderr().write_all(line.as_bytes());
+}

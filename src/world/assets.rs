@@ -1,0 +1,163 @@
+//! The models and sounds that a level uses, which clients know by number.
+
+use std::sync::Arc;
+
+use byteorder::{ByteOrder, LE};
+use foldhash::HashMap;
+
+use super::map::{BrushModel, Map};
+use super::{Bounds, Game};
+use crate::text::Shown;
+use crate::value::{Str, Vec3};
+use crate::vm::{Fault, Host, Result};
+
+/// No client takes more, of either kind.
+const MAX_NAMES: usize = 1 << 15;
+const MAX_NAME_BYTES: usize = 255;
+
+/// id's engine gives every animated model this size, whatever its file holds. So does a missing model here.
+const STANDARD_BOUNDS: Bounds = Bounds::cube(16.0);
+
+/// Names in the order of their first use. Number 0 is the empty name.
+pub struct Names {
+    list: Vec<Vec<u8>>,
+    numbers: HashMap<Vec<u8>, u16>,
+    /// How many have been looked for in the game's files.
+    checked: usize,
+}
+
+impl Names {
+    fn new(list: impl IntoIterator<Item = Vec<u8>>) -> Self {
+        let list: Vec<_> = std::iter::once(Vec::new()).chain(list).take(MAX_NAMES).collect();
+        Self { numbers: list.iter().cloned().zip(0..).collect(), checked: list.len(), list }
+    }
+
+    /// Every name, by number.
+    pub fn list(&self) -> &[Vec<u8>] {
+        &self.list
+    }
+
+    /// The number of a name.
+    #[inline]
+    pub fn number(&self, name: &[u8]) -> Option<u16> {
+        self.numbers.get(name).copied()
+    }
+
+    fn add(&mut self, kind: &str, name: &[u8]) -> Result<u16> {
+        if self.list.len() == MAX_NAMES {
+            return Err(Fault::new(format!("more than the limit of {MAX_NAMES} {kind}s are in use")));
+        }
+        if name.len() > MAX_NAME_BYTES {
+            return Err(Fault::new(format!("the name of a {kind} is longer than the limit of {MAX_NAME_BYTES} bytes")));
+        }
+        let number = self.list.len() as u16;
+        self.list.push(name.to_vec());
+        self.numbers.insert(name.to_vec(), number);
+        Ok(number)
+    }
+}
+
+/// What a server needs of a model.
+#[derive(Clone)]
+pub struct Model {
+    /// The size that `setmodel` gives.
+    pub bounds: Bounds,
+    /// Its walls and the map that holds them, if it has any.
+    pub brush: Option<(Arc<Map>, BrushModel)>,
+}
+
+impl Model {
+    fn brush(map: &Arc<Map>, model: &BrushModel) -> Self {
+        Self { bounds: model.bounds, brush: Some((map.clone(), *model)) }
+    }
+
+    const fn boxed(bounds: Bounds) -> Self {
+        Self { bounds, brush: None }
+    }
+
+    fn parse(file: &[u8]) -> Result<Self, String> {
+        match file {
+            [b'I', b'D', b'S', b'P', ..] => {
+                let size = file.get(16..24).ok_or("the sprite is cut short")?;
+                let [wide, high] = [0, 4].map(|at| (LE::read_i32(&size[at..]).max(0) / 2) as f32);
+                let corner = Vec3::new(wide, wide, high);
+                Ok(Self::boxed(Bounds::new(Vec3::ZERO - corner, corner)))
+            }
+            [b'I', b'D', b'P', ..] => Ok(Self::boxed(STANDARD_BOUNDS)),
+            _ => {
+                let map = Arc::new(Map::parse(file).map_err(|error| error.to_string())?);
+                Ok(Self::brush(&map, map.world()))
+            }
+        }
+    }
+}
+
+/// The models and sounds of a level. A game may add to them at any time.
+pub struct Assets {
+    /// The names of the models. Number 1 is the map, and its doors and lifts follow.
+    pub model_names: Names,
+    /// The names of the sounds, without the `sound/` in front.
+    pub sound_names: Names,
+    models: Vec<Model>,
+}
+
+impl Assets {
+    pub(super) fn new(map_name: &[u8], map: &Arc<Map>) -> Self {
+        let inline_names = (1..map.models().len()).map(|number| format!("*{number}").into_bytes());
+        let model_names = Names::new(std::iter::once([b"maps/", map_name, b".bsp"].concat()).chain(inline_names));
+        let brushes = map.models().iter().map(|model| Model::brush(map, model));
+        let models = std::iter::once(Model::boxed(Bounds::POINT)).chain(brushes).take(MAX_NAMES).collect();
+        Self { model_names, sound_names: Names::new([]), models }
+    }
+
+    /// The model that a `modelindex` names.
+    #[inline]
+    pub fn model(&self, index: f32) -> Option<&Model> {
+        self.models.get(index as usize)
+    }
+}
+
+impl Game {
+    /// The number of a model, which is loaded if it is new.
+    pub(super) fn use_model(&mut self, name: Str) -> Result<u16> {
+        let name = self.machine.string(name);
+        if let Some(number) = self.host.level.assets.model_names.number(name) {
+            return Ok(number);
+        }
+        let number = self.host.level.assets.model_names.add("model", name)?;
+        let needs_file = [b".bsp", b".spr"].iter().any(|suffix| name.to_ascii_lowercase().ends_with(*suffix));
+        let file = if needs_file { self.host.session.files.read(name) } else { Ok(None) };
+        let model =
+            file.map_err(|error| error.to_string()).and_then(|file| file.as_deref().map(Model::parse).transpose());
+        let model = model.unwrap_or_else(|cause| {
+            self.host.warn(&format!("the model {} is left out: {cause}", Shown(name)));
+            None
+        });
+        self.host.level.assets.models.push(model.unwrap_or(Model::boxed(STANDARD_BOUNDS)));
+        Ok(number)
+    }
+
+    /// The number of a sound.
+    pub(super) fn use_sound(&mut self, name: Str) -> Result<u16> {
+        let (name, names) = (self.machine.string(name), &mut self.host.level.assets.sound_names);
+        names.number(name).map_or_else(|| names.add("sound", name), Ok)
+    }
+
+    /// Reports the files that are missing, of the models and sounds that are new since the last call.
+    pub(super) fn report_missing_assets(&mut self) {
+        self.report_missing("models not found", b"", |assets| &mut assets.model_names);
+        self.report_missing("sounds not found", b"sound/", |assets| &mut assets.sound_names);
+    }
+
+    #[inline]
+    fn report_missing(&mut self, heading: &str, folder: &[u8], pick: impl Fn(&mut Assets) -> &mut Names) {
+        let (names, files) = (pick(&mut self.host.level.assets), &self.host.session.files);
+        let new = &names.list[std::mem::replace(&mut names.checked, names.list.len())..];
+        // With no game folder, nobody expects files.
+        if !new.is_empty() && files.has_game_folder() {
+            let missing = new.iter().filter(|name| !files.contains(&[folder, name].concat()));
+            let missing: Vec<_> = missing.map(|name| Shown(name).to_string()).collect();
+            self.warn_of_each(heading, missing);
+        }
+    }
+}

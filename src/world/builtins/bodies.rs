@@ -1,0 +1,146 @@
+//! Placing, shaping and moving entities.
+
+use super::{CHORE_COST, TRACE_COST};
+use crate::builtins::copy_entity;
+use crate::text::Shown;
+use crate::value::{Entity, Str, Vec3};
+use crate::vm::{Linker, Result};
+use crate::world::field::*;
+use crate::world::physics::{heading, turned, up};
+use crate::world::{Bounds, Game, World};
+
+/// How far `droptofloor` looks for a floor.
+const LONGEST_DROP: f32 = 256.0;
+
+pub fn register(linker: &mut Linker<World>) {
+    register_lives(linker);
+    register_shapes(linker);
+    register_moves(linker);
+}
+
+/// These replace plain builtins, which do not know that entities are linked.
+fn register_lives(linker: &mut Linker<World>) {
+    linker.func(15, "remove", |game: &mut Game, entity: Entity| {
+        game.destroy(entity);
+        Ok(())
+    });
+    linker.func(11, "objerror", |game: &mut Game| {
+        let (entity, message) = (game.check_entity(game.this())?, game.joined_args(0));
+        game.charge(10 * CHORE_COST + message.len() as u32);
+        let Vec3 { x, y, z } = game.center(entity);
+        game.warn_about(
+            entity,
+            &format!("at {x:.0} {y:.0} {z:.0} is removed: {:.200}", Shown(message.trim_ascii_end())),
+        );
+        game.destroy(entity);
+        Ok(())
+    });
+    linker
+        .func(400, "copyentity", |game: &mut Game, original: Entity| {
+            let copy = copy_entity(game, original)?;
+            game.relink(copy);
+            Ok(copy)
+        })
+        .extension("DP_QC_COPYENTITY");
+}
+
+fn register_shapes(linker: &mut Linker<World>) {
+    linker.func(2, "setorigin", |game: &mut Game, entity: Entity, origin: Vec3| {
+        game.charge(CHORE_COST);
+        game.place(entity, origin);
+        Ok(())
+    });
+    linker.func(3, "setmodel", set_model);
+    linker.func(4, "setsize", |game: &mut Game, entity: Entity, min: Vec3, max: Vec3| {
+        game.charge(CHORE_COST);
+        if min.x > max.x || min.y > max.y || min.z > max.z {
+            game.warn_about(entity, "is given a size whose mins exceed its maxs");
+        }
+        game.resize(entity, Bounds::new(min, max));
+        Ok(())
+    });
+    for (number, name) in [(20, "precache_model"), (75, "precache_model2")] {
+        linker.func(number, name, |game: &mut Game, name: Str| game.use_model(name).map(|_| name));
+    }
+    for (number, name) in [(19, "precache_sound"), (76, "precache_sound2")] {
+        linker.func(number, name, |game: &mut Game, name: Str| game.use_sound(name).map(|_| name));
+    }
+    // These only tell the compiler what to put in a pak.
+    for (number, name) in [(68, "precache_file"), (77, "precache_file2")] {
+        linker.func(number, name, |_: &mut Game, name: Str| Ok(name));
+    }
+    linker.func(200, "getmodelindex", |game: &mut Game, name: Str| game.use_model(name).map(f32::from));
+}
+
+fn register_moves(linker: &mut Linker<World>) {
+    linker.func(32, "walkmove", walk_move);
+    linker.func(34, "droptofloor", drop_to_floor);
+    linker.func(40, "checkbottom", |game: &mut Game, entity: Entity| {
+        game.charge(2 * TRACE_COST);
+        Ok(f32::from(game.has_footing(entity)))
+    });
+    linker
+        .func(49, "ChangeYaw", |game: &mut Game| {
+            game.turn(game.this());
+            Ok(())
+        })
+        .alias("changeyaw");
+    linker.func(63, "changepitch", change_pitch).extension("DP_QC_CHANGEPITCH");
+    linker.func(67, "movetogoal", |game: &mut Game, distance: f32| {
+        game.charge(10 * TRACE_COST);
+        game.pursue(game.check_entity(game.this())?, distance)?;
+        Ok(0.0)
+    });
+    linker.func(279, "touchtriggers", |game: &mut Game| {
+        game.charge(TRACE_COST);
+        let entity = game.check_entity(if game.arg_count() > 0 { game.arg(0) } else { game.this() })?;
+        if game.arg_count() > 1 {
+            game.put(entity, ORIGIN, game.arg(1));
+        }
+        game.relink_and_touch(entity)
+    });
+}
+
+fn set_model(game: &mut Game, entity: Entity, name: Str) -> Result<()> {
+    game.charge(2 * CHORE_COST);
+    let index = game.use_model(name)?.into();
+    game.put(entity, MODEL, name);
+    game.put(entity, MODELINDEX, index);
+    // QuakeWorld's server loads no models but those in the map, so no other changes an entity's size.
+    if !game.host.level.quakeworld || game.string(name).starts_with(b"*") {
+        let bounds = game.host.level.assets.model(index).map_or(Bounds::POINT, |model| model.bounds);
+        game.resize(entity, bounds);
+    }
+    Ok(())
+}
+
+fn walk_move(game: &mut Game, yaw: f32, distance: f32) -> Result<f32> {
+    game.charge(2 * TRACE_COST);
+    let monster = game.check_entity(game.this())?;
+    let moved = game.flags(monster).intersects(Flags::SUPPORTED) && game.step(monster, heading(yaw, distance));
+    if moved {
+        game.relink_and_touch(monster)?;
+    }
+    Ok(moved.into())
+}
+
+fn drop_to_floor(game: &mut Game) -> Result<f32> {
+    game.charge(TRACE_COST);
+    let entity = game.check_entity(game.this())?;
+    let start = game.at(entity, ORIGIN);
+    let hit = game.sweep_entity(entity, start, start - up(LONGEST_DROP));
+    let lands = hit.trace.fraction != 1.0 && !hit.trace.all_solid;
+    if lands {
+        game.place(entity, hit.trace.end);
+        game.land(entity, hit.entity.unwrap_or(Entity::WORLD));
+    }
+    Ok(lands.into())
+}
+
+fn change_pitch(game: &mut Game) -> Result<()> {
+    let entity = if game.arg_count() > 0 { game.arg(0) } else { game.this() };
+    let angles = game.at(entity, ANGLES);
+    let pitch = turned(angles.x, game.at(entity, IDEALPITCH), game.at(entity, PITCH_SPEED));
+    game.put(entity, ANGLES, Vec3 { x: pitch, ..angles });
+    Ok(())
+}

@@ -1,0 +1,29 @@
+//! The builtins that need a world.
+
+mod bodies;
+mod effects;
+mod players;
+mod rerelease;
+mod senses;
+mod writing;
+
+use super::World;
+use crate::vm::Linker;
+
+/// A linker with every builtin that a [`Server`](super::Server) provides.
+pub fn linker() -> Linker<World> {
+    let mut linker = Linker::new();
+    crate::builtins::register(&mut linker);
+    bodies::register(&mut linker);
+    senses::register(&mut linker);
+    players::register(&mut linker);
+    writing::register(&mut linker);
+    effects::register(&mut linker);
+    rerelease::register(&mut linker);
+    linker
+}
+
+/// What the loop budget is charged for a move through the map.
+const TRACE_COST: u32 = 200;
+/// What it is charged for linking an entity or writing a message.
+const CHORE_COST: u32 = 30;

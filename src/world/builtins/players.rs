@@ -1,0 +1,154 @@
+//! Talking to players, their slots, and the change of level.
+
+use super::CHORE_COST;
+use crate::analysis::Game::QuakeWorld;
+use crate::text::Shown;
+use crate::value::{Entity, Str, truncate};
+use crate::vm::{Linker, Result};
+use crate::world::clients::Driver;
+use crate::world::field::*;
+use crate::world::messages::svc;
+use crate::world::{Game, World};
+
+pub fn register(linker: &mut Linker<World>) {
+    register_printing(linker);
+    linker.func(70, "changelevel", |game: &mut Game, map: Str| {
+        game.host.level.next_map.get_or_insert_with(|| game.machine.string(map).to_vec());
+        Ok(())
+    });
+    linker.func(78, "setspawnparms", |game: &mut Game, player: Entity| {
+        if let Some(client) = game.slot_of(player).and_then(|slot| game.client(slot)) {
+            game.tell_parms(client.parms);
+        }
+        Ok(())
+    });
+    linker.func(79, "logfrag", log_frag);
+    linker.func(80, "infokey", info_key);
+    linker
+        .func(401, "setcolor", |game: &mut Game, player: Entity, colors: f32| {
+            if let Some(slot) = game.slot_of(player) {
+                game.set_colors(slot, truncate(colors) as u8);
+            }
+            Ok(())
+        })
+        .alias("setcolors")
+        .extension("DP_SV_SETCOLOR");
+    linker
+        .func(440, "clientcommand", |game: &mut Game, player: Entity, line: Str| {
+            let line = game.string(line).to_vec();
+            with_slot(game, game.slot_of(player), |game, slot| game.standard_player_command(slot, &line))
+        })
+        .extension("KRIMZON_SV_PARSECLIENTCOMMAND");
+    linker
+        .func(453, "dropclient", |game: &mut Game, player: Entity| {
+            with_slot(game, game.slot_of(player), Game::disconnect)
+        })
+        .extension("DP_SV_DROPCLIENT");
+    linker.func(454, "spawnclient", spawn_client).extension("DP_SV_BOTCLIENT");
+    linker.func(455, "clienttype", client_type);
+}
+
+fn register_printing(linker: &mut Linker<World>) {
+    linker.func(23, "bprint", |game: &mut Game| broadcast(game, |game| game.phrase(0)));
+    linker.func(24, "sprint", |game: &mut Game, player: Entity| print(game, player, |game| game.phrase(1)));
+    // QuakeWorld's take a level of importance before the text.
+    linker.func(23, "bprint", |game: &mut Game| broadcast(game, |game| game.joined_args(1))).only_for(QuakeWorld);
+    linker
+        .func(24, "sprint", |game: &mut Game, player: Entity| print(game, player, |game| game.joined_args(2)))
+        .only_for(QuakeWorld);
+    linker.func(73, "centerprint", |game: &mut Game, player: Entity| {
+        send(game, player, svc::CENTER_PRINT, |game| game.phrase(1))
+    });
+    linker.func(21, "stuffcmd", |game: &mut Game, player: Entity| {
+        send(game, player, svc::STUFF_TEXT, |game| game.joined_args(1))
+    });
+}
+
+pub(super) fn broadcast(game: &mut Game, text: impl FnOnce(&mut Game) -> Vec<u8>) -> Result<()> {
+    let text = text(game);
+    game.charge(10 * CHORE_COST + text.len() as u32);
+    game.print_to_all(&text);
+    Ok(())
+}
+
+/// Games print to their own bots as to anybody, so text for what is no client is dropped without a word.
+pub(super) fn print(game: &mut Game, player: Entity, text: impl FnOnce(&mut Game) -> Vec<u8>) -> Result<()> {
+    if let Some(slot) = game.slot_of(player) {
+        let text = text(game);
+        game.charge(CHORE_COST + text.len() as u32);
+        game.print_to(slot, &text);
+    }
+    Ok(())
+}
+
+pub(super) fn send(game: &mut Game, player: Entity, kind: u8, text: impl FnOnce(&mut Game) -> Vec<u8>) -> Result<()> {
+    if let Some(slot) = game.slot_of(player) {
+        let text = text(game);
+        game.charge(CHORE_COST + text.len() as u32);
+        game.mailbox(slot).reliable.byte(kind).text(&text);
+    }
+    Ok(())
+}
+
+/// Does something to a client that may run other QuakeC, and keeps the caller's `self` and `time`.
+fn with_slot(game: &mut Game, slot: Option<usize>, action: impl FnOnce(&mut Game, usize) -> Result<()>) -> Result<()> {
+    let (this, time) = (game.this(), game.time());
+    game.charge(20 * CHORE_COST);
+    slot.map_or(Ok(()), |slot| action(game, slot))?;
+    game.set_this(this);
+    game.set_time(time);
+    Ok(())
+}
+
+/// Takes a slot for a bot of the game's. The game itself calls `ClientConnect` and `PutClientInServer` for it.
+fn spawn_client(game: &mut Game) -> Result<Entity> {
+    let this = game.this();
+    let slot = game.connect(b"", Driver::Script)?;
+    game.set_this(this);
+    let Some((slot, client)) = slot.and_then(|slot| Some((slot, game.client_mut(slot)?))) else {
+        return Ok(Entity::WORLD);
+    };
+    client.in_game = true;
+    let player = game.player(slot);
+    game.clear_entity(player);
+    game.put(player, COLORMAP, slot as f32 + 1.0);
+    Ok(player)
+}
+
+/// 0 for an empty slot, 1 for a player, 2 for a bot of the game's and 3 for any other entity.
+fn client_type(game: &mut Game, entity: Entity) -> Result<f32> {
+    let slot = (game.number(entity) as usize).checked_sub(1).and_then(|slot| game.host.session.clients.get(slot));
+    Ok(match slot {
+        Some(None) => 0.0,
+        Some(Some(client)) if matches!(client.driver, Driver::Script) => 2.0,
+        Some(Some(_)) => 1.0,
+        None => 3.0,
+    })
+}
+
+/// QuakeWorld's frag log, which a developer sees on the console.
+fn log_frag(game: &mut Game, killer: Entity, victim: Entity) -> Result<()> {
+    if game.rule(|r| r.developer) != 0.0 {
+        let [killer, victim] = [killer, victim].map(|entity| Shown(game.text_at(entity, NETNAME)));
+        game.host.output.print(format!("\\{killer}\\{victim}\\\n").as_bytes());
+    }
+    Ok(())
+}
+
+/// A setting of the server, which is a cvar, or of a player.
+fn info_key(game: &mut Game, entity: Entity, key: Str) -> Result<Str> {
+    game.charge(2 * CHORE_COST);
+    let number = |number: u8| number.to_string().into_bytes();
+    let value = match (game.slot_of(entity).and_then(|slot| game.client(slot)), game.string(key)) {
+        (None, _) if entity != Entity::WORLD => Vec::new(),
+        (None, b"map") => game.host.level.name.clone(),
+        (None, b"maxclients") => number(game.host.session.clients.len() as u8),
+        (None, cvar) => game.host.session.state.cvars.text_of(cvar).to_vec(),
+        (Some(client), b"name") => client.name.clone(),
+        (Some(client), b"topcolor") => number(client.colors >> 4),
+        (Some(client), b"bottomcolor" | b"team") => number(client.colors & 15),
+        (Some(_), b"ping") => number(0),
+        (Some(_), _) => Vec::new(),
+    };
+    game.intern(&value)
+}

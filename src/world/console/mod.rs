@@ -1,0 +1,204 @@
+//! The console: a queue of commands from the user and the game, which runs between frames.
+
+mod commands;
+mod player;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use bstr::ByteSlice;
+
+use super::{Error, Server};
+use crate::text::{Shown, suggestion};
+use crate::vm::Host;
+
+/// How much text may wait to be run, and how much all aliases may take.
+const MAX_BYTES: usize = 4 << 20;
+/// An alias that runs itself without a `wait` is stopped after this much text.
+const MAX_BYTES_PER_FRAME: usize = 2 * MAX_BYTES;
+
+/// There is no room for more console text.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("the console drops text beyond its limit of {} MiB", MAX_BYTES >> 20)]
+pub struct ConsoleFull;
+
+/// The commands that wait to be run, and the aliases.
+#[derive(Clone, Debug, Default)]
+pub struct Console {
+    pub(super) queue: VecDeque<u8>,
+    pub(super) aliases: BTreeMap<Vec<u8>, Vec<u8>>,
+    alias_bytes: usize,
+    /// The rest of the queue is for the next frame.
+    waiting: bool,
+}
+
+impl Console {
+    /// Adds text to the end of the queue. A command ends at a line feed or a semicolon.
+    pub fn append(&mut self, text: &[u8]) -> Result<(), ConsoleFull> {
+        self.check_room(text)?;
+        self.queue.extend(text);
+        Ok(())
+    }
+
+    /// Adds whole commands to the front of the queue.
+    pub fn interject(&mut self, text: &[u8]) -> Result<(), ConsoleFull> {
+        self.check_room(text)?;
+        self.queue.push_front(b'\n');
+        text.iter().rev().for_each(|&byte| self.queue.push_front(byte));
+        Ok(())
+    }
+
+    fn check_room(&self, text: &[u8]) -> Result<(), ConsoleFull> {
+        if self.queue.len() + self.alias_bytes + text.len() > MAX_BYTES { Err(ConsoleFull) } else { Ok(()) }
+    }
+
+    /// Defines an alias, or removes it.
+    fn set_alias(&mut self, name: &[u8], text: Option<Vec<u8>>) -> Result<(), ConsoleFull> {
+        let size = |text: &[u8]| 64 + name.len() + text.len();
+        if let Some(old) = self.aliases.remove(&name.to_ascii_lowercase()) {
+            self.alias_bytes -= size(&old);
+        }
+        if let Some(text) = text {
+            self.check_room(&text)?;
+            self.alias_bytes += size(&text);
+            self.aliases.insert(name.to_ascii_lowercase(), text);
+        }
+        Ok(())
+    }
+
+    /// Takes the next command off the queue, without its comment.
+    fn next_command(&mut self) -> Option<Vec<u8>> {
+        let mut byte = self.queue.pop_front()?;
+        let (mut command, mut is_quoted, mut is_comment) = (Vec::new(), false, false);
+        loop {
+            let starts_word = command.last().is_none_or(|&last: &u8| last <= b' ' || last == b'"');
+            match byte {
+                b'\n' => break,
+                _ if is_comment => {}
+                b';' if !is_quoted => break,
+                b'/' if !is_quoted && starts_word && self.queue.front() == Some(&b'/') => is_comment = true,
+                _ => {
+                    is_quoted ^= byte == b'"';
+                    command.push(byte);
+                }
+            }
+            byte = self.queue.pop_front().unwrap_or(b'\n');
+        }
+        Some(command)
+    }
+}
+
+/// A command, split into words.
+pub struct Words<'a> {
+    words: Vec<&'a [u8]>,
+}
+
+impl<'a> Words<'a> {
+    /// Splits a command at its spaces, except between quotation marks.
+    pub fn split(mut text: &'a [u8]) -> Self {
+        let mut words = Vec::new();
+        while let Some(start) = text.iter().position(|&byte| byte > b' ') {
+            let word;
+            (word, text) = match &text[start..] {
+                [b'"', quoted @ ..] => quoted.split_once_str("\"").unwrap_or((quoted, b"")),
+                bare => bare.split_at(bare.iter().position(|&byte| byte <= b' ').unwrap_or(bare.len())),
+            };
+            words.push(word);
+        }
+        Self { words }
+    }
+
+    /// A word, or nothing if there are too few. Word 0 names the command.
+    pub fn get(&self, index: usize) -> &'a [u8] {
+        self.words.get(index).copied().unwrap_or_default()
+    }
+
+    /// How many words follow the command's name.
+    pub fn argument_count(&self) -> usize {
+        self.words.len().saturating_sub(1)
+    }
+
+    /// The words from `first` on, with spaces between them.
+    pub fn joined(&self, first: usize) -> Vec<u8> {
+        bstr::join(" ", self.words.iter().skip(first))
+    }
+
+    fn is(&self, name: &str) -> bool {
+        self.get(0).eq_ignore_ascii_case(name.as_bytes())
+    }
+}
+
+/// Why a command did not do its work.
+enum Failure {
+    /// It was given wrongly. That is reported, and the game goes on.
+    Refused(String),
+    /// The game cannot go on.
+    Fatal(Error),
+}
+
+impl<E: Into<Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        match error.into() {
+            error @ (Error::Vm(_) | Error::NoWorld { .. }) => Self::Fatal(error),
+            error => Self::Refused(error.to_string()),
+        }
+    }
+}
+
+impl Server {
+    /// Queues a line of commands. They run before the next frame.
+    pub fn queue(&mut self, line: &[u8]) -> Result<(), ConsoleFull> {
+        self.game.host.session.console.append(&[b"\n", line, b"\n"].concat())
+    }
+
+    /// Runs the queued commands, up to a `wait`. Each frame starts with this.
+    #[inline]
+    pub fn run_console(&mut self) -> Result<(), Error> {
+        let mut bytes_run = 0;
+        while !self.has_quit
+            && let Some(command) = self.game.host.session.console.next_command()
+        {
+            bytes_run += command.len() + 8;
+            match self.execute(&Words::split(&command)) {
+                Ok(()) => {}
+                Err(Failure::Refused(reason)) => self.game.host.warn(&reason),
+                Err(Failure::Fatal(error)) => self.survive(Err(error))?,
+            }
+            let console = &mut self.game.host.session.console;
+            if bytes_run > MAX_BYTES_PER_FRAME {
+                console.queue.clear();
+                self.game.host.warn("the console's commands are dropped, as they never end: does an alias run itself?");
+            } else if std::mem::take(&mut console.waiting) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn execute(&mut self, words: &Words<'_>) -> Result<(), Failure> {
+        let (name, session) = (words.get(0), &mut self.game.host.session);
+        if name.is_empty() {
+            return Ok(());
+        }
+        if let Some(command) = commands::ALL.iter().find(|command| words.is(command.name())) {
+            return command.run(self, words);
+        }
+        if let Some(text) = session.console.aliases.get(&name.to_ascii_lowercase()).cloned() {
+            return Ok(session.console.interject(&text)?);
+        }
+        if let Some(id) = session.state.cvars.find(name) {
+            if words.argument_count() > 0 {
+                session.state.cvars.set(name, words.get(1))?;
+            } else {
+                let line = bstr::concat([name, b" is \"", session.state.cvars.text(id), b"\"\n"]);
+                self.game.host.output.print(&line);
+            }
+            return Ok(());
+        }
+        if player::is_command(words) {
+            return commands::act_as(self, self.game.taken_slots().first().copied(), words);
+        }
+        let commands = commands::ALL.iter().map(|command| command.name().as_bytes());
+        let hint = suggestion(name, commands.chain(session.state.cvars.iter().map(|cvar| &*cvar.name)).take(500));
+        Err(Failure::Refused(format!("there is no console command or cvar {:.64}{hint}", Shown(name))))
+    }
+}

@@ -1,0 +1,164 @@
+//! The commands that a player may give. Their text never reaches the server's console.
+
+use super::Words;
+use crate::builtins::parse_number;
+use crate::link::ProgsId;
+use crate::text::Shown;
+use crate::value::{Entity, truncate};
+use crate::vm::Result;
+use crate::world::Game;
+use crate::world::field::*;
+
+const MAX_CHAT_BYTES: usize = 200;
+/// The last colour of Quake's palette that is not full-bright.
+const LAST_COLOR: u8 = 13;
+
+type Action = fn(&mut Game, usize, &Words<'_>) -> Result<()>;
+
+const COMMANDS: &[(&str, Action)] = &[
+    ("color", color),
+    ("impulse", impulse),
+    ("kill", kill),
+    ("name", |game, slot, words| game.rename(slot, &words.joined(1))),
+    ("say", say),
+    ("say_team", say_to_team),
+    ("tell", tell),
+];
+
+/// These need the cvar `sv_cheats`, or the console's authority.
+const CHEATS: &[(&str, Action)] = &[
+    ("fly", |game, slot, _| toggle_movetype(game, slot, movetype::FLY)),
+    ("give", give),
+    ("god", |game, slot, _| toggle_flag(game, slot, Flags::GOD_MODE)),
+    ("noclip", |game, slot, _| toggle_movetype(game, slot, movetype::NOCLIP)),
+    ("notarget", |game, slot, _| toggle_flag(game, slot, Flags::NO_TARGET)),
+];
+
+fn find(table: &[(&str, Action)], words: &Words<'_>) -> Option<Action> {
+    table.iter().find(|(name, _)| words.is(name)).map(|&(_, action)| action)
+}
+
+pub(super) fn is_command(words: &Words<'_>) -> bool {
+    find(COMMANDS, words).or(find(CHEATS, words)).is_some()
+}
+
+impl Game {
+    /// Takes a command from a client. A game that has an `SV_ParseClientCommand` sees it first, and decides.
+    pub fn player_command(&mut self, slot: usize, line: &[u8]) -> Result<()> {
+        let is_in_game = self.client(slot).is_some_and(|client| client.in_game);
+        let Some(filter) = self.function(ProgsId::BASE, b"SV_ParseClientCommand").filter(|_| is_in_game) else {
+            return self.standard_player_command(slot, line);
+        };
+        let line = self.intern(line.trim_ascii())?;
+        self.set_arg(0, line);
+        self.sync_time();
+        self.call_on(filter, self.player(slot), Entity::WORLD)
+    }
+
+    /// Runs a client's command as a game without a filter would have it.
+    pub(in crate::world) fn standard_player_command(&mut self, slot: usize, line: &[u8]) -> Result<()> {
+        let words = Words::split(line);
+        if !self.obey(slot, &words, self.rule(|r| r.sv_cheats) != 0.0)? && !words.get(0).is_empty() {
+            self.print_to(slot, format!("This server has no command {:.32}\n", Shown(words.get(0))).as_bytes());
+        }
+        Ok(())
+    }
+
+    /// Runs a player's command, and says whether there is one of that name.
+    pub(super) fn obey(&mut self, slot: usize, words: &Words<'_>, may_cheat: bool) -> Result<bool> {
+        match (find(COMMANDS, words), find(CHEATS, words)) {
+            _ if self.client(slot).is_none() => {}
+            (Some(command), _) => command(self, slot, words)?,
+            (_, Some(cheat)) if may_cheat => cheat(self, slot, words)?,
+            (_, Some(_)) => self.print_to(slot, b"Cheats are off on this server\n"),
+            (None, None) => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Whether two entities are on one team, in a game that has teams.
+    pub fn are_teammates(&self, one: Entity, other: Entity) -> bool {
+        self.rule(|r| r.teamplay) != 0.0 && self.at(one, TEAM) > 0.0 && self.at(one, TEAM) == self.at(other, TEAM)
+    }
+}
+
+fn color(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
+    let color = |index| (truncate(parse_number(words.get(index))) as u8 & 15).min(LAST_COLOR);
+    game.set_colors(slot, color(1) << 4 | color(words.argument_count().clamp(1, 2)));
+    Ok(())
+}
+
+fn impulse(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
+    game.put(game.player(slot), IMPULSE, f32::from(parse_number(words.get(1)) as u8));
+    Ok(())
+}
+
+fn kill(game: &mut Game, slot: usize, _: &Words<'_>) -> Result<()> {
+    let is_alive = game.client(slot).is_some_and(|client| client.in_game) && game.at(game.player(slot), HEALTH) > 0.0;
+    if is_alive { game.enter_at(|g| g.ClientKill, game.player(slot)) } else { Ok(()) }
+}
+
+/// One line of chat, which clients show in their second colour.
+fn chat_line(game: &Game, slot: usize, text: &[u8]) -> Vec<u8> {
+    let name = game.client(slot).map(|client| &client.name[..]).unwrap_or_default();
+    let text: Vec<u8> = text.iter().copied().filter(|byte| !b"\0\n\r".contains(byte)).take(MAX_CHAT_BYTES).collect();
+    bstr::concat([b"\x01", name, b": ", &text, b"\n"])
+}
+
+fn say(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
+    if words.argument_count() > 0 {
+        game.print_to_all(&chat_line(game, slot, &words.joined(1)));
+    }
+    Ok(())
+}
+
+fn say_to_team(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
+    if game.rule(|r| r.teamplay) == 0.0 {
+        return say(game, slot, words);
+    }
+    whisper(game, slot, &words.joined(1), |game, other| game.are_teammates(game.player(slot), game.player(other)))
+}
+
+fn tell(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
+    whisper(game, slot, &words.joined(2), |game, other| {
+        game.client(other).is_some_and(|client| client.name.eq_ignore_ascii_case(words.get(1)))
+    })
+}
+
+fn whisper(game: &mut Game, slot: usize, text: &[u8], hears: impl Fn(&Game, usize) -> bool) -> Result<()> {
+    let line = chat_line(game, slot, text);
+    for other in game.taken_slots() {
+        if !text.is_empty() && hears(game, other) {
+            game.print_to(other, &line);
+        }
+    }
+    Ok(())
+}
+
+fn toggle_flag(game: &mut Game, slot: usize, flag: Flags) -> Result<()> {
+    let player = game.player(slot);
+    game.set_flags(player, flag, !game.flags(player).contains(flag));
+    Ok(())
+}
+
+fn toggle_movetype(game: &mut Game, slot: usize, kind: f32) -> Result<()> {
+    let player = game.player(slot);
+    game.put(player, MOVETYPE, if game.at(player, MOVETYPE) == kind { movetype::WALK } else { kind });
+    Ok(())
+}
+
+/// Gives a weapon by its number, or sets health or a kind of ammunition by its first letter.
+fn give(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
+    let (player, amount) = (game.player(slot), parse_number(words.get(2)));
+    let (field, value) = match words.get(1).first().map(u8::to_ascii_lowercase) {
+        Some(weapon @ b'2'..=b'8') => (ITEMS, (truncate(game.at(player, ITEMS)) | 1 << (weapon - b'2')) as f32),
+        Some(b's') => (AMMO_SHELLS, amount),
+        Some(b'n') => (AMMO_NAILS, amount),
+        Some(b'r') => (AMMO_ROCKETS, amount),
+        Some(b'c') => (AMMO_CELLS, amount),
+        Some(b'h') => (HEALTH, amount),
+        _ => return Ok(()),
+    };
+    game.put(player, field, value);
+    Ok(())
+}

@@ -1,0 +1,213 @@
+//! The entity fields that the world uses, and the meanings of their values.
+
+use std::marker::PhantomData;
+
+use bitflags::bitflags;
+
+use super::{Bounds, Game};
+use crate::value::{Entity, Func, Str, Value, Vec3, truncate};
+use crate::vm::{Field, Machine};
+
+/// A field that the world knows. Where it lies depends on the game.
+pub struct Key<T>(Slot, PhantomData<T>);
+
+impl<T> Clone for Key<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Key<T> {}
+
+macro_rules! fields {
+    ($($presence:ident { $($ty:ty: $($key:ident)+;)+ })+) => {
+        #[derive(Clone, Copy)]
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Slot { $($($($key,)+)+)+ }
+
+        const FIELDS: &[(&str, Presence, fn(&Machine, &str) -> Option<u32>)] =
+            &[$($($((stringify!($key), Presence::$presence, offset_of::<$ty>),)+)+)+];
+
+        $($($(
+            #[allow(missing_docs)]
+            pub const $key: Key<$ty> = Key(Slot::$key, PhantomData);
+        )+)+)+
+    };
+}
+
+// Each constant is the field's name in capitals.
+fields! {
+    Required {
+        f32: MODELINDEX LTIME MOVETYPE SOLID FRAME SKIN EFFECTS NEXTTHINK HEALTH FRAGS WEAPON WEAPONFRAME CURRENTAMMO
+            AMMO_SHELLS AMMO_NAILS AMMO_ROCKETS AMMO_CELLS ITEMS TAKEDAMAGE DEADFLAG BUTTON0 BUTTON2 IMPULSE FIXANGLE
+            FLAGS COLORMAP TEAM TELEPORT_TIME ARMORVALUE WATERLEVEL WATERTYPE IDEAL_YAW YAW_SPEED SPAWNFLAGS DMG_TAKE
+            DMG_SAVE SOUNDS;
+        Vec3: ABSMIN ABSMAX ORIGIN OLDORIGIN VELOCITY ANGLES AVELOCITY MINS MAXS SIZE VIEW_OFS V_ANGLE MOVEDIR;
+        Str: CLASSNAME MODEL WEAPONMODEL NETNAME MESSAGE;
+        Func: TOUCH THINK BLOCKED;
+        Entity: GROUNDENTITY CHAIN ENEMY AIMENT GOALENTITY DMG_INFLICTOR OWNER;
+    }
+    Optional {
+        f32: GRAVITY MAXSPEED LASTRUNTIME IDEALPITCH PITCH_SPEED ITEMS2 ALPHA CLIENTCOLORS;
+        Vec3: PUNCHANGLE MOVEMENT;
+    }
+}
+
+#[derive(PartialEq)]
+enum Presence {
+    Required,
+    /// In a game without it, it reads as zero and ignores writes.
+    Optional,
+}
+
+fn offset_of<T: Value>(machine: &Machine, name: &str) -> Option<u32> {
+    machine.field::<T>(name).map(Field::offset)
+}
+
+/// Where the loaded progs keep the fields that the world knows.
+pub(super) struct Layout([u32; FIELDS.len()]);
+
+impl Layout {
+    const ABSENT: u32 = u32::MAX;
+    pub const EMPTY: Self = Self([Self::ABSENT; FIELDS.len()]);
+
+    /// Finds the fields, or names a required one that is missing.
+    pub fn of(machine: &Machine) -> Result<Self, String> {
+        let mut layout = Self::EMPTY;
+        for (slot, (key, presence, offset_of)) in layout.0.iter_mut().zip(FIELDS) {
+            let name = key.to_ascii_lowercase();
+            match offset_of(machine, &name) {
+                Some(offset) => *slot = offset,
+                None if *presence == Presence::Required => return Err(name),
+                None => {}
+            }
+        }
+        Ok(layout)
+    }
+}
+
+bitflags! {
+    /// The bits of `flags`. Games add their own, which are kept.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Flags: i32 {
+        /// A monster that flies.
+        const FLY = 1;
+        /// A monster that swims.
+        const SWIM = 2;
+        /// A monster, which missiles hit more easily.
+        const MONSTER = 32;
+        /// It cannot be hurt.
+        const GOD_MODE = 64;
+        /// Monsters do not notice it.
+        const NO_TARGET = 128;
+        /// It can be touched from further away.
+        const ITEM = 256;
+        /// It stands on its `groundentity`.
+        const ON_GROUND = 512;
+        /// A monster that has lost part of its floor.
+        const PARTIAL_GROUND = 1024;
+        /// A player on its way out of water.
+        const WATER_JUMP = 2048;
+        /// Any of these keeps a monster from falling.
+        const SUPPORTED = Self::FLY.bits() | Self::SWIM.bits() | Self::ON_GROUND.bits();
+        const _ = !0;
+    }
+}
+
+/// The values of `movetype`.
+#[allow(missing_docs)]
+pub mod movetype {
+    pub const NONE: f32 = 0.0;
+    pub const WALK: f32 = 3.0;
+    pub const STEP: f32 = 4.0;
+    pub const FLY: f32 = 5.0;
+    pub const TOSS: f32 = 6.0;
+    pub const PUSH: f32 = 7.0;
+    pub const NOCLIP: f32 = 8.0;
+    pub const FLY_MISSILE: f32 = 9.0;
+    pub const BOUNCE: f32 = 10.0;
+    pub const GIB: f32 = 11.0;
+    pub const FOLLOW: f32 = 12.0;
+}
+
+/// The values of `solid`.
+#[allow(missing_docs)]
+pub mod solid {
+    pub const NOT: f32 = 0.0;
+    pub const TRIGGER: f32 = 1.0;
+    pub const BSP: f32 = 4.0;
+    /// Stops shots, but nothing that has a size.
+    pub const CORPSE: f32 = 5.0;
+}
+
+/// The value of `takedamage` for things that are worth aiming at.
+pub const DAMAGE_AIM: f32 = 2.0;
+
+impl Game {
+    /// The VM's handle on a field that the world knows.
+    #[inline(always)]
+    pub fn locate<T: Value>(&self, key: Key<T>) -> Field<T> {
+        Field::at(self.host.level.layout.0[key.0 as usize])
+    }
+
+    /// Whether the game has an optional field.
+    pub fn has<T>(&self, key: Key<T>) -> bool {
+        self.host.level.layout.0[key.0 as usize] != Layout::ABSENT
+    }
+
+    /// Reads a field.
+    #[inline(always)]
+    pub fn at<T: Value>(&self, entity: Entity, key: Key<T>) -> T {
+        self.machine.get(entity, self.locate(key))
+    }
+
+    /// Writes a field.
+    #[inline(always)]
+    pub fn put<T: Value>(&mut self, entity: Entity, key: Key<T>, value: T) {
+        let field = self.locate(key);
+        self.machine.set(entity, field, value);
+    }
+
+    /// The text of a string field.
+    pub fn text_at(&self, entity: Entity, key: Key<Str>) -> &[u8] {
+        self.string(self.at(entity, key))
+    }
+
+    /// An entity's flags.
+    #[inline]
+    pub fn flags(&self, entity: Entity) -> Flags {
+        Flags::from_bits_retain(truncate(self.at(entity, FLAGS)))
+    }
+
+    /// Sets or clears some of an entity's flags.
+    #[inline]
+    pub fn set_flags(&mut self, entity: Entity, which: Flags, on: bool) {
+        let mut flags = self.flags(entity);
+        flags.set(which, on);
+        self.put(entity, FLAGS, flags.bits() as f32);
+    }
+
+    /// An entity's box around its origin.
+    #[inline]
+    pub fn shape(&self, entity: Entity) -> Bounds {
+        Bounds::new(self.at(entity, MINS), self.at(entity, MAXS))
+    }
+
+    /// The space that an entity took when it was last linked, with a margin.
+    #[inline]
+    pub fn extent(&self, entity: Entity) -> Bounds {
+        Bounds::new(self.at(entity, ABSMIN), self.at(entity, ABSMAX))
+    }
+
+    /// The middle of an entity's box.
+    #[inline]
+    pub fn center(&self, entity: Entity) -> Vec3 {
+        self.at(entity, ORIGIN) + self.shape(entity).center()
+    }
+
+    /// Where an entity sees from.
+    #[inline]
+    pub fn eyes(&self, entity: Entity) -> Vec3 {
+        self.at(entity, ORIGIN) + self.at(entity, VIEW_OFS)
+    }
+}

@@ -1,0 +1,91 @@
+//! The state that ends with a level.
+
+use std::sync::Arc;
+
+use super::areas::Areas;
+use super::assets::Assets;
+use super::collision::Hit;
+use super::field::Layout;
+use super::globals::Globals;
+use super::map::{LeafSet, Map, Shortcuts};
+use crate::value::{Entity, Vec3};
+
+/// How many light styles a client knows.
+pub const LIGHT_STYLES: usize = 64;
+
+/// The state that ends with a level.
+pub struct Level {
+    /// The map's name, without folder or extension.
+    pub name: Vec<u8>,
+    /// The map.
+    pub map: Arc<Map>,
+    /// Seconds on the game's clock, which starts at 1.
+    pub time: f64,
+    /// The length of the current frame.
+    pub frame_time: f64,
+    /// Whether the game follows QuakeWorld's rules rather than NetQuake's.
+    pub quakeworld: bool,
+    /// Where the entities are.
+    pub areas: Areas,
+    /// The models and sounds in use.
+    pub assets: Assets,
+    /// The flicker pattern of each light style.
+    pub light_styles: Vec<Vec<u8>>,
+    /// The player whom monsters currently look for.
+    pub watch: Watch,
+    /// The map that the game has asked to go on to.
+    pub next_map: Option<Vec<u8>>,
+    pub(super) shortcuts: Shortcuts,
+    pub(super) layout: Layout,
+    /// How many fields the progs had when `layout` was found.
+    pub(super) field_count: usize,
+    pub(super) globals: Globals,
+    /// The entities that stand on something other than the world, once a pusher has needed them in this frame.
+    pub(super) riders: Option<Vec<u32>>,
+    pub(super) spare: Spare,
+}
+
+/// `checkclient` offers monsters one player at a time.
+#[derive(Clone, Debug, Default)]
+pub struct Watch {
+    /// That player's entity number.
+    pub player: u32,
+    /// When it was chosen.
+    pub since: f64,
+    /// Where its eyes were then.
+    pub eyes: Vec3,
+    /// What can be seen from there, once a monster has asked.
+    pub(super) seen: Option<LeafSet>,
+}
+
+/// Lists that are empty between uses and kept for their memory.
+#[derive(Default)]
+pub(super) struct Spare {
+    pub hits: Vec<(u32, Hit)>,
+    pub triggers: Vec<u32>,
+    pub nearby: Vec<u32>,
+    pub carried: Vec<(Entity, Vec3)>,
+}
+
+impl Level {
+    pub(super) fn new(name: &[u8], map: Arc<Map>, quakeworld: bool) -> Self {
+        Self {
+            name: name.to_vec(),
+            time: 1.0,
+            frame_time: 0.0,
+            quakeworld,
+            areas: Areas::new(map.world().bounds),
+            assets: Assets::new(name, &map),
+            light_styles: vec![Vec::new(); LIGHT_STYLES],
+            watch: Watch::default(),
+            next_map: None,
+            shortcuts: Shortcuts::new(&map),
+            layout: Layout::EMPTY,
+            field_count: 0,
+            globals: Globals::default(),
+            riders: None,
+            spare: Spare::default(),
+            map,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Where a game's words go.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::text::console_text;
+
+/// Takes what a game has to say.
+pub trait Output: Send + Sync {
+    /// Takes what the QuakeC or the console prints: raw Quake text, in pieces that need not be whole lines.
+    fn print(&self, text: &[u8]);
+    /// Takes a warning, which is safe to show as it is.
+    fn warn(&self, message: &str);
+}
+
+/// An [`Output`] that keeps everything.
+#[derive(Debug, Default)]
+pub struct Transcript {
+    printed: Mutex<String>,
+    warnings: Mutex<Vec<String>>,
+}
+
+impl Transcript {
+    /// What has been printed, as ASCII.
+    pub fn printed(&self) -> String {
+        locked(&self.printed).clone()
+    }
+
+    /// The warnings so far.
+    pub fn warnings(&self) -> Vec<String> {
+        locked(&self.warnings).clone()
+    }
+}
+
+impl Output for Transcript {
+    fn print(&self, text: &[u8]) {
+        locked(&self.printed).push_str(&console_text(text));
+    }
+
+    fn warn(&self, message: &str) {
+        locked(&self.warnings).push(message.to_owned());
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,114 @@
+//! The two ways in which a body moves: straight until it hits something, or sliding along what it hits.
+
+use super::FLOOR_NORMAL;
+use crate::value::{Entity, Vec3};
+use crate::vm::Result;
+use crate::world::Game;
+use crate::world::collision::{Against, Hit, Sweep};
+use crate::world::field::*;
+
+/// How many surfaces one slide can meet.
+const MAX_BUMPS: usize = 4;
+
+/// What held a slide up.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Contacts {
+    pub floor: bool,
+    /// The normal of the last upright wall. It is zero if the body was wedged before it met one.
+    pub wall: Option<Vec3>,
+}
+
+impl Contacts {
+    pub fn wedged(self) -> Self {
+        Self { floor: true, wall: self.wall.or(Some(Vec3::ZERO)) }
+    }
+}
+
+/// What is left of a velocity after it meets a surface. A `rebound` of 1 slides along it, and more bounces off.
+pub(super) fn deflect(velocity: Vec3, normal: Vec3, rebound: f32) -> Vec3 {
+    (velocity - normal * (velocity.dot(normal) * rebound)).map(|speed| if speed.abs() < 0.1 { 0.0 } else { speed })
+}
+
+/// A velocity that follows one of the surfaces without entering another.
+fn along_one_of(normals: &[Vec3], velocity: Vec3) -> Option<Vec3> {
+    normals.iter().enumerate().find_map(|(chosen, &normal)| {
+        let along = deflect(velocity, normal, 1.0);
+        let enters = |(index, other): (usize, &Vec3)| index != chosen && along.dot(*other) < 0.0;
+        (!normals.iter().enumerate().any(enters)).then_some(along)
+    })
+}
+
+impl Game {
+    /// Moves an entity as far along `offset` as it gets, and leaves its velocity alone.
+    pub(super) fn shove(&mut self, mover: Entity, offset: Vec3) -> Result<Hit> {
+        let against = match (self.at(mover, MOVETYPE), self.at(mover, SOLID)) {
+            (movetype::FLY_MISSILE, _) => Against::MissileTargets,
+            (_, solid::NOT | solid::TRIGGER) => Against::Walls,
+            _ => Against::Everything,
+        };
+        let start = self.at(mover, ORIGIN);
+        let hit = self.sweep(&Sweep { start, end: start + offset, shape: self.shape(mover), against, mover });
+        self.put(mover, ORIGIN, hit.trace.end);
+        self.relink_and_touch(mover)?;
+        if let Some(obstacle) = hit.entity {
+            self.impact(mover, obstacle)?;
+        }
+        Ok(hit)
+    }
+
+    /// Moves an entity by its velocity for some time, turning along each surface that it meets.
+    pub(super) fn slide(&mut self, mover: Entity, mut seconds: f32) -> Result<Contacts> {
+        let intended = self.at(mover, VELOCITY);
+        // The surfaces met since the last progress, and the velocity with which that was made.
+        let (mut normals, mut met, mut incoming) = ([Vec3::ZERO; MAX_BUMPS], 0, intended);
+        let mut contacts = Contacts::default();
+        for _ in 0..MAX_BUMPS {
+            let (start, velocity) = (self.at(mover, ORIGIN), self.at(mover, VELOCITY));
+            if velocity == Vec3::ZERO {
+                break;
+            }
+            let Hit { trace, entity } = self.sweep_entity(mover, start, start + velocity * seconds);
+            if trace.all_solid {
+                self.put(mover, VELOCITY, Vec3::ZERO);
+                return Ok(contacts.wedged());
+            }
+            if trace.fraction > 0.0 {
+                self.put(mover, ORIGIN, trace.end);
+                (met, incoming) = (0, velocity);
+            }
+            let Some(obstacle) = entity.filter(|_| trace.fraction != 1.0) else { break };
+
+            let normal = trace.plane.normal;
+            if normal.z > FLOOR_NORMAL {
+                contacts.floor = true;
+                if self.at(obstacle, SOLID) == solid::BSP {
+                    self.land(mover, obstacle);
+                }
+            } else if normal.z == 0.0 {
+                contacts.wall = Some(normal);
+            }
+            self.impact(mover, obstacle)?;
+            if self.is_free(mover) {
+                break;
+            }
+            seconds -= seconds * trace.fraction;
+            normals[met] = normal;
+            met += 1;
+
+            let turned = match (along_one_of(&normals[..met], incoming), &normals[..met]) {
+                (Some(along), _) => along,
+                (None, &[first, second]) => {
+                    let crease = first.cross(second);
+                    crease * crease.dot(self.at(mover, VELOCITY))
+                }
+                (None, _) => {
+                    contacts = contacts.wedged();
+                    Vec3::ZERO
+                }
+            };
+            // Turning back would make the body shiver in a corner.
+            self.put(mover, VELOCITY, if turned.dot(intended) <= 0.0 { Vec3::ZERO } else { turned });
+        }
+        Ok(contacts)
+    }
+}

@@ -1,0 +1,57 @@
+//! Things that fly, fall and bounce.
+
+use super::FLOOR_NORMAL;
+use super::slide::deflect;
+use crate::value::{Entity, Vec3};
+use crate::vm::Result;
+use crate::world::Game;
+use crate::world::collision::Hit;
+use crate::world::field::*;
+use crate::world::map::Contents;
+
+/// A bouncing thing that leaves a floor more slowly than this comes to rest.
+const SLOWEST_BOUNCE: f32 = 60.0;
+
+impl Game {
+    #[inline(always)]
+    pub(super) fn run_projectile(&mut self, entity: Entity) -> Result<()> {
+        if self.think(entity)? && !self.flags(entity).contains(Flags::ON_GROUND) { self.fly(entity) } else { Ok(()) }
+    }
+
+    fn fly(&mut self, entity: Entity) -> Result<()> {
+        self.limit_velocity(entity);
+        if !matches!(self.at(entity, MOVETYPE), movetype::FLY | movetype::FLY_MISSILE) {
+            self.fall(entity);
+        }
+        self.spin(entity);
+        let Hit { trace, entity: obstacle } = self.shove(entity, self.at(entity, VELOCITY) * self.tick())?;
+        if trace.fraction == 1.0 || self.is_free(entity) {
+            return Ok(());
+        }
+        let bounces = self.at(entity, MOVETYPE) == movetype::BOUNCE;
+        let mut velocity = deflect(self.at(entity, VELOCITY), trace.plane.normal, if bounces { 1.5 } else { 1.0 });
+        if trace.plane.normal.z > FLOOR_NORMAL && (!bounces || velocity.z < SLOWEST_BOUNCE) {
+            self.land(entity, obstacle.unwrap_or(Entity::WORLD));
+            self.put(entity, AVELOCITY, Vec3::ZERO);
+            velocity = Vec3::ZERO;
+        }
+        self.put(entity, VELOCITY, velocity);
+        self.notice_water(entity);
+        Ok(())
+    }
+
+    /// Keeps the water fields of something other than a player, and splashes when it enters or leaves.
+    #[inline]
+    pub(super) fn notice_water(&mut self, entity: Entity) {
+        let (here, air) = (self.contents(self.at(entity, ORIGIN)), Contents::EMPTY.0 as f32);
+        let before = self.at(entity, WATERTYPE);
+        let is_new = before == 0.0;
+        // Out of water, id's engine leaves the contents in `waterlevel`, and games have come to rely on it.
+        let (kind, depth) = if is_new || here.is_liquid() { (here.0 as f32, 1.0) } else { (air, here.0 as f32) };
+        self.put(entity, WATERTYPE, kind);
+        self.put(entity, WATERLEVEL, depth);
+        if !is_new && here.is_liquid() == (before == air) {
+            self.engine_sound(entity, b"misc/h2ohit1.wav");
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! Plays a game: loads its levels and runs its frames.
+
+use std::mem::{swap, take};
+use std::sync::Arc;
+
+use super::clients::Driver;
+use super::field::Layout;
+use super::globals::Globals;
+use super::settings::Stage;
+use super::{Error, Game, Level, OnFault, Output, Session, Settings, World};
+use crate::analysis::{self, Module};
+use crate::builtins::Random;
+use crate::text::Shown;
+use crate::vm::{self, Host, Linker, Vm};
+
+/// A new level runs two frames of this length before players enter, so that things fall into place.
+const SETTLING_FRAME: f64 = 0.1;
+
+/// What players keep when a level starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Carry {
+    /// Nothing: it is a new game.
+    Nothing,
+    /// What they have now.
+    Belongings,
+    /// What they had when they entered the last level.
+    AsOnEntry,
+}
+
+/// A running game.
+///
+/// ```
+/// use std::sync::Arc;
+/// use multiprogs::world::{Server, Settings, Source, Transcript};
+///
+/// let settings = Settings { bots: 2, ..Settings::new(Source::File("progs/arena/progs.dat".into())) };
+/// let mut server = Server::start(settings, Arc::new(Transcript::default()))?;
+/// for _ in 0..1000 {
+///     server.frame(0.05)?;
+/// }
+/// assert!(server.game.scores()[0].frags > 0);
+/// # Ok::<(), multiprogs::world::Error>(())
+/// ```
+pub struct Server {
+    /// The current level. Each change of level replaces it.
+    pub game: Game,
+    settings: Settings,
+    linker: Arc<Linker<World>>,
+    base: Arc<Module>,
+    addons: Vec<Arc<Module>>,
+    first_stage: Stage,
+    stage: Stage,
+    frames: u64,
+    levels: u64,
+    pub(super) has_quit: bool,
+}
+
+impl Server {
+    /// Loads a game and its first level, and puts the simulated players in.
+    pub fn start(settings: Settings, output: Arc<dyn Output>) -> Result<Self, Error> {
+        let mut session = Session::default();
+        for folder in &settings.folders {
+            session.files.add_folder(folder)?;
+        }
+        session.state.random = Random::new(settings.seed);
+        session.state.data_folder.clone_from(&settings.data_folder);
+        session.clients = vec![None; settings.players.min(Settings::MAX_PLAYERS)];
+        let base = settings.base.load(&mut session)?;
+        check_is_server_game(&base)?;
+        let mut addons = Vec::new();
+        for source in &settings.addons {
+            match source.load(&mut session) {
+                Ok(addon) => addons.push(addon),
+                Err(error) if settings.on_fault == OnFault::Disable => output.warn(&left_out(&error)),
+                Err(error) => return Err(error),
+            }
+        }
+        let stage = Stage::first(&settings, &mut session)?;
+        choose_mode(&settings, &stage, &mut session)?;
+
+        let linker = Arc::new(super::linker());
+        let mut game = empty_game(&base, &linker, &settings, &stage, output)?;
+        game.host.session = session;
+        let first_stage = stage.clone();
+        let mut server =
+            Self { game, settings, linker, base, addons, first_stage, stage, frames: 0, levels: 0, has_quit: false };
+        let outcome = server.populate();
+        server.survive(outcome)?;
+        for _ in 0..server.settings.bots {
+            let outcome = server.game.add_bot();
+            server.survive(outcome.map(drop).map_err(Error::from))?;
+        }
+        Ok(server)
+    }
+
+    /// Runs the console's commands, and then one frame of `seconds` unless the game has quit.
+    pub fn frame(&mut self, seconds: f64) -> Result<(), Error> {
+        self.run_console()?;
+        if self.has_quit {
+            return Ok(());
+        }
+        let outcome = self.advance(seconds);
+        self.survive(outcome)
+    }
+
+    fn advance(&mut self, seconds: f64) -> Result<(), Error> {
+        if let Some(name) = self.game.host.level.next_map.take() {
+            self.go_on_to(&name)?;
+        }
+        let game = &mut self.game;
+        game.find_fields()?;
+        game.end_muzzle_flashes();
+        game.host.level.frame_time = seconds;
+        game.tell(|g| g.frametime, seconds as f32);
+        game.steer_players();
+        game.simulate(seconds)?;
+        game.brief_players();
+        game.report_missing_assets();
+        self.frames += 1;
+        Ok(())
+    }
+
+    /// How many frames have run, not counting those in which a level settles.
+    pub fn frames(&self) -> u64 {
+        self.frames
+    }
+
+    /// How many levels have started. When it changes, remote clients have to sign on and be [admitted](Game::admit) again.
+    pub fn levels(&self) -> u64 {
+        self.levels
+    }
+
+    /// Whether the `quit` command has run.
+    pub fn has_quit(&self) -> bool {
+        self.has_quit
+    }
+
+    /// Saves the files that the QuakeC has left open, and warns of those that fail. Dropping only does the first.
+    pub fn close_files(&mut self) {
+        for failure in self.game.host.session.state.end_level() {
+            self.game.host.warn(&failure);
+        }
+    }
+
+    /// Starts a level. If its map cannot be read, the current level goes on.
+    pub fn change_level(&mut self, map: &[u8], carry: Carry) -> Result<(), Error> {
+        let stage = self.stage_named(map)?;
+        self.start_level(stage, carry)
+    }
+
+    /// The game is over on this map and cannot be left waiting, so it plays the same one again if the next is missing.
+    fn go_on_to(&mut self, map: &[u8]) -> Result<(), Error> {
+        let stage = self.stage_named(map).unwrap_or_else(|error| {
+            self.game.host.warn(&format!("{error}; playing {} again", Shown(&self.stage.name)));
+            self.stage.clone()
+        });
+        self.start_level(stage, Carry::Belongings)
+    }
+
+    fn stage_named(&self, map: &[u8]) -> Result<Stage, Error> {
+        let known = [&self.stage, &self.first_stage].into_iter().find(|stage| stage.name.eq_ignore_ascii_case(map));
+        known.map_or_else(|| Stage::find(map, &self.game.host.session, None), |stage| Ok(stage.clone()))
+    }
+
+    fn start_level(&mut self, stage: Stage, carry: Carry) -> Result<(), Error> {
+        if carry != Carry::AsOnEntry {
+            let keeps = carry == Carry::Belongings;
+            self.game.host.session.server_flags = if keeps { self.game.server_flags() } else { 0.0 };
+            for slot in self.game.taken_slots() {
+                if keeps { self.game.pack_up(slot)? } else { self.game.start_afresh(slot)? }
+            }
+        }
+        let mut game = empty_game(&self.base, &self.linker, &self.settings, &stage, self.game.host.output.clone())?;
+        self.close_files();
+        swap(&mut game.host.session, &mut self.game.host.session);
+        (self.game, self.stage) = (game, stage);
+        self.populate()
+    }
+
+    /// Loads the addons into a new game, spawns the level and lets in the players that need no sign-on.
+    fn populate(&mut self) -> Result<(), Error> {
+        self.levels += 1;
+        let game = &mut self.game;
+        game.host.session.start_level(game.host.level.quakeworld)?;
+        game.init_base()?;
+        for addon in self.addons.clone() {
+            match game.load_addon(addon.clone()) {
+                Err(error @ vm::Error::Link(_)) if self.settings.on_fault == OnFault::Disable => {
+                    game.host.warn(&left_out(&error.into()));
+                    self.addons.retain(|other| !Arc::ptr_eq(other, &addon));
+                }
+                outcome => drop(outcome?),
+            }
+        }
+        let slots = game.host.session.clients.len();
+        game.create_world(slots as u32)?;
+        game.find_fields()?;
+        game.describe_level()?;
+        game.init_entities()?;
+        game.spawn_entities(&self.stage.entities)?;
+        game.protect_world(true);
+        game.find_fields()?;
+        game.simulate(SETTLING_FRAME)?;
+        game.simulate(SETTLING_FRAME)?;
+        for slot in 0..slots {
+            if game.client(slot).is_some_and(|client| !matches!(client.driver, Driver::Remote)) {
+                game.admit(slot)?;
+            }
+        }
+        game.report_missing_assets();
+        Ok(())
+    }
+
+    /// Passes an error on, unless it is the fault of an addon that may be disabled: then the level restarts without it.
+    pub(super) fn survive(&mut self, mut outcome: Result<(), Error>) -> Result<(), Error> {
+        while let (Err(error), OnFault::Disable) = (&outcome, self.settings.on_fault) {
+            let Error::Vm(vm::Error::Fault(fault)) = error else { break };
+            let modules = fault.progs().map(|progs| &self.game.progs()[progs.0 as usize].module);
+            let listed = |module: &Arc<Module>| self.addons.iter().any(|addon| Arc::ptr_eq(addon, module));
+            let Some(culprit) = modules.filter(|module| listed(module)).cloned() else { break };
+            self.game.host.warn(&format!("{} is left out, and the level starts again: {error}", culprit.name()));
+            self.addons = take(&mut self.addons).into_iter().filter(|addon| !Arc::ptr_eq(addon, &culprit)).collect();
+            outcome = self.start_level(self.stage.clone(), Carry::AsOnEntry);
+        }
+        outcome
+    }
+}
+
+impl Game {
+    /// Looks the world's fields up again if an addon has brought new ones, such as `gravity`.
+    fn find_fields(&mut self) -> Result<(), Error> {
+        if self.host.level.field_count != self.fields().len() {
+            self.host.level.field_count = self.fields().len();
+            self.host.level.layout = Layout::of(self).map_err(|field| Error::NoWorld {
+                file: self.progs()[0].module.file_name().to_owned(),
+                kind: format!("a progs without the system field {field}"),
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// A game in which no QuakeC has run yet, with a blank session.
+fn empty_game(
+    base: &Arc<Module>,
+    linker: &Arc<Linker<World>>,
+    settings: &Settings,
+    stage: &Stage,
+    output: Arc<dyn Output>,
+) -> Result<Game, Error> {
+    let level = Level::new(&stage.name, stage.map.clone(), base.game() == analysis::Game::QuakeWorld);
+    let world = World { level, session: Session::default(), output };
+    let mut game = Vm::new(base.clone(), linker.clone(), settings.config, world)?;
+    game.host.level.globals = Globals::of(&game);
+    game.find_fields()?;
+    Ok(game)
+}
+
+fn check_is_server_game(base: &Module) -> Result<(), Error> {
+    let has = |name: &str| base.global(name.as_bytes()).is_some();
+    let kind = match base.game() {
+        game @ analysis::Game::Other(22390 | 52195 | 10020) => game.to_string(),
+        game @ analysis::Game::Other(38488 | 26905) => format!("a game for {game}"),
+        // Some client code carries a server's CRC.
+        _ if has("CSQC_UpdateView") && !has("worldspawn") => "client code".to_owned(),
+        _ => return Ok(()),
+    };
+    Err(Error::NoWorld { file: base.file_name().to_owned(), kind })
+}
+
+/// Sets the cvars. Players play a deathmatch unless those say otherwise, or the map has no place to start one.
+fn choose_mode(settings: &Settings, stage: &Stage, session: &mut Session) -> Result<(), Error> {
+    let cvars = &mut session.state.cvars;
+    let is_set = |wanted: &str| settings.cvars.iter().any(|(name, _)| name.eq_ignore_ascii_case(wanted.as_bytes()));
+    if settings.has_players() && !is_set("deathmatch") {
+        let has = |class| stage.entities.iter().any(|entity| entity.is(class));
+        cvars
+            .set(if has("info_player_start") && !has("info_player_deathmatch") { "coop" } else { "deathmatch" }, "1")?;
+    }
+    for (name, value) in &settings.cvars {
+        cvars.set(name, value)?;
+    }
+    Ok(())
+}
+
+fn left_out(error: &Error) -> String {
+    format!("an addon is left out: {error}")
+}

@@ -1,0 +1,183 @@
+//! The state that goes on from level to level.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use super::clients::Client;
+use super::console::Console;
+use super::files::GameFiles;
+use super::messages::Messages;
+use super::{Error, Game};
+use crate::analysis::Module;
+use crate::builtins::{CvarId, Cvars, CvarsFull, State};
+use crate::text::{Shown, suggestion};
+
+/// A game that words its warnings anew each time is cut off here.
+const MAX_WARNINGS: usize = 10_000;
+
+/// The state that goes on from level to level.
+pub struct Session {
+    /// The game's files.
+    pub files: GameFiles,
+    /// Cvars, randomness and QuakeC's files.
+    pub state: State,
+    /// Commands waiting to run, and aliases.
+    pub console: Console,
+    /// The player slots. Slot 0 is entity 1.
+    pub clients: Vec<Option<Client>>,
+    /// What clients are to be sent.
+    pub messages: Messages,
+    /// The game's `serverflags` at the start of the level.
+    pub server_flags: f32,
+    /// The progs that have been verified, by the names and checksums of their files.
+    progs: BTreeMap<(String, u32), Arc<Module>>,
+    /// The 2021 re-release's texts by their keys, once a game has asked for one.
+    pub(super) phrases: Option<BTreeMap<Vec<u8>, Vec<u8>>>,
+    reported: BTreeSet<Vec<u8>>,
+    rules: Rules,
+}
+
+macro_rules! rules {
+    ($($name:ident = $default:literal,)+) => {
+        /// The cvars that the world reads.
+        pub(super) struct Rules {
+            $(pub $name: CvarId,)+
+        }
+
+        impl Rules {
+            fn define(cvars: &mut Cvars) -> Self {
+                Self { $($name: cvars.define(stringify!($name), $default),)+ }
+            }
+        }
+    };
+}
+
+rules! {
+    coop = "0",
+    deathmatch = "0",
+    developer = "0",
+    edgefriction = "2",
+    hostname = "multiprogs",
+    skill = "1",
+    sv_accelerate = "10",
+    sv_aim = "1",
+    sv_cheats = "0",
+    sv_friction = "4",
+    sv_gravity = "800",
+    sv_maxspeed = "320",
+    sv_maxvelocity = "2000",
+    sv_nostep = "0",
+    sv_stopspeed = "100",
+    teamplay = "0",
+}
+
+/// The cvars that are only there for games to use.
+const GAME_CVARS: &str = "fraglimit timelimit noexit samelevel nomonsters gamecfg temp1 saved1 saved2 saved3 saved4 \
+    savedgamecfg scratch1 scratch2 scratch3 scratch4 campaign horde";
+
+impl Default for Session {
+    fn default() -> Self {
+        let mut state = State::default();
+        for name in GAME_CVARS.split_whitespace() {
+            state.cvars.define(name, "0");
+        }
+        state.cvars.define("registered", "1");
+        state.cvars.define("pr_checkextension", "1");
+        Self {
+            rules: Rules::define(&mut state.cvars),
+            state,
+            files: GameFiles::default(),
+            console: Console::default(),
+            clients: Vec::new(),
+            messages: Messages::default(),
+            server_flags: 0.0,
+            progs: BTreeMap::new(),
+            phrases: None,
+            reported: BTreeSet::new(),
+        }
+    }
+}
+
+impl Session {
+    /// Reads a file of the game that has to be there.
+    pub fn require(&self, name: &[u8]) -> Result<Vec<u8>, Error> {
+        self.files.read(name)?.ok_or_else(|| {
+            let (folder, file) = name.split_at(name.rfind_byte(b'/').map_or(0, |slash| slash + 1));
+            let neighbours = self.files.names_in(&folder.to_ascii_lowercase());
+            let suggestion = suggestion(file, neighbours.iter().map(Vec::as_slice));
+            Error::NotFound { name: Shown(name).to_string(), suggestion }
+        })
+    }
+
+    /// Loads a progs from the game's files.
+    pub fn progs(&mut self, name: &[u8]) -> Result<Arc<Module>, Error> {
+        let bytes = self.require(name)?;
+        let stem = &name[..name.rfind_byte(b'.').unwrap_or(name.len())];
+        let lines = self.files.read(&[stem, b".lno"].concat())?;
+        self.verified(&Shown(name).to_string(), &bytes, lines.as_deref())
+    }
+
+    /// Verifies a progs. One file gives one module, by whatever path and in whatever letter case it is named.
+    pub(super) fn verified(&mut self, path: &str, bytes: &[u8], lines: Option<&[u8]>) -> Result<Arc<Module>, Error> {
+        let name = path.rsplit(['/', '\\']).next().unwrap_or(path).to_ascii_lowercase();
+        Ok(match self.progs.entry((name, crc32fast::hash(bytes))) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(Arc::new(Module::load(path, bytes, lines)?)).clone(),
+        })
+    }
+
+    /// Forgets the last level, and puts the cvars that decide the next one's rules in order.
+    pub(super) fn start_level(&mut self, quakeworld: bool) -> Result<(), CvarsFull> {
+        self.messages.start_level(self.clients.len());
+        self.clients.iter_mut().flatten().for_each(|client| client.in_game = false);
+        let skill = ((self.rule(|r| r.skill) + 0.5) as u8).min(3);
+        self.state.cvars.set("skill", skill.to_string())?;
+        if quakeworld && self.rule(|r| r.deathmatch) == 0.0 {
+            self.state.cvars.set("deathmatch", "1")?;
+        } else if !quakeworld && self.rule(|r| r.coop) != 0.0 {
+            self.state.cvars.set("deathmatch", "0")?;
+        }
+        Ok(())
+    }
+
+    /// Whether something has not been reported yet. From now on, it has.
+    pub(super) fn is_news(&mut self, subject: &[u8]) -> bool {
+        self.reported.len() < MAX_WARNINGS && !self.reported.contains(subject) && self.reported.insert(subject.to_vec())
+    }
+
+    #[inline]
+    pub(super) fn rule(&self, pick: impl Fn(&Rules) -> CvarId) -> f32 {
+        self.state.cvars.value(pick(&self.rules))
+    }
+
+    /// The name of the server.
+    pub fn hostname(&self) -> &[u8] {
+        self.state.cvars.text(self.rules.hostname)
+    }
+}
+
+impl Game {
+    /// The value of one of the world's cvars.
+    #[inline]
+    pub(super) fn rule(&self, pick: impl Fn(&Rules) -> CvarId) -> f32 {
+        self.host.session.rule(pick)
+    }
+
+    /// Gives one warning for all of `items` that no level has reported yet. Only a developer is told of every one.
+    pub(super) fn warn_of_each(&mut self, heading: &str, items: impl IntoIterator<Item = String>) {
+        const NAMED: usize = 8;
+        let is_news = |item: &String| self.host.session.is_news(format!("{heading}: {item}").as_bytes());
+        let mut items: Vec<String> = items.into_iter().filter(is_news).collect();
+        let mut rest = String::new();
+        if items.len() > NAMED && self.rule(|r| r.developer) == 0.0 {
+            rest = format!(" and {} more (the cvar developer lists all)", items.len() - NAMED / 2);
+            items.truncate(NAMED / 2);
+        }
+        if !items.is_empty() {
+            self.host.output.warn(&format!("{heading}: {}{rest}", items.join(", ")));
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! What a server is to play, and where those things are.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use super::entity_text::EntityText;
+use super::files::read_file;
+use super::map::Map;
+use super::{Error, Session};
+use crate::analysis::Module;
+use crate::text::Shown;
+use crate::vm::Config;
+
+/// The name of the built-in map.
+const ARENA: &[u8] = b"arena";
+
+/// Where a progs comes from.
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// A file at this path, or else of this name in the game folders.
+    File(PathBuf),
+    /// A file of this name in the game folders.
+    InGame(Vec<u8>),
+    /// One that is loaded already.
+    Loaded(Arc<Module>),
+}
+
+/// What happens when a listed addon is missing, is refused or faults.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnFault {
+    /// The game ends with an error.
+    #[default]
+    Stop,
+    /// It is reported, and the game goes on without it.
+    Disable,
+}
+
+/// What a server is to play.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The game.
+    pub base: Source,
+    /// Its addons, in order.
+    pub addons: Vec<Source>,
+    /// The game folders. Later ones win.
+    pub folders: Vec<PathBuf>,
+    /// The one folder that QuakeC may read and write.
+    pub data_folder: Option<PathBuf>,
+    /// The first map: a file, or a name in the game folders. Without one, it is the built-in arena.
+    pub map: Option<PathBuf>,
+    /// A file of entities to use in place of the first map's.
+    pub entities: Option<PathBuf>,
+    /// How many player slots there are, up to [`Self::MAX_PLAYERS`].
+    pub players: usize,
+    /// How many of them simulated players take.
+    pub bots: usize,
+    /// Whether other players will join.
+    pub expects_clients: bool,
+    /// The source of all randomness.
+    pub seed: u64,
+    /// Cvars to set before anything is loaded.
+    pub cvars: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The VM's engine and limits.
+    pub config: Config,
+    /// What a failing addon does.
+    pub on_fault: OnFault,
+}
+
+impl Settings {
+    /// A client's scoreboard has room for no more.
+    pub const MAX_PLAYERS: usize = 255;
+
+    /// Settings that play a game in the built-in arena, with eight empty slots.
+    pub fn new(base: Source) -> Self {
+        Self {
+            base,
+            addons: Vec::new(),
+            folders: Vec::new(),
+            data_folder: None,
+            map: None,
+            entities: None,
+            players: 8,
+            bots: 0,
+            expects_clients: false,
+            seed: 0,
+            cvars: Vec::new(),
+            config: Config::default(),
+            on_fault: OnFault::Stop,
+        }
+    }
+
+    pub(super) fn has_players(&self) -> bool {
+        self.bots > 0 || self.expects_clients
+    }
+}
+
+/// A map, with the entities to spawn in it.
+#[derive(Clone)]
+pub(super) struct Stage {
+    pub name: Vec<u8>,
+    pub map: Arc<Map>,
+    pub entities: Arc<[EntityText]>,
+}
+
+impl Stage {
+    /// The map on which a game starts. The folder of one that is given as a file supplies its item boxes and sequels.
+    pub fn first(settings: &Settings, session: &mut Session) -> Result<Self, Error> {
+        let entities = settings.entities.as_deref().map(|path| Ok::<_, Error>((shown(path), read_file(path)?)));
+        let entities = entities.transpose()?;
+        match &settings.map {
+            None => Self::new(ARENA, "the arena".into(), Map::arena(settings.has_players()), entities),
+            Some(path) if path.is_file() => {
+                session.files.add_map_folder(folder_of(path));
+                let name = path.file_stem().unwrap_or_default().as_encoded_bytes();
+                Self::parse(name, shown(path), &read_file(path)?, entities)
+            }
+            Some(name) => Self::find(name.as_os_str().as_encoded_bytes(), session, entities)
+                .map_err(|error| prefer_path_error(error, name)),
+        }
+    }
+
+    /// A map from the game folders. Its entities are those given, or those of its `.ent` file, or its own.
+    pub fn find(name: &[u8], session: &Session, entities: Option<(String, Vec<u8>)>) -> Result<Self, Error> {
+        let lower = name.to_ascii_lowercase();
+        let name = &name[..lower.strip_suffix(b".bsp").unwrap_or(&lower).len()];
+        let name = if lower.starts_with(b"maps/") { name.get(5..).unwrap_or_default() } else { name };
+        let [map_file, entity_file] = [b".bsp", b".ent"].map(|suffix| bstr::concat([b"maps/", name, suffix]));
+        let entities = match entities {
+            None => session.files.read(&entity_file)?.map(|text| (Shown(&entity_file).to_string(), text)),
+            given => given,
+        };
+        if name.eq_ignore_ascii_case(ARENA) && !session.files.contains(&map_file) {
+            return Self::new(ARENA, "the arena".into(), Map::arena(true), entities);
+        }
+        Self::parse(name, Shown(&map_file).to_string(), &session.require(&map_file)?, entities)
+    }
+
+    fn parse(name: &[u8], file: String, bytes: &[u8], entities: Option<(String, Vec<u8>)>) -> Result<Self, Error> {
+        let map = Map::parse(bytes).map_err(|cause| Error::Map { file: file.clone(), cause })?;
+        Self::new(name, format!("{file}, entities lump"), map, entities)
+    }
+
+    fn new(name: &[u8], file: String, map: Map, entities: Option<(String, Vec<u8>)>) -> Result<Self, Error> {
+        let (file, text) = entities.unwrap_or_else(|| (file, map.entities().to_vec()));
+        let entities = EntityText::parse_all(&text).map_err(|cause| Error::Entities { file, cause })?;
+        Ok(Self { name: name.to_vec(), map: Arc::new(map), entities: entities.into() })
+    }
+}
+
+impl Source {
+    pub(super) fn load(&self, session: &mut Session) -> Result<Arc<Module>, Error> {
+        match self {
+            Self::Loaded(module) => Ok(module.clone()),
+            Self::InGame(name) => session.progs(name),
+            Self::File(path) if path.exists() || !session.files.has_game_folder() => {
+                let lines = read_file(&path.with_extension("lno")).ok();
+                session.verified(&shown(path), &read_file(path)?, lines.as_deref())
+            }
+            Self::File(name) => {
+                session.progs(name.as_os_str().as_encoded_bytes()).map_err(|error| prefer_path_error(error, name))
+            }
+        }
+    }
+}
+
+/// Something that is neither a file nor in the game folders is reported as what it looks like.
+fn prefer_path_error(error: Error, path: &Path) -> Error {
+    let looks_like_path = path.as_os_str().as_encoded_bytes().find_byteset("/\\").is_some();
+    match (&error, looks_like_path.then(|| read_file(path))) {
+        (Error::NotFound { .. }, Some(Err(cause))) => cause.into(),
+        _ => error,
+    }
+}
+
+/// The folder that a file is in.
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn shown(path: &Path) -> String {
+    path.to_string_lossy().replace(char::is_control, "?")
+}
