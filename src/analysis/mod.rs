@@ -7,6 +7,7 @@ mod error;
 mod flow;
 mod symbols;
 mod system;
+pub mod trace;
 mod usage;
 
 use std::ops::Range;

@@ -1,0 +1,168 @@
+//! Follows the result of a call to where it is used.
+
+use foldhash::HashSet;
+
+use super::origins::type_of_kind;
+use super::reaching::{Source, overwrites, passed_slot};
+use super::{Call, MAX_HELPERS, Site, Tracer};
+use crate::analysis::Usage;
+use crate::isa::{Comparison, MAX_ARGUMENTS, Meaning, RETURN_SLOT, Role};
+use crate::value::Type;
+
+/// One of the things that is done with a value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Use {
+    /// It is tested for truth, or compared with zero.
+    Tested,
+    /// It is called.
+    Called(Call),
+    /// It is computed with, or stored, as a value of this type.
+    As(Type),
+    /// It is kept in the global with this slot.
+    Kept(u32),
+    /// It is this argument of a builtin, or of a call through a variable.
+    Passed(Call, usize),
+    /// It goes where it cannot be followed, such as a field.
+    Lost,
+}
+
+/// A value that is in `slot` after the statement of `at`, or from the start of its function if it is a parameter.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Holder {
+    slot: u32,
+    at: Call,
+    is_parameter: bool,
+}
+
+struct Walk<'a> {
+    tracer: &'a Tracer<'a>,
+    pending: Vec<Holder>,
+    seen: HashSet<Holder>,
+    uses: Vec<Use>,
+}
+
+impl Tracer<'_> {
+    /// What is done with the result of a call.
+    pub fn uses(&self, call: &Call) -> Vec<Use> {
+        let mut walk = Walk { tracer: self, pending: Vec::new(), seen: HashSet::default(), uses: Vec::new() };
+        walk.hold(RETURN_SLOT, call.clone(), false);
+        while let Some(holder) = walk.pending.pop() {
+            if walk.follow(&holder).is_none() {
+                walk.uses.push(Use::Lost);
+                break;
+            }
+        }
+        walk.uses
+    }
+}
+
+impl Walk<'_> {
+    fn hold(&mut self, slot: u32, at: Call, is_parameter: bool) {
+        let holder = Holder { slot, at, is_parameter };
+        if self.seen.insert(holder.clone()) {
+            self.pending.push(holder);
+        }
+    }
+
+    fn follow(&mut self, holder: &Holder) -> Option<()> {
+        let (tracer, Holder { slot, at, .. }) = (self.tracer, holder);
+        let (function, slot) = (at.site.function, *slot);
+        let own = if holder.is_parameter { Source::Entry } else { Source::Statement(at.site.statement) };
+        let is_variable = tracer.is_variable(function, slot);
+        if tracer.module.usage(slot).contains(Usage::ADDRESSED) {
+            self.uses.push(Use::Lost);
+        }
+        if is_variable {
+            self.uses.push(Use::Kept(slot));
+        }
+        let readers = if is_variable { tracer.readers(slot).to_vec() } else { self.local_readers(holder)? };
+        for site in readers {
+            let sources = tracer.sources(site, slot)?;
+            if site.function == function && sources.contains(&own) {
+                self.read(slot, Call { site, ..at.clone() })?;
+            } else if is_variable && sources.iter().any(|source| !matches!(source, Source::Statement(_))) {
+                self.read(slot, Call::at(site))?;
+            }
+        }
+        Some(())
+    }
+
+    /// Most values die within their block, and then the rest of the function need not be searched.
+    fn local_readers(&self, Holder { slot, at, is_parameter }: &Holder) -> Option<Vec<Site>> {
+        let (tracer, function, code) = (self.tracer, at.site.function, self.tracer.module.code());
+        let blocks = tracer.module.blocks(function);
+        let rest = at.site.statement + 1..blocks[tracer.block_at(at.site) as usize].end;
+        let death = rest.clone().find(|&statement| overwrites(&code[statement as usize], *slot));
+        let own_block = death.filter(|_| !is_parameter).map(|death| rest.start..death + 1);
+        let searched = own_block.as_ref().map_or(blocks, std::slice::from_ref);
+        tracer.spend(searched.iter().map(ExactSizeIterator::len).sum())?;
+        let reads = |&statement: &u32| {
+            let instruction = &code[statement as usize];
+            instruction.roles().iter().any(|&(role, first)| first == *slot && role.words_read() > 0)
+                || (0..MAX_ARGUMENTS).map_while(|index| passed_slot(instruction, index)).any(|passed| passed == *slot)
+        };
+        Some(searched.iter().cloned().flatten().filter(reads).map(|statement| Site { function, statement }).collect())
+    }
+
+    fn read(&mut self, slot: u32, by: Call) -> Option<()> {
+        /// What keeping track of one read costs, in steps.
+        const COST: usize = 16;
+        let (module, instruction) = (self.tracer.module, self.tracer.instruction(by.site));
+        let [a, b, _] = instruction.operands;
+        let is_zero = |slot| module.initial(slot) == 0 && !module.usage(slot).contains(Usage::WRITTEN);
+        self.tracer.spend(COST)?;
+        match instruction.meaning() {
+            Meaning::Assign(from, to) if from == to => self.hold(b + (slot - a), by, false),
+            Meaning::If(..) | Meaning::Not(..) | Meaning::Compare(Comparison::And | Comparison::Or, ..) => {
+                self.uses.push(Use::Tested);
+            }
+            Meaning::Compare(..) if is_zero(a) || is_zero(b) => self.uses.push(Use::Tested),
+            Meaning::Call(_) | Meaning::CallWith(_) => self.called(slot, &by),
+            Meaning::Return => self.returned(by)?,
+            Meaning::StorePointer(..) | Meaning::StoreField(_) | Meaning::StoreGlobal(_) | Meaning::State => {
+                self.uses.push(Use::Lost);
+            }
+            _ => self.uses.extend(instruction.roles().into_iter().filter_map(|operand| match operand {
+                (Role::Read(kind), first) if first == slot => type_of_kind(kind).map(Use::As),
+                _ => None,
+            })),
+        }
+        Some(())
+    }
+
+    fn called(&mut self, slot: u32, call: &Call) {
+        let (tracer, instruction) = (self.tracer, self.tracer.instruction(call.site));
+        if instruction.operands[0] == slot {
+            self.uses.push(Use::Called(call.clone()));
+        }
+        let callee = tracer.graph.callee(call.site).filter(|&callee| !tracer.module.blocks(callee).is_empty());
+        for index in (0..MAX_ARGUMENTS).filter(|&index| passed_slot(instruction, index) == Some(slot)) {
+            let Some(function) = callee else {
+                self.uses.push(Use::Passed(call.clone(), index));
+                continue;
+            };
+            match tracer.module.parameter_slots(function).nth(index) {
+                Some(slots) if call.callers.len() < 2 * MAX_HELPERS && !call.callers.contains(&call.site) => {
+                    let statement = tracer.module.progs().functions[function as usize].entry as u32;
+                    let callers = [&[call.site], &call.callers[..]].concat();
+                    self.hold(slots.start, Call { site: Site { function, statement }, callers, ..*call }, true);
+                }
+                _ => self.uses.push(Use::Lost),
+            }
+        }
+    }
+
+    fn returned(&mut self, by: Call) -> Option<()> {
+        if let [site, callers @ ..] = &by.callers[..] {
+            self.hold(RETURN_SLOT, Call { site: *site, callers: callers.to_vec(), ..by }, false);
+            return Some(());
+        }
+        let callers = self.tracer.graph.callers(by.site.function);
+        if self.tracer.has_outside_callers(by.site.function) {
+            self.uses.push(Use::Lost);
+        }
+        self.tracer.spend(callers.len())?;
+        callers.iter().for_each(|&site| self.hold(RETURN_SLOT, Call::at(site), false));
+        Some(())
+    }
+}
