@@ -1,5 +1,6 @@
 //! The `multiprogs` command: one module for each subcommand, and what they share.
 
+mod inspect;
 mod play;
 mod run;
 mod summary;
@@ -23,12 +24,14 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Inspect(inspect::Inspect),
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(command) => command.execute(),
+        Command::Inspect(command) => command.execute(),
     };
     outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {
         Ok(wrong_call) => wrong_call.exit(),

@@ -96,8 +96,13 @@ impl Output for Terminal {
     }
 
     fn warn(&self, message: &str) {
-        self.progress.suspend(|| complain("warning", AnsiColor::Yellow, &message));
+        self.progress.suspend(|| report_warning(&message));
     }
+}
+
+/// Writes a warning to standard error.
+pub fn report_warning(warning: &dyn Display) {
+    complain("warning", AnsiColor::Yellow, warning);
 }
 
 /// Writes an error to standard error.

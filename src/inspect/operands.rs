@@ -67,8 +67,10 @@ impl<'a> Globals<'a> {
         let def = if ty.is_some_and(|ty| ty.words() == 1) { narrow.or(wide) } else { wide.or(narrow) };
         let named = def.filter(|def| !matches!(name_at(self.progs, def.name), b"" | LITERAL));
         let local = operand.checked_sub(function.first_local).filter(|&local| local < function.locals);
+        // Compilers move a value of any type as a float.
+        let is_untyped = matches!(role, Role::ReadAny | Role::Read(Kind::Float));
         let is_constant = !slot.written && local.is_none() && role != Role::Array && !def.is_some_and(|def| def.saved);
-        match (named, local, def.map(|def| def.ty).filter(|_| role == Role::ReadAny).or(ty)) {
+        match (named, local, def.map(|def| def.ty).filter(|_| is_untyped).or(ty)) {
             (Some(_), Some(local), _) if slot.contested => format!("local{local}"),
             (Some(def), ..)
                 if is_constant && matches!(def.ty, Type::Float | Type::Int) && self.words(operand)[0] != 0 =>
@@ -77,24 +79,22 @@ impl<'a> Globals<'a> {
             }
             (Some(def), ..) => shown(self.progs, def.name),
             (None, Some(local), _) => format!("local{local}"),
-            (None, None, Some(ty)) if is_constant => self.value(ty, operand),
-            (None, None, None) if is_constant => {
-                format!("@{operand}({})", self.value(self.guess_type(operand), operand))
+            (None, None, None | Some(Type::Float))
+                if is_constant && def.is_none() && self.looks_like_string(operand) =>
+            {
+                format!("@{operand}({})", self.value(Type::String, operand))
             }
+            (None, None, Some(ty)) if is_constant => self.value(ty, operand),
+            (None, None, None) if is_constant => format!("@{operand}({})", self.value(Type::Float, operand)),
             (None, None, _) => format!("@{operand}"),
         }
     }
 
-    /// An optimiser leaves some literals without a type. Bits that would be a tiny float are a string or an int.
-    fn guess_type(&self, slot: u32) -> Type {
+    /// Whether a literal that an optimiser left without a type is no sensible float, but is where a string starts.
+    fn looks_like_string(&self, slot: u32) -> bool {
         let [word, ..] = self.words(slot);
-        if !f32::from_bits(word).is_subnormal() {
-            Type::Float
-        } else if matches!(self.progs.strings.get(word as usize - 1..), Some([0, 1..=255, ..])) {
-            Type::String
-        } else {
-            Type::Int
-        }
+        f32::from_bits(word).is_subnormal()
+            && matches!(self.progs.strings.get(word as usize - 1..), Some([0, 1..=255, ..]))
     }
 
     fn value(&self, ty: Type, slot: u32) -> String {
@@ -110,7 +110,12 @@ impl<'a> Globals<'a> {
                 let more = if name_at(self.progs, word).len() == MAX_NAME_BYTES { "..." } else { "" };
                 format!("\"{}\"{more}", shown(self.progs, word).replace('"', "\\\""))
             }
-            Type::Function => or_number(self.progs.functions.get(word as usize).map(|function| function.name)),
+            Type::Function => match self.progs.functions.get(word as usize) {
+                Some(builtin) if builtin.entry < 0 && name_at(self.progs, builtin.name).is_empty() => {
+                    format!("#{}", builtin.entry.unsigned_abs())
+                }
+                function => or_number(function.map(|function| function.name)),
+            },
             Type::Field => or_number(self.fields.get(&word).copied()),
             Type::Int => format!("{}i", word as i32),
             Type::Uint => format!("{word}u"),

@@ -1,0 +1,194 @@
+//! `multiprogs inspect`.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::Outcome;
+use super::terminal::{Format, report_warning};
+use crate::analysis::Module;
+use crate::format::Progs;
+use crate::inspect::{BuiltinRow, FunctionRow, Listing};
+use crate::text::suggestion;
+use crate::world::{self, files::read_file};
+
+/// Show a progs: header, definitions, functions, builtins and disassembly
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  multiprogs inspect progs.dat --only header,builtins
+  multiprogs inspect progs.dat --function T_Damage")]
+pub struct Inspect {
+    /// The progs. Line numbers are taken from the .lno file beside it
+    file: PathBuf,
+    /// Show only these parts
+    #[arg(long, value_name = "PART", value_delimiter = ',')]
+    only: Vec<Part>,
+    /// Disassemble only this function, and show nothing else unless --only asks; repeatable
+    #[arg(long, value_name = "NAME or NUMBER")]
+    function: Vec<String>,
+    /// How to write the listing
+    #[arg(long, value_enum, default_value_t, hide_possible_values = true, value_name = "text|json")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Part {
+    Header,
+    Globals,
+    Fields,
+    Functions,
+    Builtins,
+    Disassembly,
+}
+
+impl Inspect {
+    pub fn execute(self) -> Outcome {
+        let name = self.file.display().to_string();
+        let in_file = |error: &dyn Display| format!("{}: {error}", name.escape_debug());
+        let bytes = read_file(&self.file)?;
+        let mut progs = Progs::parse(&bytes).map_err(|error| in_file(&error))?;
+        let lno_path = self.file.with_extension("lno");
+        if let Some(error) = read_file(&lno_path).ok().and_then(|lno| progs.read_lines(&lno).err()) {
+            report_warning(&format_args!("{} is ignored: {error}", lno_path.display().to_string().escape_debug()));
+        }
+
+        let listing = Listing::new(&progs);
+        let report = Report {
+            disassembled: self.selection(&listing).map_err(|error| in_file(&error))?,
+            parts: self.parts(),
+            listing,
+        };
+        let mut out = BufWriter::new(io::stdout().lock());
+        let written = match self.format {
+            Format::Text => report.write_text(&mut out),
+            Format::Json => {
+                serde_json::to_writer_pretty(&mut out, &report).map_err(io::Error::from).and_then(|()| writeln!(out))
+            }
+        };
+        if let Some(error) =
+            written.and_then(|()| out.flush()).err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
+        {
+            return Err(error.into());
+        }
+        // A progs that would not load is shown all the same, since that is when its code is wanted.
+        Module::new(&name, progs)?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn parts(&self) -> Vec<Part> {
+        let is_wanted = |part: &Part| match self.function[..] {
+            [] => self.only.is_empty() || self.only.contains(part),
+            _ => *part == Part::Disassembly || self.only.contains(part),
+        };
+        Part::value_variants().iter().copied().filter(is_wanted).collect()
+    }
+
+    /// The numbers of the functions to disassemble.
+    fn selection(&self, listing: &Listing<'_>) -> Result<Vec<u32>, String> {
+        if self.function.is_empty() {
+            return Ok(listing.functions_with_code().collect());
+        }
+        let mut selected = Vec::new();
+        for wanted in &self.function {
+            let before = selected.len();
+            selected.extend(listing.functions_named(wanted.as_bytes()));
+            selected.extend(wanted.parse().ok().filter(|number| listing.functions().contains(number)));
+            if selected.len() == before {
+                let near =
+                    suggestion(wanted.as_bytes(), listing.functions().map(|number| listing.function_name(number)));
+                return Err(format!("there is no function {}{near}", wanted.escape_debug()));
+            }
+        }
+        Ok(selected)
+    }
+}
+
+/// What was asked for. It is written row by row, so a large progs takes no more memory than a small one.
+struct Report<'a> {
+    listing: Listing<'a>,
+    parts: Vec<Part>,
+    disassembled: Vec<u32>,
+}
+
+impl Report<'_> {
+    fn functions(&self) -> impl Iterator<Item = FunctionRow> {
+        self.listing.functions().map(|number| self.listing.function(number))
+    }
+
+    fn builtins(&self) -> Vec<BuiltinRow> {
+        self.listing.builtins(&world::linker())
+    }
+
+    fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        fn rows(out: &mut impl Write, title: impl Display, rows: impl IntoIterator<Item: Display>) -> io::Result<()> {
+            writeln!(out, "{title}")?;
+            rows.into_iter().try_for_each(|row| writeln!(out, "{row}"))
+        }
+        for (position, part) in self.parts.iter().enumerate() {
+            out.write_all(if position == 0 { b"" } else { b"\n" })?;
+            match part {
+                Part::Header => rows(out, "Header", [self.listing.header()])?,
+                Part::Globals => rows(out, "Globals", self.listing.globals())?,
+                Part::Fields => rows(out, "Fields", self.listing.fields())?,
+                Part::Functions => rows(out, "Functions", self.functions())?,
+                Part::Builtins => {
+                    let builtins = self.builtins();
+                    let missing = builtins.iter().filter(|builtin| builtin.provided_as.is_none()).count();
+                    rows(out, format_args!("Builtins: {} called, {missing} missing", builtins.len()), &builtins)?;
+                }
+                Part::Disassembly => {
+                    write!(out, "Disassembly")?;
+                    for &number in &self.disassembled {
+                        rows(
+                            out,
+                            format_args!("\n{}", self.listing.function(number)),
+                            self.listing.statements(number),
+                        )?;
+                    }
+                    out.write_all(if self.disassembled.is_empty() { b"\n" } else { b"" })?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for Report<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (listing, mut map) = (&self.listing, serializer.serialize_map(None)?);
+        let code =
+            |&number: &u32| Code { function: listing.function(number), code: Rows(move || listing.statements(number)) };
+        for part in &self.parts {
+            match part {
+                Part::Header => map.serialize_entry("header", &listing.header()),
+                Part::Globals => map.serialize_entry("globals", &Rows(|| listing.globals())),
+                Part::Fields => map.serialize_entry("fields", &Rows(|| listing.fields())),
+                Part::Functions => map.serialize_entry("functions", &Rows(|| self.functions())),
+                Part::Builtins => map.serialize_entry("builtins", &self.builtins()),
+                Part::Disassembly => map.serialize_entry("disassembly", &Rows(|| self.disassembled.iter().map(code))),
+            }?;
+        }
+        map.end()
+    }
+}
+
+#[derive(serde::Serialize)]
+struct Code<C> {
+    #[serde(flatten)]
+    function: FunctionRow,
+    code: C,
+}
+
+/// An array whose rows are made as it is written.
+struct Rows<F>(F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Rows<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
+}
