@@ -10,6 +10,7 @@ pub mod isa;
 #[cfg(feature = "jit")]
 mod jit;
 pub mod link;
+pub mod target;
 pub mod text;
 pub mod value;
 pub mod vm;

@@ -1,0 +1,250 @@
+//! What each engine can load and run.
+//!
+//! The figures are those of QuakeSpasm 0.95.1, DarkPlaces 20180908 and FTE 93257c1 with their default settings, as
+//! measured, and of id's released source.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use crate::analysis::{Game, MAX_ENTITY_WORDS};
+use crate::format::{Format, MAX_SECTION_BYTES};
+use crate::isa::Opcode;
+use crate::{link, vm};
+
+/// An engine that a game is meant to run on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// This one.
+    #[default]
+    Multiprogs,
+    /// FTE, the only other one that loads addons.
+    Fte,
+    /// QuakeSpasm.
+    QuakeSpasm,
+    /// DarkPlaces.
+    DarkPlaces,
+    /// id's own servers, for NetQuake and for QuakeWorld.
+    Vanilla,
+}
+
+/// How much an engine has room for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capacity {
+    /// Words of globals in a progs, in the widest format that the engine reads.
+    pub globals: u32,
+    /// Statements in a progs.
+    pub statements: u32,
+    /// Words of fields in an entity.
+    pub entity_words: u32,
+    /// Bytes in a progs' string table.
+    pub string_bytes: u32,
+    /// Progs loaded at once, the base included.
+    pub progs: u32,
+    /// QuakeC functions running at once.
+    pub depth: u32,
+    /// Words of locals that those functions may have together, if the engine limits that.
+    pub locals_stack: Option<u32>,
+    /// How much one call from the engine may do.
+    pub runaway: Runaway,
+    /// Entities, the world and the player slots included.
+    pub entities: u32,
+}
+
+/// What an engine counts to stop an endless loop, and up to where.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runaway {
+    /// Every statement.
+    Statements(u64),
+    /// Jumps that are taken.
+    Jumps(u64),
+    /// Calls and branches, taken or not.
+    Branches(u64),
+}
+
+/// What a file's signed counts allow, where an engine sets no limit of its own.
+const UNLIMITED: u32 = i32::MAX as u32;
+
+/// Builtin numbers, as inclusive ranges.
+type Numbers = &'static [(u16, u16)];
+
+/// The builtins that id's two servers have in common, and so every engine.
+const ID: Numbers = &[(1, 4), (6, 32), (34, 38), (40, 41), (43, 47), (49, 49), (51, 59), (67, 70), (72, 78)];
+const ID_NETQUAKE: Numbers = &[(48, 48)];
+const ID_QUAKEWORLD: Numbers = &[(79, 82)];
+const QUAKESPASM: Numbers = &[(48, 48), (79, 80), (90, 91)];
+#[rustfmt::skip]
+const DARKPLACES: Numbers = &[
+    (48, 48), (60, 65), (81, 81), (90, 99), (110, 119), (218, 218), (221, 230), (232, 232), (240, 240), (263, 277),
+    (333, 337), (339, 339), (350, 350), (353, 354), (400, 457), (459, 469), (471, 486), (494, 501), (503, 503),
+    (510, 519), (529, 538), (540, 542), (605, 607), (613, 613), (624, 624), (627, 629), (639, 639), (642, 642),
+];
+#[rustfmt::skip]
+const FTE: Numbers = &[
+    (5, 5), (48, 48), (60, 65), (79, 119), (176, 176), (200, 213), (215, 237), (239, 242), (245, 245), (250, 295),
+    (334, 337), (339, 339), (347, 347), (352, 354), (384, 390), (400, 457), (459, 469), (471, 486), (494, 501),
+    (503, 503), (510, 519), (529, 531), (533, 537), (540, 542), (605, 607), (613, 613), (625, 625), (627, 629),
+    (639, 639), (650, 655), (666, 666),
+];
+const FTE_QUAKEWORLD: Numbers = &[(532, 532)];
+
+/// The builtins of the 2021 re-release that QuakeSpasm finds by name, each after `ex_`.
+const QUAKESPASM_NAMES: &str = "centerprint bprint sprint finaleFinished localsound draw_point draw_line draw_arrow \
+    draw_ray draw_circle draw_bounds draw_worldtext draw_sphere draw_cylinder CheckPlayerEXFlags walkpathtogoal \
+    bot_movetopoint bot_followentity";
+
+impl Target {
+    /// All of them.
+    pub const ALL: [Self; 5] = [Self::Multiprogs, Self::Fte, Self::QuakeSpasm, Self::DarkPlaces, Self::Vanilla];
+
+    /// Its name on the command line.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Multiprogs => "multiprogs",
+            Self::Fte => "fte",
+            Self::QuakeSpasm => "quakespasm",
+            Self::DarkPlaces => "darkplaces",
+            Self::Vanilla => "vanilla",
+        }
+    }
+
+    /// Whether it loads addons beside a game, and has the builtins for that.
+    pub const fn loads_addons(self) -> bool {
+        matches!(self, Self::Multiprogs | Self::Fte)
+    }
+
+    /// Whether it reads a layout of progs.dat.
+    pub fn reads(self, format: Format) -> bool {
+        format == Format::V6 || self.loads_addons()
+    }
+
+    /// Whether it reads a file whose sections are compressed.
+    pub fn reads_compressed(self) -> bool {
+        self == Self::Multiprogs
+    }
+
+    /// Whether it starts a server's progs whose header has this game's CRC.
+    pub fn accepts(self, game: Game) -> bool {
+        match self {
+            Self::Multiprogs | Self::Fte | Self::DarkPlaces => true,
+            Self::QuakeSpasm => game == Game::NetQuake,
+            Self::Vanilla => !matches!(game, Game::Other(_)),
+        }
+    }
+
+    /// Whether it runs an opcode.
+    pub fn runs(self, opcode: Opcode) -> bool {
+        opcode.is_vanilla() || self.loads_addons()
+    }
+
+    /// Whether it has the builtin with this number, or with this name if the number is 0.
+    ///
+    /// There is no answer for [`Self::Multiprogs`], where the host's [`Linker`](vm::Linker) has it, nor for FTE's
+    /// builtins by name and its Hexen II ones.
+    pub fn has_builtin(self, game: Game, number: u32, name: &[u8]) -> Option<bool> {
+        let is_quakeworld = game == Game::QuakeWorld;
+        let tables: &[Numbers] = match self {
+            Self::Multiprogs => return None,
+            Self::Fte if number == 0 || matches!(game, Game::Other(1..)) => return None,
+            Self::QuakeSpasm if number == 0 => {
+                let is_named = |known: &str| name.strip_prefix(b"ex_") == Some(known.as_bytes());
+                return Some(QUAKESPASM_NAMES.split(' ').any(is_named));
+            }
+            Self::Fte if is_quakeworld => &[ID, FTE, FTE_QUAKEWORLD],
+            Self::Fte => &[ID, FTE],
+            Self::QuakeSpasm => &[ID, QUAKESPASM],
+            Self::DarkPlaces => &[ID, DARKPLACES],
+            Self::Vanilla if is_quakeworld => &[ID, ID_QUAKEWORLD],
+            Self::Vanilla => &[ID, ID_NETQUAKE],
+        };
+        Some(tables.iter().copied().flatten().any(|&(first, last)| (first.into()..=last.into()).contains(&number)))
+    }
+
+    /// Its limits. For [`Self::Vanilla`] they are NetQuake's; QuakeWorld differs only in having 768 entities.
+    pub fn capacity(self) -> Capacity {
+        let id = Capacity {
+            // Operands are signed.
+            globals: 1 << 15,
+            statements: UNLIMITED,
+            entity_words: 1 << 16,
+            string_bytes: UNLIMITED,
+            progs: 1,
+            depth: 31,
+            locals_stack: Some(2048),
+            runaway: Runaway::Statements(100_000),
+            entities: 600,
+        };
+        match self {
+            Self::Vanilla => id,
+            Self::QuakeSpasm => Capacity { globals: 1 << 16, depth: 63, entities: 8192, ..id },
+            Self::DarkPlaces => Capacity {
+                globals: 1 << 16,
+                depth: 1023,
+                locals_stack: Some(16_384),
+                runaway: Runaway::Jumps(10_000_000),
+                entities: 32_768,
+                ..id
+            },
+            Self::Fte => Capacity {
+                globals: UNLIMITED,
+                entity_words: UNLIMITED,
+                progs: 64,
+                depth: 1024,
+                locals_stack: Some(1 << 20),
+                runaway: Runaway::Branches(100_000_000),
+                entities: 131_072,
+                ..id
+            },
+            Self::Multiprogs => {
+                let limits = vm::Limits::default();
+                Capacity {
+                    globals: link::MAX_GLOBALS,
+                    statements: link::MAX_STATEMENTS,
+                    entity_words: MAX_ENTITY_WORDS,
+                    string_bytes: MAX_SECTION_BYTES as u32,
+                    progs: link::MAX_PROGS as u32,
+                    depth: limits.depth.into(),
+                    locals_stack: None,
+                    runaway: Runaway::Statements(limits.loop_budget),
+                    entities: limits.entities,
+                }
+            }
+        }
+    }
+}
+
+/// The engine's name in a sentence.
+impl Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Multiprogs => "multiprogs",
+            Self::Fte => "FTE",
+            Self::QuakeSpasm => "QuakeSpasm",
+            Self::DarkPlaces => "DarkPlaces",
+            Self::Vanilla => "id's Quake",
+        })
+    }
+}
+
+/// A name that is no [`Target`]'s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected one of {}", Target::ALL.map(Target::name).join(", "))]
+pub struct UnknownTarget;
+
+impl FromStr for Target {
+    type Err = UnknownTarget;
+
+    fn from_str(name: &str) -> Result<Self, UnknownTarget> {
+        Self::ALL.into_iter().find(|target| target.name().eq_ignore_ascii_case(name)).ok_or(UnknownTarget)
+    }
+}
+
+#[cfg(feature = "cli")]
+impl clap::ValueEnum for Target {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        Some(self.name().into())
+    }
+}
