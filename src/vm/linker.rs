@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Host, Intrinsic, Result, Vm};
+use super::{Field, Host, Intrinsic, Result, Vm};
 use crate::analysis::Game;
-use crate::value::{Entity, Type, Value};
+use crate::value::{Entity, Func, Pointer, Str, Type, Value, Vec3};
 
 /// The numbers that QuakeWorld and several patched engines each gave to builtins of their own.
 const CONTESTED: RangeInclusive<u32> = 79..=89;
@@ -178,6 +178,8 @@ impl<'a, H> Resolver<'a, H> {
 }
 
 /// What a typed builtin can give back: a [`Value`], or nothing.
+///
+/// `f64` is left out so that `Ok(1.0)` is a float, as QuakeC expects. Return a double with `set_result`.
 pub trait Outcome {
     /// Makes it the result of the running builtin.
     fn deliver<H>(self, vm: &mut Vm<H>);
@@ -187,8 +189,19 @@ impl Outcome for () {
     fn deliver<H>(self, _: &mut Vm<H>) {}
 }
 
-impl<T: Value> Outcome for T {
-    #[inline]
+macro_rules! outcomes {
+    ($($value:ty),*) => {$(
+        impl Outcome for $value {
+            #[inline]
+            fn deliver<H>(self, vm: &mut Vm<H>) {
+                vm.machine.set_result(self);
+            }
+        }
+    )*};
+}
+outcomes!(f32, i32, u32, i64, u64, Vec3, Entity, Str, Func, Pointer);
+
+impl<T> Outcome for Field<T> {
     fn deliver<H>(self, vm: &mut Vm<H>) {
         vm.machine.set_result(self);
     }

@@ -110,7 +110,7 @@ fn register_handles<H: Services>(linker: &mut Linker<H>) {
         while let Some(line) = file.read_line() {
             buffer.push(line, &mut state.quota)?;
         }
-        Ok(truth(true))
+        Ok(1.0)
     });
     linker.func(536, "buf_writefile", |vm: &mut Vm<H>, file: f32, handle: f32| {
         let [first, count] = [2, 3].map(|at| optional(vm, at).map(|number: f32| number as usize));
