@@ -3,6 +3,7 @@
 mod error;
 mod fields;
 mod header;
+pub mod mutator;
 mod relocation;
 
 use std::fmt::{self, Display};

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::{Field, Host, Intrinsic, Result, Vm};
 use crate::analysis::Game;
+use crate::link::mutator::Builtins;
 use crate::value::{Entity, Func, Pointer, Str, Type, Value, Vec3};
 
 /// The numbers that QuakeWorld and several patched engines each gave to builtins of their own.
@@ -174,6 +175,16 @@ impl<'a, H> Resolver<'a, H> {
             _ if is_contested => agreeing.or_else(by_name),
             _ => numbered.last().copied().or_else(by_name),
         }
+    }
+}
+
+impl<H> Builtins for Resolver<'_, H> {
+    fn standard_name(&self, number: u32, name: &[u8]) -> Option<&str> {
+        self.resolve(number, name).map(|definition| definition.names[0].as_str())
+    }
+
+    fn names(&self) -> Vec<&[u8]> {
+        self.by_name.keys().copied().collect()
     }
 }
 

@@ -1,0 +1,92 @@
+//! Puts addons in order: by origin, and then as their manifests ask.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::{AddonError, Cause, Constraint, Entry, Member, Origin};
+
+/// A demand that the member at `first` come before that at `second`.
+struct Edge<'a> {
+    first: usize,
+    second: usize,
+    /// The member whose manifest has the entry.
+    author: usize,
+    entry: &'a Entry,
+}
+
+/// Sorts members that are in the order of loading. Where a manifest demands a move, its own addon is the one to move.
+pub(super) fn sort(mut members: Vec<Member>) -> Result<Vec<Member>, AddonError> {
+    members.sort_by_cached_key(|Member { addon, .. }| {
+        (addon.origin, (addon.origin == Origin::Named).then(|| addon.name().to_ascii_lowercase()))
+    });
+    let edges = edges(&members);
+    let urgency = urgency(members.len(), &edges);
+    let mut waits_for = vec![0; members.len()];
+    edges.iter().for_each(|edge| waits_for[edge.second] += 1);
+    let queued = |at: usize| Reverse((urgency[at], at));
+    let mut ready: BinaryHeap<_> = (0..members.len()).filter(|&at| waits_for[at] == 0).map(queued).collect();
+    let mut sorted = Vec::new();
+    while let Some(Reverse((_, at))) = ready.pop() {
+        sorted.push(members[at].clone());
+        for edge in edges.iter().filter(|edge| edge.first == at) {
+            waits_for[edge.second] -= 1;
+            ready.extend((waits_for[edge.second] == 0).then(|| queued(edge.second)));
+        }
+    }
+    match edges.iter().find(|edge| waits_for[edge.first] > 0) {
+        Some(stuck) => Err(explain_cycle(&members, &edges, &waits_for, stuck)),
+        None => Ok(sorted),
+    }
+}
+
+/// The map's progs is first whatever a manifest says, and a name that is not enabled demands nothing.
+fn edges(members: &[Member]) -> Vec<Edge<'_>> {
+    let movable =
+        || members.iter().map(|member| &member.addon).enumerate().filter(|(_, addon)| addon.origin != Origin::Map);
+    let mut edges = Vec::new();
+    for (author, addon) in movable() {
+        let before = addon.entries(|manifest| &manifest.before).iter().map(|entry| (entry, true));
+        let after = addon.entries(|manifest| &manifest.after).iter().map(|entry| (entry, false));
+        for (entry, leads) in before.chain(after) {
+            for (other, _) in movable().filter(|&(other, named)| other != author && named.is_called(&entry.text)) {
+                let (first, second) = if leads { (author, other) } else { (other, author) };
+                edges.push(Edge { first, second, author, entry });
+            }
+        }
+    }
+    edges
+}
+
+/// Each member's position, or the earliest of those that it asks to precede.
+fn urgency(count: usize, edges: &[Edge]) -> Vec<usize> {
+    let mut urgency: Vec<usize> = (0..count).collect();
+    while let Some(edge) =
+        edges.iter().find(|edge| edge.author == edge.first && urgency[edge.second] < urgency[edge.first])
+    {
+        urgency[edge.first] = urgency[edge.second];
+    }
+    urgency
+}
+
+/// Every member that is left waits for another that is, so walking back from one must come round.
+fn explain_cycle(members: &[Member], edges: &[Edge], waits_for: &[u32], stuck: &Edge) -> AddonError {
+    let cause_of = |at: usize| edges.iter().find(|edge| edge.second == at && waits_for[edge.first] > 0);
+    let mut walk: Vec<&Edge> = Vec::new();
+    let mut next = cause_of(stuck.first);
+    while let Some(edge) = next {
+        if let Some(start) = walk.iter().position(|seen| seen.second == edge.second) {
+            walk.drain(..start);
+            break;
+        }
+        walk.push(edge);
+        next = cause_of(edge.first);
+    }
+    let name = |at: usize| members[at].addon.name().to_owned();
+    let constraint = |edge: &&Edge| Constraint {
+        first: name(edge.first),
+        second: name(edge.second),
+        place: edge.entry.place.clone(),
+    };
+    let blamed = walk.iter().copied().max_by_key(|edge| members[edge.author].progs).unwrap_or(stuck);
+    members[blamed.author].addon.error_at(blamed.entry, Cause::Cycle(walk.iter().rev().map(constraint).collect()))
+}

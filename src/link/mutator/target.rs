@@ -1,0 +1,145 @@
+//! What the name in a hook stands for.
+
+use super::{Lineup, Origin};
+use crate::analysis::Module;
+use crate::link::ProgsId;
+use crate::text::suggestion;
+use crate::value::Type;
+
+const SPAWN_PREFIX: &[u8] = b"spawnfunc_";
+
+/// The builtins of a host. [`Resolver`](crate::vm::Resolver) is one.
+pub trait Builtins {
+    /// The standard name of the builtin that a declaration gets. The number is 0 to ask by name alone.
+    fn standard_name(&self, number: u32, name: &[u8]) -> Option<&str>;
+    /// Every name that is known, in any order.
+    fn names(&self) -> Vec<&[u8]>;
+}
+
+/// Something that the host tells mutators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum HostEvent {
+    /// The mutator itself was switched on.
+    Enable,
+    /// The mutator itself is about to be switched off.
+    Disable,
+    /// A player says something.
+    Chat,
+    /// A player or the console gives a command.
+    Command,
+    /// Another progs sent this one a message.
+    Receive,
+}
+
+impl HostEvent {
+    /// All of them.
+    pub const ALL: [Self; 5] = [Self::Enable, Self::Disable, Self::Chat, Self::Command, Self::Receive];
+
+    /// The `NAME` in its hooks.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Enable => "enable",
+            Self::Disable => "disable",
+            Self::Chat => "chat",
+            Self::Command => "command",
+            Self::Receive => "receive",
+        }
+    }
+
+    /// The event with this name.
+    pub fn named(name: &[u8]) -> Option<Self> {
+        Self::ALL.into_iter().find(|event| event.name().as_bytes() == name)
+    }
+
+    /// Whether it goes to one progs alone, and so has no chain.
+    pub const fn is_private(self) -> bool {
+        !matches!(self, Self::Chat | Self::Command)
+    }
+}
+
+/// What a hook is on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// The function with this index, in the base or in an addon that is no mutator.
+    Function(ProgsId, u32),
+    /// The builtin with this standard name, as the base and the map's progs call it.
+    Builtin(String),
+    /// An event of the host.
+    Host(HostEvent),
+    /// An event that mutators raise.
+    Event(Box<[u8]>),
+}
+
+impl Lineup {
+    /// What a hook on `name` is on: a host event, a function, a spawn function, a mutator's event or a builtin.
+    pub fn resolve(&self, name: &[u8], builtins: &dyn Builtins) -> Option<Target> {
+        let event = || self.event_names().any(|raised| raised == name).then(|| Target::Event(name.into()));
+        let builtin = || builtins.standard_name(0, name).map(|standard| Target::Builtin(standard.to_owned()));
+        let as_declared = || {
+            let (progs, index) = self.declaration(name)?;
+            let standard = standard_name(self.module(progs)?, index, builtins);
+            Some(standard.map_or(Target::Function(progs, index), |standard| Target::Builtin(standard.to_owned())))
+        };
+        let host = HostEvent::named(name).map(Target::Host);
+        host.or_else(|| self.game_function(name)).or_else(event).or_else(builtin).or_else(as_declared)
+    }
+
+    /// The functions whose calls a hook on this target catches, each by its progs and index.
+    pub fn functions(&self, target: &Target, builtins: &dyn Builtins) -> Vec<(ProgsId, u32)> {
+        match target {
+            &Target::Function(progs, index) => vec![(progs, index)],
+            Target::Builtin(name) => {
+                let maps = self.members().iter().filter(|member| member.addon.origin == Origin::Map);
+                let callers = [(ProgsId::BASE, &**self.base())]
+                    .into_iter()
+                    .chain(maps.map(|map| (map.progs, &*map.addon.module)));
+                let declarations = callers.flat_map(|(progs, module)| {
+                    let is_it = move |&index: &u32| standard_name(module, index, builtins) == Some(name);
+                    (1..module.progs().functions.len() as u32).filter(is_it).map(move |index| (progs, index))
+                });
+                declarations.collect()
+            }
+            Target::Host(_) | Target::Event(_) => Vec::new(),
+        }
+    }
+
+    /// The end of the message about a name that matches nothing.
+    pub(super) fn suggest(&self, name: &[u8], builtins: &dyn Builtins) -> String {
+        let globals = self.hookable().flat_map(|(_, module)| module.globals());
+        let functions = globals.filter(|(_, symbol)| symbol.ty == Type::Function).map(|(name, _)| name);
+        let host = HostEvent::ALL.map(|event| event.name().as_bytes());
+        suggestion(name, functions.chain(self.event_names()).chain(host).chain(builtins.names()))
+    }
+
+    /// The QuakeC function of this name, or the spawn function of this class.
+    pub(super) fn game_function(&self, name: &[u8]) -> Option<Target> {
+        let other_form = name.strip_prefix(SPAWN_PREFIX).map_or_else(|| [SPAWN_PREFIX, name].concat(), <[u8]>::to_vec);
+        [name, &other_form].into_iter().find_map(|name| {
+            let (progs, index) = self.declaration(name)?;
+            (self.module(progs)?.progs().functions[index as usize].entry > 0).then_some(Target::Function(progs, index))
+        })
+    }
+
+    fn declaration(&self, name: &[u8]) -> Option<(ProgsId, u32)> {
+        self.hookable().find_map(|(progs, module)| {
+            let index = module.initial(module.global(name).filter(|symbol| symbol.ty == Type::Function)?.slot);
+            (1..module.progs().functions.len()).contains(&(index as usize)).then_some((progs, index))
+        })
+    }
+
+    /// A mutator's functions are its own affair.
+    fn hookable(&self) -> impl Iterator<Item = (ProgsId, &Module)> {
+        let addons =
+            self.members().iter().filter(|member| member.addon.origin == Origin::Map || !member.addon.is_mutator());
+        [(ProgsId::BASE, &**self.base())].into_iter().chain(addons.map(|member| (member.progs, &*member.addon.module)))
+    }
+
+    fn event_names(&self) -> impl Iterator<Item = &[u8]> {
+        self.members().iter().flat_map(|member| &member.addon.events).map(|event| &*event.name)
+    }
+}
+
+fn standard_name<'a>(module: &Module, index: u32, builtins: &'a dyn Builtins) -> Option<&'a str> {
+    let entry = module.progs().functions[index as usize].entry;
+    (entry <= 0).then(|| builtins.standard_name(entry.unsigned_abs(), module.function_name(index)))?
+}
