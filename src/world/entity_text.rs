@@ -47,10 +47,15 @@ impl EntityText {
         }
     }
 
+    /// The last value given for a key, or nothing.
+    pub fn get(&self, key: &str) -> &[u8] {
+        let pair = self.pairs.iter().rfind(|(own, _)| own.eq_ignore_ascii_case(key.as_bytes()));
+        pair.map_or(&[], |(_, value)| value.trim_ascii())
+    }
+
     /// Whether the entity is of this class.
     pub fn is(&self, classname: &str) -> bool {
-        let named = self.pairs.iter().rfind(|(key, _)| key.eq_ignore_ascii_case(b"classname"));
-        named.is_some_and(|(_, value)| value.trim_ascii().eq_ignore_ascii_case(classname.as_bytes()))
+        self.get("classname").eq_ignore_ascii_case(classname.as_bytes())
     }
 }
 

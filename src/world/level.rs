@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::areas::Areas;
 use super::assets::Assets;
+use super::bots::{Ground, Planner};
 use super::collision::Hit;
 use super::field::Layout;
 use super::globals::Globals;
 use super::map::{LeafSet, Map, Shortcuts};
+use super::settings::Stage;
 use crate::value::{Entity, Vec3};
 
 /// How many light styles a client knows.
@@ -36,6 +38,7 @@ pub struct Level {
     /// The map that the game has asked to go on to.
     pub next_map: Option<Vec<u8>>,
     pub(super) shortcuts: Shortcuts,
+    pub(super) planner: Planner,
     pub(super) layout: Layout,
     /// How many fields the progs had when `layout` was found.
     pub(super) field_count: usize,
@@ -68,9 +71,10 @@ pub(super) struct Spare {
 }
 
 impl Level {
-    pub(super) fn new(name: &[u8], map: Arc<Map>, quakeworld: bool) -> Self {
+    pub(super) fn new(stage: &Stage, quakeworld: bool) -> Self {
+        let (name, map) = (&stage.name, stage.map.clone());
         Self {
-            name: name.to_vec(),
+            name: name.clone(),
             time: 1.0,
             frame_time: 0.0,
             quakeworld,
@@ -80,6 +84,7 @@ impl Level {
             watch: Watch::default(),
             next_map: None,
             shortcuts: Shortcuts::new(&map),
+            planner: Planner::new(Ground::new(&map, &stage.entities)),
             layout: Layout::EMPTY,
             field_count: 0,
             globals: Globals::default(),

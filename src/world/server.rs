@@ -248,7 +248,7 @@ fn empty_game(
     stage: &Stage,
     output: Arc<dyn Output>,
 ) -> Result<Game, Error> {
-    let level = Level::new(&stage.name, stage.map.clone(), base.game() == analysis::Game::QuakeWorld);
+    let level = Level::new(stage, base.game() == analysis::Game::QuakeWorld);
     let world = World { level, session: Session::default(), output };
     let mut game = Vm::new(base.clone(), linker.clone(), settings.config, world)?;
     game.host.level.globals = Globals::of(&game);

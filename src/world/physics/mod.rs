@@ -18,7 +18,7 @@ use crate::vm::{Host, Result};
 /// The highest stair that can be walked up.
 pub(super) const STEP_HEIGHT: f32 = 18.0;
 /// A surface is a floor if its normal points up by more than this.
-const FLOOR_NORMAL: f32 = 0.7;
+pub(super) const FLOOR_NORMAL: f32 = 0.7;
 /// The bit of `effects` that lasts for one frame.
 const MUZZLE_FLASH: i32 = 2;
 /// QuakeWorld gives a new missile this head start, in seconds.
@@ -35,13 +35,9 @@ impl Game {
         self.enter_at(|g| g.StartFrame, Entity::WORLD)?;
 
         let (slots, quakeworld) = (self.host.session.clients.len() as u32, self.host.level.quakeworld);
-        let mut next = 0;
-        while let Some(entity) = self.entity(next) {
-            let number = next;
-            next += 1;
-            if self.is_free(entity) {
-                continue;
-            }
+        // As in QuakeSpasm, an entity that lengthens the list waits for the next frame.
+        for number in 0..self.entity_count() {
+            let Some(entity) = self.entity(number).filter(|&entity| !self.is_free(entity)) else { continue };
             if self.ask_base(|g| g.force_retouch) != 0.0 {
                 self.relink_and_touch(entity)?;
             }

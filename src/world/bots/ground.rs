@@ -1,0 +1,166 @@
+//! Where a player can walk, as a grid of spots that is surveyed as far as the bots explore it.
+//!
+//! It depends on the map alone, so it is only a cache. Doors and lifts count as floors where the map has them, and never
+//! as walls: a bot finds out by trying.
+
+use foldhash::HashMap;
+
+use crate::value::Vec3;
+use crate::world::Bounds;
+use crate::world::entity_text::EntityText;
+use crate::world::map::{BrushModel, Contents, HullSize, Map, Shortcuts, Trace};
+use crate::world::physics::{FLOOR_NORMAL, STEP_HEIGHT, up};
+
+/// The distance between spots.
+pub const SPACING: f32 = 32.0;
+/// Walls tend to lie on round numbers, so spots keep off them.
+const SHIFT: i32 = 3;
+const JUMP_HEIGHT: f32 = 42.0;
+const LONGEST_DROP: f32 = 400.0;
+/// Beyond this many spots (about 12 MB), the survey starts over.
+const MAX_SPOTS: usize = 1 << 17;
+const DIRECTIONS: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
+
+/// Where in a square of the grid a spot may lie. The middle comes first; the rest find the way through narrow gaps.
+const PLACINGS: [(i32, i32); 5] = [(0, 0), (0, 11), (0, -11), (11, 0), (-11, 0)];
+/// How many squares a running jump crosses.
+const LEAP: i32 = 4;
+
+/// A place for a player's origin, in whole units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Spot(pub i32, pub i32, pub i32);
+
+impl Spot {
+    /// The middle of the square that holds a point.
+    pub fn nearest(point: Vec3) -> Self {
+        let square = |coordinate: f32| i32::from(((coordinate - SHIFT as f32) / SPACING).round() as i16);
+        Self(SHIFT, SHIFT, point.z.ceil() as i32).squares_away((square(point.x), square(point.y)), 1)
+    }
+
+    pub fn point(self) -> Vec3 {
+        Vec3::new(self.0 as f32, self.1 as f32, self.2 as f32)
+    }
+
+    fn squares_away(self, (x, y): (i32, i32), count: i32) -> Self {
+        Self(self.0 + x * count * SPACING as i32, self.1 + y * count * SPACING as i32, self.2)
+    }
+
+    /// The spots of the same height all round it.
+    pub fn neighbours(self) -> [Self; 8] {
+        DIRECTIONS.map(|direction| self.squares_away(direction, 1))
+    }
+
+    /// Every spot of this height in the square whose middle this is.
+    pub fn placings(self) -> [Self; 5] {
+        PLACINGS.map(|(x, y)| Self(self.0 + x, self.1 + y, self.2))
+    }
+}
+
+/// The numbers of the spots that can be reached from one: by a step each way, a leap along each axis, and a lift.
+/// Those that are not needed lead back to it.
+type Exits = [u32; 8 + 4 + 1];
+
+pub struct Ground {
+    /// The models that can be stood on, and whether each is a lift.
+    platforms: Vec<(BrushModel, bool)>,
+    spots: Vec<(Spot, Option<Exits>)>,
+    numbers: HashMap<Spot, u32>,
+}
+
+impl Ground {
+    pub fn new(map: &Map, entities: &[EntityText]) -> Self {
+        let platform = |entity: &EntityText| {
+            let is_solid = entity.get("classname").starts_with(b"func_") && !entity.is("func_illusionary");
+            let number: usize = str::from_utf8(entity.get("model").strip_prefix(b"*")?).ok()?.parse().ok()?;
+            map.models().get(number).filter(|_| is_solid).map(|&model| (model, entity.is("func_plat")))
+        };
+        Self {
+            platforms: entities.iter().filter_map(platform).collect(),
+            spots: Vec::new(),
+            numbers: HashMap::default(),
+        }
+    }
+
+    /// Forgets the survey if it has grown too large. No number stays valid.
+    pub fn tidy(&mut self) {
+        if self.spots.len() > MAX_SPOTS {
+            self.spots.clear();
+            self.numbers.clear();
+        }
+    }
+
+    pub fn number(&mut self, spot: Spot) -> u32 {
+        *self.numbers.entry(spot).or_insert_with(|| {
+            self.spots.push((spot, None));
+            self.spots.len() as u32 - 1
+        })
+    }
+
+    pub fn spot(&self, number: u32) -> Spot {
+        self.spots[number as usize].0
+    }
+
+    #[inline]
+    pub fn exits(&mut self, number: u32, map: &Map, walls: &mut Shortcuts) -> Exits {
+        self.spots[number as usize].1.unwrap_or_else(|| self.survey(number, map, walls))
+    }
+
+    #[cold]
+    fn survey(&mut self, number: u32, map: &Map, walls: &mut Shortcuts) -> Exits {
+        let spot = self.spot(number);
+        let (mut exits, middle) = ([number; _], Spot::nearest(spot.point()));
+        let is_level = |reached: &Spot| (spot.2 - reached.2) as f32 <= JUMP_HEIGHT;
+        for (way, direction) in DIRECTIONS.into_iter().enumerate() {
+            let is_straight = way < 4;
+            let mut columns =
+                middle.squares_away(direction, 1).placings().into_iter().take(if is_straight { 5 } else { 1 });
+            let stepped = columns.find_map(|column| self.step(spot.point(), column, map, walls));
+            let needs_leap = is_straight && !stepped.as_ref().is_some_and(is_level);
+            let leapt = needs_leap.then(|| self.step(spot.point(), middle.squares_away(direction, LEAP), map, walls));
+            for (exit, reached) in [(way, stepped), (8 + way, leapt.flatten().filter(is_level))] {
+                if let Some(reached) = reached {
+                    exits[exit] = self.number(reached);
+                }
+            }
+        }
+        let shaft = Bounds::spanning(spot.point(), spot.point() + up(LONGEST_DROP));
+        let lift = self.platforms.iter().find(|(model, is_lift)| *is_lift && model.bounds.grown(-12.0).touches(shaft));
+        if let Some(top) = lift.map(|(model, _)| Spot(spot.0, spot.1, model.bounds.max.z as i32 + 24)) {
+            exits[12] = self.number(top);
+        }
+        self.spots[number as usize].1 = Some(exits);
+        exits
+    }
+
+    /// Where a player ends up who walks, climbs or jumps from a point into a column, unless that is impossible or deadly.
+    pub fn step(&self, from: Vec3, column: Spot, map: &Map, walls: &mut Shortcuts) -> Option<Spot> {
+        let mut trace = |start, end| walls.hull(HullSize::Player, start, end).trace(start, end);
+        let above = [0.0, STEP_HEIGHT, JUMP_HEIGHT].into_iter().find_map(|height| {
+            let (start, end) = (from + up(height), Vec3 { z: from.z + height, ..column.point() });
+            (!trace(start, end).is_obstructed()).then_some(end)
+        })?;
+        let falls = [JUMP_HEIGHT, LONGEST_DROP].into_iter().map(|depth| above - up(depth));
+        let floor =
+            falls.map(|below| self.onto_platform(above, trace(above, below), map)).find(Trace::is_obstructed)?;
+        let mut place = floor.end;
+        if floor.plane.normal.z <= FLOOR_NORMAL || walls.contents(place - up(23.0)).0 < Contents::WATER.0 {
+            return None;
+        }
+        while place.z + 8.0 <= above.z && walls.contents(place + up(8.0)) == Contents::WATER {
+            place.z += 8.0;
+        }
+        Some(Spot(column.0, column.1, place.z.ceil() as i32))
+    }
+
+    /// A fall, cut short by the highest platform in its way.
+    fn onto_platform(&self, start: Vec3, mut fall: Trace, map: &Map) -> Trace {
+        let space = Bounds::spanning(start, fall.end).swept_by(HullSize::Player.shape());
+        for (model, _) in self.platforms.iter().filter(|(model, _)| model.bounds.touches(space)) {
+            let shorter = map.hull(model, HullSize::Player).trace(start, fall.end);
+            if shorter.fraction < 1.0 && !shorter.start_solid {
+                fall = shorter;
+            }
+        }
+        fall
+    }
+}
