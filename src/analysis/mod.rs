@@ -169,7 +169,16 @@ impl Module {
             && (self.usage(slot + 1) | self.usage(slot + 2)).intersects(variable);
         let is_parameter =
             || parameters(&self.progs.functions[function as usize]).any(|slots| slots == (slot..slot + 1));
-        declared || literal_before_variable || is_parameter()
+        let own = locals(&self.progs.functions[function as usize]);
+        let ends_locals = own.contains(&slot) && !own.contains(&(slot + 2)) && usage.contains(Usage::WRITTEN);
+        declared || literal_before_variable || ends_locals || is_parameter()
+    }
+
+    /// Whether a global is only scratch space to a function: it has no name, is no local, and carries no value.
+    pub fn is_temporary(&self, function: u32, slot: u32) -> bool {
+        let usage = self.usage(slot);
+        let is_local = locals(&self.progs.functions[function as usize]).contains(&slot);
+        usage.contains(Usage::WRITTEN) && !usage.is_in_memory() && !is_local
     }
 
     /// The globals of each of a function's parameters.

@@ -248,5 +248,5 @@ numbers! {
     u64: |words| u64::from(words[0]) | u64::from(words[1]) << 32, |value| [value as u32, (value >> 32) as u32, 0];
     i64: |words| words.to::<u64>() as i64, |value| (value as u64).words();
     f64: |words| f64::from_bits(words.to()), |value| value.to_bits().words();
-    Vec3: |words| Vec3::from(words.map(f32::from_bits)), |value| <[f32; 3]>::from(value).map(f32::to_bits);
+    Vec3: |words| Vec3::from_bits(words), |value| value.to_bits();
 }

@@ -104,9 +104,10 @@ impl Pass<'_> {
         if !plain || !self.is_dead(pointer, Kind::Int) || src.overlaps(kind, pointer, Kind::Int) {
             return None;
         }
-        let position = self.movable_definition(pointer)?;
+        let position = self.definition(pointer).filter(|&position| self.can_move_down(position, pointer))?;
         let Inst::FieldAddress { entity, field, .. } = self.before[position].inst else { return None };
-        self.replace(position, Step { inst: Inst::StoreField { kind, entity, field, src }, ..step })
+        self.replace(position, Step { inst: Inst::StoreField { kind, entity, field, src }, ..step });
+        Some(())
     }
 
     /// `t = a < b; …; if t` becomes `if a < b`, and likewise for `a & b`.
@@ -116,7 +117,7 @@ impl Pass<'_> {
         {
             return None;
         }
-        let position = self.movable_definition(branch.a)?;
+        let position = self.definition(branch.a)?;
         let truth = match self.before[position].inst {
             Inst::Test { condition, .. } => condition,
             // The int whose bits are those of -0 is false as a float.
@@ -127,7 +128,26 @@ impl Pass<'_> {
             }
             _ => return None,
         };
-        self.replace(position, Step { inst: Inst::Branch { condition: truth.negated_if(!branch.negated), to }, ..step })
+        let merged = Step { inst: Inst::Branch { condition: truth.negated_if(!branch.negated), to }, ..step };
+        if self.is_skippable(position, branch.a, to) {
+            self.before[position] = merged;
+            return Some(());
+        }
+        self.can_move_down(position, branch.a).then(|| self.replace(position, merged))
+    }
+
+    /// Whether a jump to `label` could skip all that follows the definition of `place`. QuakeC evaluates both sides
+    /// of `&&` and `||`, and this is how the second comes to be skipped where nobody can tell.
+    fn is_skippable(&self, position: usize, place: Place, label: Label) -> bool {
+        self.before[position + 1..].iter().all(|step| {
+            let only_computes = matches!(
+                step.inst,
+                Inst::Move { .. } | Inst::Compute { .. } | Inst::Test { .. } | Inst::LoadField { .. }
+            );
+            let is_needed =
+                |(result, kind): (Place, Kind)| (0..kind.words()).any(|word| self.is_live_at(label, result.word(word)));
+            only_computes && !reads(&step.inst, place, Kind::Int) && !step.inst.written().is_some_and(is_needed)
+        })
     }
 
     /// `if a && b` becomes a branch on each, which can then absorb the tests that made them.
@@ -154,10 +174,9 @@ impl Pass<'_> {
         Some(())
     }
 
-    fn replace(&mut self, definition: usize, user: Step) -> Option<()> {
+    fn replace(&mut self, definition: usize, user: Step) {
         self.before.remove(definition);
         self.before.push(user);
-        Some(())
     }
 
     fn is_live_at(&self, label: Label, place: Place) -> bool {
@@ -165,23 +184,26 @@ impl Pass<'_> {
         self.liveness.at_label.get(label as usize).is_none_or(|live| live.contains(register as usize))
     }
 
-    /// Finds the step that wrote the word `place`, if nothing else uses its result and it could as well run now.
-    fn movable_definition(&self, place: Place) -> Option<usize> {
-        let touches = |other: Place, kind: Kind| place.overlaps(Kind::Int, other, kind);
-        let window = self.before.len().saturating_sub(WINDOW)..self.before.len();
-        let position =
-            window.rev().find(|&at| self.before[at].inst.written().is_some_and(|(at, kind)| touches(at, kind)))?;
-        let definition = self.before[position].inst;
-        let undisturbed = |between: &Step| {
-            let inst = between.inst;
-            let mut disturbs = matches!(inst, Inst::Label(_)) || !inst.falls_through() || inst.clobbers_globals();
-            disturbs |= inst.target().is_some_and(|label| self.is_live_at(label, place));
-            inst.for_each_read(|read, kind| disturbs |= touches(read, kind));
-            if let Some((written, written_kind)) = inst.written() {
-                definition.for_each_read(|read, kind| disturbs |= read.overlaps(kind, written, written_kind));
-            }
-            !disturbs
-        };
-        self.before[position + 1..].iter().all(undisturbed).then_some(position)
+    /// The position of the last step that wrote the word `place`, if it is near.
+    fn definition(&self, place: Place) -> Option<usize> {
+        let writes = |inst: Inst| inst.written().is_some_and(|(result, kind)| result.overlaps(kind, place, Kind::Int));
+        (self.before.len().saturating_sub(WINDOW)..self.before.len()).rfind(|&at| writes(self.before[at].inst))
     }
+
+    /// Whether nothing else uses the definition of `place`, and it could as well run now.
+    fn can_move_down(&self, position: usize, place: Place) -> bool {
+        let definition = self.before[position].inst;
+        self.before[position + 1..].iter().all(|&Step { inst, .. }| {
+            let is_barrier = matches!(inst, Inst::Label(_)) || !inst.falls_through() || inst.clobbers_globals();
+            let uses = reads(&inst, place, Kind::Int) || inst.target().is_some_and(|to| self.is_live_at(to, place));
+            let changes_operand = inst.written().is_some_and(|(result, kind)| reads(&definition, result, kind));
+            !(is_barrier || uses || changes_operand)
+        })
+    }
+}
+
+fn reads(inst: &Inst, place: Place, kind: Kind) -> bool {
+    let mut found = false;
+    inst.for_each_read(|operand, operand_kind| found |= operand.overlaps(operand_kind, place, kind));
+    found
 }

@@ -20,6 +20,18 @@ impl Vec3 {
         Self { x, y, z }
     }
 
+    /// The vector that three words hold.
+    #[inline]
+    pub const fn from_bits([x, y, z]: [u32; 3]) -> Self {
+        Self::new(f32::from_bits(x), f32::from_bits(y), f32::from_bits(z))
+    }
+
+    /// The three words that hold it.
+    #[inline]
+    pub const fn to_bits(self) -> [u32; 3] {
+        [self.x.to_bits(), self.y.to_bits(), self.z.to_bits()]
+    }
+
     /// Applies `f` to each component.
     #[inline]
     pub fn map(self, f: impl Fn(f32) -> f32) -> Self {

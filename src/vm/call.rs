@@ -74,7 +74,7 @@ impl<H: Host> Vm<H> {
     /// Runs a function in whatever way it is to be run.
     #[inline]
     pub(super) fn enter(&mut self, fuel: Fuel, function: Func, site: Site) -> Fuel {
-        match self.machine.functions.dispatch(function) {
+        match *self.machine.functions.dispatch(function) {
             Dispatch::Builtin(builtin) => self.run_builtin(builtin, fuel, function, site),
             Dispatch::Native(entry) => self.run_native(entry, fuel, function, site),
             dispatch => self.enter_otherwise(dispatch, fuel, function, site),
@@ -161,10 +161,10 @@ impl Machine {
     pub fn prepare_all(&mut self) -> Result<Vec<Func>> {
         let mut interpreted = Vec::new();
         for function in (1..self.memory.control().function_limit).map(Func) {
-            if let Dispatch::Unlowered = self.functions.dispatch(function) {
+            if let Dispatch::Unlowered = *self.functions.dispatch(function) {
                 self.code(self.functions.target(function))?;
             }
-            if let Dispatch::Interpreted(code) = self.functions.dispatch(function)
+            if let Dispatch::Interpreted(code) = *self.functions.dispatch(function)
                 && (self.config.engine != Engine::Jit || self.ask_for_native_code(code, None).is_none())
             {
                 interpreted.push(function);

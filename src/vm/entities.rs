@@ -5,7 +5,6 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::native::Site;
 use super::{Fault, FaultKind, Machine, Result};
 use crate::link::{FieldInfo, Rows};
 use crate::value::{Entity, Type, Value};
@@ -282,14 +281,6 @@ impl Machine {
         let Entities { stride, capacity, .. } = self.entities;
         let (first, count) = (self.memory.layout.entities, (4 * self.plan.fields().words()).div_ceil(stride.max(1)));
         (0..if stride == 0 { 0 } else { count }).map(move |plane| first + plane * (capacity + 1) * stride)
-    }
-
-    /// Notes a write to the world, and gives the entity that takes it.
-    #[cold]
-    pub(super) fn write_to_world(&mut self, site: Site) -> u32 {
-        let control = self.memory.control_mut();
-        control.world_write = site.0;
-        control.world_alias
     }
 
     #[cold]

@@ -47,8 +47,8 @@ pub(super) struct Functions {
 
 impl Functions {
     #[inline]
-    pub fn dispatch(&self, value: Func) -> Dispatch {
-        self.dispatch.get(value.0 as usize).copied().unwrap_or(Dispatch::Invalid)
+    pub fn dispatch(&self, value: Func) -> &Dispatch {
+        self.dispatch.get(value.0 as usize).unwrap_or(&Dispatch::Invalid)
     }
 
     /// The routine that a value leads to.

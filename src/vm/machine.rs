@@ -9,7 +9,6 @@ use super::entities::Entities;
 use super::functions::Functions;
 use super::globals::SystemCopies;
 use super::hooks::Hook;
-use super::interp::Suspended;
 use super::memory::{Layout, Memory};
 use super::native::{Fuel, Helpers, Site};
 use super::pointers::Heap;
@@ -47,9 +46,8 @@ pub struct Machine {
     /// The fuel and the site of the running builtin.
     pub(super) fuel: Fuel,
     pub(super) site: Site,
-    pub(super) suspended: Vec<Suspended>,
-    /// The registers of interpreted calls whose functions have been called again.
-    pub(super) kept_registers: Vec<u32>,
+    /// Where the interpreter's stack of calls is free from.
+    pub(super) call_stack_top: u32,
     pub(super) saved_locals: SavedLocals,
     /// What is unwinding.
     pub(super) fault: Option<Fault>,
@@ -84,8 +82,7 @@ impl Machine {
             full_fuel,
             fuel: full_fuel,
             site: Site::default(),
-            suspended: Vec::new(),
-            kept_registers: Vec::new(),
+            call_stack_top: layout.calls,
             saved_locals: SavedLocals::default(),
             fault: None,
             panic: None,

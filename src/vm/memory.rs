@@ -14,6 +14,7 @@ use crate::value::Value;
 const PAGE: u64 = 1 << 16;
 const STACK_BYTES: u64 = 1 << 20;
 const FRAME_BYTES: u64 = 48 << 20;
+const CALL_BYTES: u64 = 16 << 20;
 
 /// Where each part of memory starts. It ends where the next starts.
 ///
@@ -34,6 +35,8 @@ pub(crate) struct Layout {
     pub entries: u32,
     /// The interpreter's registers.
     pub frames: u32,
+    /// The interpreter's stack of calls.
+    pub calls: u32,
     pub end: u32,
 }
 
@@ -55,7 +58,8 @@ impl Layout {
             classes: after(limits.heap_bytes.into())?,
             entries: after(string_values * 4)?,
             frames: after(u64::from(MAX_FUNCTIONS) * size_of::<usize>() as u64)?,
-            end: after(FRAME_BYTES)?,
+            calls: after(FRAME_BYTES)?,
+            end: after(CALL_BYTES)?,
         })
     }
 
@@ -87,6 +91,11 @@ impl Layout {
     /// The greatest distance from `entities` at which a pointer may reach `bytes`.
     pub const fn last_pointer_offset(&self, bytes: u32) -> u32 {
         self.classes - self.entities - bytes
+    }
+
+    /// Whether a pointer may reach this many bytes at an address.
+    pub const fn is_in_reach(&self, address: u32, bytes: u32) -> bool {
+        address.wrapping_sub(self.entities) <= self.last_pointer_offset(bytes)
     }
 }
 

@@ -88,7 +88,7 @@ fn extern_value<H: Host>(vm: &mut Vm<H>) -> Result<()> {
             .for_each(|word| words[word as usize] = vm.memory.read(found.address + 4 * word)),
         None => {}
     }
-    vm.set_result(Vec3::from(words.map(f32::from_bits)));
+    vm.set_result(Vec3::from_bits(words));
     Ok(())
 }
 
@@ -121,7 +121,7 @@ fn extern_set<H: Host>(vm: &mut Vm<H>) -> Result<()> {
         let name = name.into_owned();
         vm.watch_system_global(found.progs, &name);
     }
-    let words = <[f32; 3]>::from(vm.arg::<Vec3>(1));
+    let words = vm.arg::<Vec3>(1).to_bits();
     (0..found.symbol.ty.words()).for_each(|word| vm.memory.write(found.address + 4 * word, words[word as usize]));
     Ok(())
 }

@@ -102,13 +102,6 @@ impl Machine {
         (pointer.0 >= layout.entities && end <= layout.classes).then_some(pointer.0..end)
     }
 
-    /// The address, if a pointer may reach a value of this kind there.
-    #[inline]
-    pub(super) fn checked_address(&self, address: u32, kind: Kind) -> Option<u32> {
-        let layout = &self.memory.layout;
-        (address.wrapping_sub(layout.entities) <= layout.last_pointer_offset(kind.bytes())).then_some(address)
-    }
-
     /// Reads through a pointer that is really a string. Gives `None` if it has raised a fault.
     pub(super) fn read_text(&mut self, kind: Kind, string: Str, offset: u32) -> Option<Words> {
         let (length, mut bytes) = (kind.bytes() as usize, [0; 12]);
@@ -122,13 +115,6 @@ impl Machine {
         };
         bytes[..length].copy_from_slice(text);
         Some(widen(kind, [0, 4, 8].map(|at| u32::read(&bytes[at..at + 4]))))
-    }
-
-    pub(super) fn write_narrow(&mut self, address: u32, kind: Kind, value: u32) {
-        match kind.bytes() {
-            1 => self.memory.bytes_mut(address, 1)[0] = value as u8,
-            _ => self.memory.bytes_mut(address, 2).copy_from_slice(&(value as u16).to_ne_bytes()),
-        }
     }
 }
 

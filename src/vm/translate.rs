@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::Machine;
-use crate::analysis::Usage;
 use crate::isa::Instruction;
 use crate::isa::ir::Body;
 use crate::isa::lower::{Context, Home, lower};
@@ -72,8 +71,7 @@ impl Context for Linked<'_> {
     }
 
     fn is_temporary(&self, slot: u32) -> bool {
-        let usage = self.unit.module.usage(slot);
-        !usage.intersects(Usage::LOCAL | Usage::NAMED) && !usage.is_in_memory()
+        self.unit.module.is_temporary(self.index, slot)
     }
 
     fn global_named(&self, name: &str) -> Option<u32> {

@@ -48,7 +48,7 @@ pub trait Context {
     fn slot_count(&self) -> u32;
     /// Whether a global is known to be no vector, nor the start of anything else longer than a word.
     fn is_scalar(&self, slot: u32) -> bool;
-    /// Whether a global is no local, and has no name.
+    /// Whether a global is only scratch space to the function.
     fn is_temporary(&self, slot: u32) -> bool;
     /// The global with this name.
     fn global_named(&self, name: &str) -> Option<u32>;

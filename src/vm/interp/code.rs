@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::op::Op;
 use crate::isa::ir::Body;
 use crate::value::Func;
+use crate::vm::native::Site;
 
 #[derive(Debug)]
 pub(in crate::vm) struct Code {
@@ -20,12 +21,13 @@ pub(in crate::vm) struct Code {
     pub(super) steps: Box<[u32]>,
     /// The addresses of the registers that a recursive call must not change.
     pub(super) kept: Box<[u32]>,
+    /// How much of the stack of calls a call may take.
+    pub(super) stack_bytes: u32,
     /// What a call takes from the fuel, and what its return gives back.
     pub(super) price: i64,
     pub(super) refund: i64,
     /// How many calls of it are being interpreted.
     pub(super) active: Counter,
-    pub(super) calls: Counter,
     /// How much more work it does before it asks for native code, and how much a call counts as.
     pub(super) patience: Counter,
     pub(super) call_work: u32,
@@ -56,10 +58,16 @@ impl Code {
         self.patience.set(work);
     }
 
-    /// How often it has been interpreted.
-    #[cfg(feature = "jit")]
-    pub(in crate::vm) fn calls(&self) -> u32 {
-        self.calls.get()
+    /// The statement of the op before this one.
+    #[inline(always)]
+    pub(super) fn statement_before(&self, next: *const Op) -> u32 {
+        let position = (next.addr() - self.ops.as_ptr().addr()) / size_of::<Op>() - 1;
+        self.body.steps[self.steps[position] as usize].statement
+    }
+
+    #[inline(always)]
+    pub(super) fn site_before(&self, next: *const Op) -> Site {
+        Site::new(self.first_statement + self.statement_before(next), 0)
     }
 
     /// Each step that calls, and how often it has been interpreted.

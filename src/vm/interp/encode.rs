@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Code;
 use super::code::Counter;
-use super::op::Op;
+use super::cursor::Cursor;
+use super::op::{Op, Outcome};
 use crate::isa::Kind;
 use crate::isa::ir::{Body, Condition, FieldRef, Inst, Label, Place};
 use crate::value::Func;
@@ -30,17 +31,21 @@ impl Code {
         let values = body.registers.iter().map(|register| register.initial).collect();
         let mut encoder = Encoder { layout, frame, values, label_positions: vec![None; body.labels as usize] };
         let steps = encoder.lay_out(&body);
-        let ops =
-            (0..).zip(&steps).map(|(position, &step)| encoder.op(&body, step as usize, position, first_statement));
-        let ops: Box<[Op]> = ops.collect();
+        let mut ops: Vec<Op> = Vec::with_capacity(steps.len());
+        for (position, step) in (0..).zip(steps.iter().map(|&step| step as usize)) {
+            // A label is a step too, and writes nothing, so an op that a jump leads to has no last result.
+            let last = ops.last().filter(|op| op.keeps_result()).and_then(|_| body.steps[step - 1].inst.written());
+            ops.push(encoder.op(&body, step, position, first_statement, last));
+        }
         assert!(body.steps.last().is_some_and(|step| !step.inst.falls_through()), "a function runs off its end");
 
         let frame_bytes = 4 * encoder.values.len();
-        if frame_bytes > (layout.end - frame) as usize {
+        if frame_bytes > (layout.calls - frame) as usize {
             return Err(Fault::limit("the functions that have run have too many locals and temporaries"));
         }
         (frame..).step_by(4).zip(&encoder.values).for_each(|(address, &value)| machine.memory.write(address, value));
         let kept = (0..).zip(&body.registers).filter(|(_, register)| register.written && register.crosses_call);
+        let kept: Box<[u32]> = kept.map(|(register, _)| frame + 4 * register).collect();
         let size = ops.len() as u32;
         let patience = match machine.config.engine {
             Engine::Auto => size.saturating_mul(RUNS_BEFORE_COMPILING),
@@ -48,13 +53,13 @@ impl Code {
             Engine::Interp => u32::MAX,
         };
         let code = Self {
-            ops,
+            ops: ops.into(),
             steps: steps.into(),
-            kept: kept.map(|(register, _)| frame + 4 * register).collect(),
+            stack_bytes: Cursor::stack_bytes(kept.len()),
+            kept,
             price: Fuel::call_price(body.entry_cost),
             refund: (body.entry_cost > 0).into(),
             active: Counter::default(),
-            calls: Counter::default(),
             patience: Counter::new(patience),
             call_work: size.min(MAX_CALL_WORK),
             routine,
@@ -88,7 +93,7 @@ impl Encoder {
         steps
     }
 
-    fn op(&mut self, body: &Body, step: usize, position: i32, first_statement: u32) -> Op {
+    fn op(&mut self, body: &Body, step: usize, position: i32, first_statement: u32, last: Option<(Place, Kind)>) -> Op {
         let by = |label: Label| self.label_positions[label as usize].expect("a jump has no label") - position;
         let at = |place: Place| self.address(place);
         let world = |field: u32| {
@@ -102,10 +107,9 @@ impl Encoder {
             Inst::Branch { condition: Condition { relation, kind, a, b, negated }, to } => {
                 Op::branch(relation, kind, negated, at(a), at(b), by(to))
             }
-            Inst::Test { condition: Condition { relation, kind, a, b, negated }, kind: result, dst } => match result {
-                Kind::Float => Op::TestToFloat { relation, kind, negated, dst: at(dst), a: at(a), b: at(b) },
-                _ => Op::TestToInt { relation, kind, negated, dst: at(dst), a: at(a), b: at(b) },
-            },
+            Inst::Test { condition: Condition { relation, kind, a, b, negated }, kind: result, dst } => {
+                Op::test(relation, kind, Outcome::new(negated, result), at(dst), at(a), at(b))
+            }
             Inst::Move { kind, dst, src } => match (kind.words(), is_returned_move(body, step)) {
                 (1, false) => Op::MoveWord { dst: at(dst), src: at(src) },
                 (1, true) => Op::ReturnWord { dst: at(dst), src: at(src) },
@@ -113,18 +117,25 @@ impl Encoder {
                 (3, true) => Op::ReturnVector { dst: at(dst), src: at(src) },
                 _ => Op::MoveWide { dst: at(dst), src: at(src) },
             },
-            Inst::Compute { operation, dst, a, b } => Op::compute(operation, at(dst), at(a), at(b)),
+            Inst::Compute { operation, dst, a, b } => {
+                Op::compute(operation, at(dst), at(a), at(b), last.map(|(place, kind)| (at(place), kind)))
+            }
             Inst::LoadField { kind, dst, entity, field } => {
                 let (dst, entity) = (at(dst), at(entity));
                 match (kind.words(), field) {
+                    (1, FieldRef::Fixed(field)) if kind == Kind::Float => {
+                        Op::LoadFieldFloat { dst, entity, world: world(field) }
+                    }
                     (1, FieldRef::Fixed(field)) => Op::LoadFieldWord { dst, entity, world: world(field) },
                     (3, FieldRef::Fixed(field)) => Op::LoadFieldVector { dst, entity, world: world(field) },
                     _ => Op::LoadField { kind, dst, entity, field: self.field(field) },
                 }
             }
             Inst::StoreField { kind, entity, field, src } => {
-                let (src, entity) = (at(src), at(entity));
+                let (is_last, src, entity) = (last == Some((src, kind)), at(src), at(entity));
                 match (kind.words(), field) {
+                    (1, FieldRef::Fixed(field)) if is_last => Op::StoreFieldLastFloat { entity, world: world(field) },
+                    (3, FieldRef::Fixed(field)) if is_last => Op::StoreFieldLastVector { entity, world: world(field) },
                     (1, FieldRef::Fixed(field)) => Op::StoreFieldWord { src, entity, world: world(field) },
                     (3, FieldRef::Fixed(field)) => Op::StoreFieldVector { src, entity, world: world(field) },
                     _ => Op::StoreField { kind, src, entity, field: self.field(field) },

@@ -4,9 +4,11 @@
 //! Only a function that is running already has registers to set aside.
 
 mod code;
+mod cursor;
+mod drive;
 mod encode;
 mod op;
+mod raw;
 mod run;
 
 pub(super) use code::{Code, CodeRef};
-pub(super) use run::Suspended;

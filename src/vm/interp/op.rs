@@ -7,20 +7,25 @@ use crate::vm::native::Site;
 
 /// Hands the common operations and conditions, each with the name of its own op, to another macro.
 /// Any other goes through [`Op::Compute`] or [`Op::Branch`], and means the same.
+///
+/// A float takes several times longer to pass through memory than to compute with. So the *chained* operations also
+/// keep their result in a register of the processor, and have forms that take `a` or `b` from there.
 macro_rules! with_specialised {
     ($user:ident) => {
         $user! {
+            chained {
+                AddFloats, AddFloatsLastA, AddFloatsLastB = Operation::Arith(Arith::Add, Kind::Float);
+                SubFloats, SubFloatsLastA, SubFloatsLastB = Operation::Arith(Arith::Sub, Kind::Float);
+                MulFloats, MulFloatsLastA, MulFloatsLastB = Operation::Arith(Arith::Mul, Kind::Float);
+                DivFloats, DivFloatsLastA, DivFloatsLastB = Operation::Arith(Arith::Div, Kind::Float);
+                AndFloats, AndFloatsLastA, AndFloatsLastB = Operation::Arith(Arith::And, Kind::Float);
+                OrFloats, OrFloatsLastA, OrFloatsLastB = Operation::Arith(Arith::Or, Kind::Float);
+                AddVectors, AddVectorsLastA, AddVectorsLastB = Operation::Arith(Arith::Add, Kind::Vector);
+                SubVectors, SubVectorsLastA, SubVectorsLastB = Operation::Arith(Arith::Sub, Kind::Vector);
+                ScaleVector, ScaleVectorLastA, ScaleVectorLastB = Operation::Arith(Arith::Mul, Kind::Vector);
+                Dot, DotLastA, DotLastB = Operation::Dot;
+            }
             operations {
-                AddFloats = Operation::Arith(Arith::Add, Kind::Float);
-                SubFloats = Operation::Arith(Arith::Sub, Kind::Float);
-                MulFloats = Operation::Arith(Arith::Mul, Kind::Float);
-                DivFloats = Operation::Arith(Arith::Div, Kind::Float);
-                AndFloats = Operation::Arith(Arith::And, Kind::Float);
-                OrFloats = Operation::Arith(Arith::Or, Kind::Float);
-                AddVectors = Operation::Arith(Arith::Add, Kind::Vector);
-                SubVectors = Operation::Arith(Arith::Sub, Kind::Vector);
-                ScaleVector = Operation::Arith(Arith::Mul, Kind::Vector);
-                Dot = Operation::Dot;
                 AddInts = Operation::Arith(Arith::Add, Kind::Int);
                 SubInts = Operation::Arith(Arith::Sub, Kind::Int);
                 MulInts = Operation::Arith(Arith::Mul, Kind::Int);
@@ -35,15 +40,15 @@ macro_rules! with_specialised {
                 NextFrameTime = Operation::NextFrameTime;
             }
             conditions {
-                IfFloatsEqual, UnlessFloatsEqual = Equal Float;
-                IfFloatLess, UnlessFloatLess = Less Float;
-                IfFloatAtMost, UnlessFloatAtMost = LessOrEqual Float;
-                IfFloatsOverlap, UnlessFloatsOverlap = Overlap Float;
-                IfIntsEqual, UnlessIntsEqual = Equal Int;
-                IfIntLess, UnlessIntLess = Less Int;
-                IfIntAtMost, UnlessIntAtMost = LessOrEqual Int;
-                IfIntsOverlap, UnlessIntsOverlap = Overlap Int;
-                IfTextsEqual, UnlessTextsEqual = Equal String;
+                IfFloatsEqual, UnlessFloatsEqual, TestFloatsEqual = Equal Float;
+                IfFloatLess, UnlessFloatLess, TestFloatLess = Less Float;
+                IfFloatAtMost, UnlessFloatAtMost, TestFloatAtMost = LessOrEqual Float;
+                IfFloatsOverlap, UnlessFloatsOverlap, TestFloatsOverlap = Overlap Float;
+                IfIntsEqual, UnlessIntsEqual, TestIntsEqual = Equal Int;
+                IfIntLess, UnlessIntLess, TestIntLess = Less Int;
+                IfIntAtMost, UnlessIntAtMost, TestIntAtMost = LessOrEqual Int;
+                IfIntsOverlap, UnlessIntsOverlap, TestIntsOverlap = Overlap Int;
+                IfTextsEqual, UnlessTextsEqual, TestTextsEqual = Equal String;
             }
         }
     };
@@ -52,28 +57,33 @@ pub(super) use with_specialised;
 
 macro_rules! define_ops {
     (
+        chained { $($plain:ident, $last_a:ident, $last_b:ident = $chained:expr;)* }
         operations { $($name:ident = $operation:expr;)* }
-        conditions { $($if:ident, $unless:ident = $relation:ident $kind:ident;)* }
+        conditions { $($if:ident, $unless:ident, $test:ident = $relation:ident $kind:ident;)* }
     ) => {
         #[derive(Debug)]
         #[repr(u8)]
         pub(super) enum Op {
+            $($plain { dst: u32, a: u32, b: u32 }, $last_a { dst: u32, b: u32 }, $last_b { dst: u32, a: u32 },)*
             $($name { dst: u32, a: u32, b: u32 },)*
             $($if { a: u32, b: u32, by: i32 }, $unless { a: u32, b: u32, by: i32 },)*
+            $($test { outcome: Outcome, dst: u32, a: u32, b: u32 },)*
             Compute { operation: Operation, dst: u32, a: u32, b: u32 },
             Branch { relation: Relation, kind: Kind, negated: bool, a: u32, b: u32, by: i32 },
-            TestToFloat { relation: Relation, kind: Kind, negated: bool, dst: u32, a: u32, b: u32 },
-            TestToInt { relation: Relation, kind: Kind, negated: bool, dst: u32, a: u32, b: u32 },
+            Test { relation: Relation, kind: Kind, outcome: Outcome, dst: u32, a: u32, b: u32 },
             Jump { by: i32 },
             Loop { by: i32, cost: u32, label: Label },
             MoveWord { dst: u32, src: u32 },
             MoveVector { dst: u32, src: u32 },
             MoveWide { dst: u32, src: u32 },
-            /// In this op and the next three, `world` is the address of that field of the world.
+            /// In this op and the next six, `world` is the address of that field of the world.
+            LoadFieldFloat { dst: u32, entity: u32, world: u32 },
             LoadFieldWord { dst: u32, entity: u32, world: u32 },
             LoadFieldVector { dst: u32, entity: u32, world: u32 },
             StoreFieldWord { src: u32, entity: u32, world: u32 },
             StoreFieldVector { src: u32, entity: u32, world: u32 },
+            StoreFieldLastFloat { entity: u32, world: u32 },
+            StoreFieldLastVector { entity: u32, world: u32 },
             LoadField { kind: Kind, dst: u32, entity: u32, field: u32 },
             StoreField { kind: Kind, src: u32, entity: u32, field: u32 },
             FieldAddress { dst: u32, entity: u32, field: u32 },
@@ -89,12 +99,37 @@ macro_rules! define_ops {
         }
 
         impl Op {
-            pub fn compute(operation: Operation, dst: u32, a: u32, b: u32) -> Self {
+            /// `last` is where the op before put its result and of what kind, if that is also in the last result.
+            pub fn compute(operation: Operation, dst: u32, a: u32, b: u32, last: Option<(u32, Kind)>) -> Self {
                 use crate::isa::Arith;
+                let (_, a_kind, b_kind) = operation.signature();
+                $(if operation == $chained {
+                    return match last {
+                        Some(last) if last == (a, a_kind) => Self::$last_a { dst, b },
+                        Some((address, kind)) if (address, Some(kind)) == (b, b_kind) => Self::$last_b { dst, a },
+                        _ => Self::$plain { dst, a, b },
+                    };
+                })*
                 $(if operation == $operation {
                     return Self::$name { dst, a, b };
                 })*
                 Self::Compute { operation, dst, a, b }
+            }
+
+            /// Whether it keeps its result as the last result.
+            pub fn keeps_result(&self) -> bool {
+                matches!(
+                    self,
+                    $(Self::$plain { .. } | Self::$last_a { .. } | Self::$last_b { .. } |)*
+                    Self::LoadFieldFloat { .. } | Self::LoadFieldVector { .. }
+                )
+            }
+
+            pub fn test(relation: Relation, kind: Kind, outcome: Outcome, dst: u32, a: u32, b: u32) -> Self {
+                match (relation, kind) {
+                    $((Relation::$relation, Kind::$kind) => Self::$test { outcome, dst, a, b },)*
+                    _ => Self::Test { relation, kind, outcome, dst, a, b },
+                }
             }
 
             pub fn branch(relation: Relation, kind: Kind, negated: bool, a: u32, b: u32, by: i32) -> Self {
@@ -110,5 +145,21 @@ macro_rules! define_ops {
     };
 }
 with_specialised!(define_ops);
+
+/// What a test writes: whether it is negated, and whether true is a float.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Outcome(u8);
+
+impl Outcome {
+    pub fn new(negated: bool, kind: Kind) -> Self {
+        Self(u8::from(negated) | u8::from(kind == Kind::Float) << 1)
+    }
+
+    #[inline(always)]
+    pub fn of(self, holds: bool) -> u32 {
+        const WRITTEN: [u32; 4] = [0, 1, 0, 1f32.to_bits()];
+        WRITTEN[usize::from((self.0 ^ u8::from(holds)) & 3)]
+    }
+}
 
 const _: () = assert!(size_of::<Op>() == 16);

@@ -14,8 +14,8 @@ use crate::vm::{Engine, Machine};
 const INLINED_FUNCTION_SIZE: usize = 48;
 const INLINED_TOTAL_SIZE: usize = 240;
 const INLINED_DEPTH: usize = 12;
-/// A call is inlined if it is made at least once in this many calls of its function.
-const INLINED_RARITY: u32 = 4;
+/// How often a call must have been interpreted to be inlined.
+const INLINED_CALLS: u32 = 200;
 /// How often a guess may be wrong before its code is made again, and how many guesses a site gets.
 const MISSES_FOR_EACH_GUESS: u32 = 256;
 const GUESSES: u32 = 3;
@@ -85,7 +85,7 @@ impl Machine {
     }
 
     fn is_stale(&self, guess: &Guess) -> bool {
-        match (&guess.callee, self.functions.dispatch(guess.value)) {
+        match (&guess.callee, *self.functions.dispatch(guess.value)) {
             (Callee::Intrinsic(guessed), Dispatch::Intrinsic(actual)) => *guessed != actual,
             (Callee::Intrinsic(_), _) => true,
             (Callee::Function(node), _) => node.routine != self.functions.target(guess.value),
@@ -122,13 +122,12 @@ impl Machine {
     fn plan_inlining(&mut self, routine: Func, depth: usize, allowance: &mut usize) -> Option<Node> {
         let first_statement = self.plan.locate_function(routine)?.0.first_statement;
         let code = self.code(routine).ok()?;
-        let (body, often) = (code.body.clone(), code.calls() / INLINED_RARITY);
-        let sites: Vec<(usize, u32)> = code.call_counts().collect();
+        let body = code.body.clone();
+        let mut sites: Vec<(usize, u32)> = code.call_counts().collect();
         // The busiest calls get the allowance first.
-        let mut order: Vec<usize> = (0..sites.len()).collect();
-        order.sort_by_key(|&site| std::cmp::Reverse(sites[site].1));
+        sites.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         let mut guesses = Vec::new();
-        for (step, count) in order.into_iter().map(|site| sites[site]) {
+        for (step, count) in sites {
             let Inst::Call { callee, .. } = body.steps[step].inst else { continue };
             let value = match callee {
                 Place::Global(address) => Some(self.memory.read(address)),
@@ -139,8 +138,8 @@ impl Machine {
             else {
                 continue;
             };
-            let is_hot = self.config.engine == Engine::Jit || count > often;
-            let callee = match self.functions.dispatch(value) {
+            let is_hot = self.config.engine == Engine::Jit || count >= INLINED_CALLS;
+            let callee = match *self.functions.dispatch(value) {
                 Dispatch::Intrinsic(intrinsic) => Some(Callee::Intrinsic(intrinsic)),
                 _ if is_hot && depth < INLINED_DEPTH => self.plan_callee(value, depth, allowance).map(Callee::Function),
                 _ => None,

@@ -1,0 +1,68 @@
+//! Runs the interpreter's loop, and does for it what needs the host or the rest of the VM.
+
+use super::CodeRef;
+use super::cursor::Cursor;
+use super::raw::Raw;
+use super::run::{Stop, run};
+use crate::vm::native::{Fuel, SHOWN_ARGUMENT_WORDS, Site};
+use crate::vm::{Host, Machine, Vm};
+
+impl<H: Host> Vm<H> {
+    /// Interprets one call, and all that it calls which is interpreted too.
+    pub(in crate::vm) fn interpret(&mut self, code: CodeRef, fuel: Fuel) -> Fuel {
+        let (memory, bottom) = (Raw(self.machine.memory.base()), self.machine.call_stack_top);
+        let mut at = Cursor { code, next: std::ptr::null(), fuel, top: bottom };
+        if let Err(trap) = at.enter(memory, code, self.machine.memory.layout.end) {
+            return self.machine.trap(trap, 0);
+        }
+        while !at.next.is_null() {
+            let stop = run(&self.machine, &mut at);
+            self.machine.call_stack_top = at.top;
+            if self.go_on_after(stop, memory, &mut at).is_none() {
+                self.machine.unwind(memory, &mut at);
+            }
+        }
+        self.machine.call_stack_top = bottom;
+        at.fuel
+    }
+
+    /// Gives `None` if a fault has been raised.
+    #[inline]
+    fn go_on_after(&mut self, stop: Stop, memory: Raw, at: &mut Cursor) -> Option<()> {
+        match stop {
+            Stop::Returned => {}
+            Stop::Trap(trap, value) => at.fuel = self.machine.trap(trap, value),
+            Stop::Call(function, site) => at.fuel = self.enter(at.fuel, function, site),
+            Stop::HotLoop(label) => {
+                if let Some(entry) = self.machine.ask_for_native_code(at.code, Some(label)) {
+                    // The native code finishes this call, and adds it to the backtrace if it fails.
+                    let left = self.run_native(entry, at.fuel, at.code.routine, Site::default());
+                    at.fuel = left;
+                    at.leave(memory);
+                    return (!left.is_negative()).then_some(());
+                }
+            }
+            Stop::Service { service, dst, a, b } => {
+                memory.set_word(dst, self.serve(service, memory.word(a), memory.word(b))?)
+            }
+            Stop::ReadText { kind, dst, string, offset } => {
+                memory.set(dst, kind, self.machine.read_text(kind, string, offset)?)
+            }
+        }
+        (!at.fuel.is_negative()).then_some(())
+    }
+}
+
+impl Machine {
+    /// Ends every call that the cursor is in, and adds each to the backtrace.
+    #[cold]
+    fn unwind(&mut self, memory: Raw, at: &mut Cursor) {
+        while !at.next.is_null() {
+            let registers = at.code.body.arguments.iter().take(SHOWN_ARGUMENT_WORDS);
+            let arguments: Vec<u32> = registers.map(|register| memory.word(at.code.frame + 4 * register)).collect();
+            self.record_frame(at.code.routine, at.code.statement_before(at.next), &arguments);
+            at.leave(memory);
+        }
+        at.fuel = Fuel::FAULTED;
+    }
+}
