@@ -85,7 +85,55 @@ fn sin_cos(degrees: f32) -> (f32, f32) {
     (sin as f32, cos as f32)
 }
 
+/// The angle of a point, truncated and then made positive. An estimate decides, unless it is too near a whole degree.
+#[inline]
 fn whole_degrees(y: f32, x: f32) -> f32 {
-    let degrees = (libm::atan2(y.into(), x.into()) * 180.0 / PI) as i32;
+    const MARGIN: f32 = 0.002;
+    let estimate = estimate_degrees(y.abs(), x);
+    let whole = estimate as i32;
+    let is_clear = (MARGIN..1.0 - MARGIN).contains(&(estimate - whole as f32)) || estimate < MARGIN;
+    let degrees = if !is_clear {
+        exact_degrees(y, x)
+    } else if y < 0.0 {
+        -whole
+    } else {
+        whole
+    };
     (if degrees < 0 { degrees + 360 } else { degrees }) as f32
+}
+
+/// The angle of a point above the x axis, to within 0.001 degrees (Abramowitz and Stegun, 4.4.47).
+#[inline]
+fn estimate_degrees(y: f32, x: f32) -> f32 {
+    const SERIES: [f32; 5] = [0.020_835_1, -0.085_133, 0.180_141, -0.330_299_5, 0.999_866];
+    let is_steep = y > x.abs();
+    let slope = if is_steep { x.abs() / y } else { y / x.abs() };
+    let octant = (slope * SERIES.into_iter().fold(0.0, |sum, term| sum * (slope * slope) + term)).to_degrees();
+    let quadrant = if is_steep { 90.0 - octant } else { octant };
+    if x < 0.0 { 180.0 - quadrant } else { quadrant }
+}
+
+#[cold]
+fn exact_degrees(y: f32, x: f32) -> i32 {
+    (libm::atan2(y.into(), x.into()) * 180.0 / PI) as i32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::builtins::Random;
+
+    #[test]
+    fn the_estimate_never_changes_an_angle() {
+        let mut random = Random::new(2);
+        let edges = [0.0, -0.0, 1.0, -1.0, 1e-45, f32::MAX, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+        for round in 0..1_000_000 {
+            let [y, x] = [(); 2].map(|()| match round % 8 {
+                0 => edges[random.below(edges.len() as u32) as usize],
+                1 => f32::from_bits(random.bits()),
+                _ => random.fraction() - 0.5,
+            });
+            assert_eq!(whole_degrees(y, x), exact_degrees(y, x).rem_euclid(360) as f32, "{y:e}, {x:e}");
+        }
+    }
 }

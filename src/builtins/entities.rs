@@ -1,12 +1,9 @@
 //! Making, copying and searching for entities.
 
 use super::Services;
-use super::support::{charge, index, optional, truth};
-use crate::value::{Entity, Str, Value, truncate};
+use super::support::{index, optional, truth};
+use crate::value::{Entity, Str, truncate};
 use crate::vm::{Fault, Field, Linker, Machine, Result, Vm};
-
-/// The time that looking at one entity takes.
-const VISIT_COST: usize = 2;
 
 pub fn register<H: Services>(linker: &mut Linker<H>) {
     register_lives(linker);
@@ -35,37 +32,42 @@ fn register_lives<H: Services>(linker: &mut Linker<H>) {
 }
 
 fn register_searches<H: Services>(linker: &mut Linker<H>) {
-    linker.func(47, "nextent", |vm: &mut Vm<H>, after: Entity| Ok(find(vm, after, |_, _| true)));
+    linker.func(47, "nextent", |vm: &mut Vm<H>, after: Entity| {
+        Ok(find(vm, after, |machine, first| machine.entities_from(first).next()))
+    });
     linker.func(18, "find", |vm: &mut Vm<H>, after: Entity, field: Field<Str>, wanted: Str| {
-        Ok(find(vm, after, |machine, entity| machine.same_text(machine.get(entity, field), wanted)))
+        Ok(find(vm, after, |machine, first| machine.find_by(first, field, machine.has_text_of(wanted))))
     });
     // It compares bits, which is what makes it serve for entities too.
     linker
         .func(98, "findfloat", |vm: &mut Vm<H>, after: Entity, field: Field<u32>, wanted: u32| {
-            Ok(find(vm, after, |machine, entity| machine.get(entity, field) == wanted))
+            Ok(find(vm, after, |machine, first| machine.find_by(first, field, |bits| bits == wanted)))
         })
         .alias("findentity")
         .extension("DP_QC_FINDFLOAT");
     linker
         .func(449, "findflags", |vm: &mut Vm<H>, after: Entity, field: Field<f32>, wanted: f32| {
-            Ok(find(vm, after, |machine, entity| share_flags(machine.get(entity, field), wanted)))
+            Ok(find(vm, after, |machine, first| machine.find_by(first, field, has_any_of(wanted))))
         })
         .extension("DP_QC_FINDFLAGS");
     linker
         .func(402, "findchain", |vm: &mut Vm<H>, field: Field<Str>, wanted: Str| {
-            chain(vm, field, |machine, text| text != Str::NULL && machine.same_text(text, wanted))
+            chain(vm, |machine, first| {
+                let has_text = machine.has_text_of(wanted);
+                machine.find_by(first, field, |text| text != Str::NULL && has_text(text))
+            })
         })
         .extension("DP_QC_FINDCHAIN")
         .extension("DP_QC_FINDCHAIN_TOFIELD");
     linker
         .func(403, "findchainfloat", |vm: &mut Vm<H>, field: Field<f32>, wanted: f32| {
-            chain(vm, field, |_, value| value == wanted)
+            chain(vm, |machine, first| machine.find_by(first, field, |value| value == wanted))
         })
         .alias("findchainentity")
         .extension("DP_QC_FINDCHAINFLOAT");
     linker
         .func(450, "findchainflags", |vm: &mut Vm<H>, field: Field<f32>, wanted: f32| {
-            chain(vm, field, |_, flags| share_flags(flags, wanted))
+            chain(vm, |machine, first| machine.find_by(first, field, has_any_of(wanted)))
         })
         .extension("DP_QC_FINDCHAINFLAGS");
 }
@@ -83,29 +85,26 @@ pub fn copy_entity(machine: &mut Machine, from: Entity) -> Result<Entity> {
     Ok(to)
 }
 
-fn share_flags(a: f32, b: f32) -> bool {
-    truncate(a) & truncate(b) != 0
+fn has_any_of(wanted: f32) -> impl Fn(f32) -> bool {
+    move |flags| truncate(flags) & truncate(wanted) != 0
 }
 
-/// The first live entity after another that is wanted, or else the world.
+/// Runs a search from the number after an entity's, and charges for those that it passed. The world means none.
 #[inline]
-fn find(machine: &mut Machine, after: Entity, is_wanted: impl Fn(&Machine, Entity) -> bool) -> Entity {
-    let mut visited = 0;
-    let found = machine
-        .entities_from(machine.number(after) + 1)
-        .inspect(|_| visited += 1)
-        .find(|&entity| is_wanted(machine, entity));
-    charge(machine, visited * VISIT_COST);
+fn find(machine: &mut Machine, after: Entity, search: impl Fn(&Machine, u32) -> Option<Entity>) -> Entity {
+    let start = machine.number(after);
+    let found = search(machine, start + 1);
+    machine.charge(found.map_or(machine.entity_count(), |found| machine.number(found)) - start);
     found.unwrap_or(Entity::WORLD)
 }
 
-/// Links the entities whose field is wanted, the last first. The link is the third argument, or else `.chain`.
-fn chain<T: Value>(machine: &mut Machine, field: Field<T>, is_wanted: impl Fn(&Machine, T) -> bool) -> Result<Entity> {
+/// Links all that a search finds, the last first. The link is the third argument, or else `.chain`.
+fn chain(machine: &mut Machine, search: impl Fn(&Machine, u32) -> Option<Entity>) -> Result<Entity> {
     let link: Option<Field<Entity>> = optional(machine, 2).or_else(|| machine.field("chain"));
     let link = link.ok_or_else(|| Fault::new("the progs has no .chain field"))?;
     let mut head = Entity::WORLD;
     loop {
-        let next = find(machine, head, |machine, entity| is_wanted(machine, machine.get(entity, field)));
+        let next = find(machine, head, &search);
         if next == Entity::WORLD {
             return Ok(head);
         }

@@ -199,6 +199,18 @@ impl Machine {
         (number..).zip(free).filter(|(_, free)| !**free).map(move |(number, _)| Entity(number * stride))
     }
 
+    /// The first entity that is not free, from this number on, whose field passes a test. It is faster than reading
+    /// the field of each. The test also sees the values of free entities.
+    #[inline]
+    pub fn find_by<T: Value>(&self, number: u32, field: Field<T>, test: impl Fn(T) -> bool) -> Option<Entity> {
+        let (stride, free) = (self.entities.stride, self.entities.free.get(number as usize..)?);
+        let start = self.field_address(Entity(number * stride), field.0);
+        let column = self.memory.up_to(|layout| layout.globals).get(start..)?;
+        let mut rows = column.chunks_exact((stride as usize).max(T::BYTES)).zip(free);
+        let skipped = rows.position(|(row, free)| test(T::read(&row[..T::BYTES])) && !free)?;
+        Some(Entity((number + skipped as u32) * stride))
+    }
+
     /// Gives a value back if it is an entity, removed or not.
     #[inline]
     pub fn check_entity(&self, entity: Entity) -> Result<Entity> {

@@ -134,6 +134,18 @@ impl Machine {
         }
     }
 
+    /// A test for having the text of `wanted`. For many strings, it is faster than [`Self::same_text`].
+    #[inline]
+    pub fn has_text_of(&self, wanted: Str) -> impl Fn(Str) -> bool {
+        let (layout, class) = (&self.memory.layout, self.class(wanted));
+        let classified = if class == 0 { 0 } else { layout.string_values as usize };
+        let classes: &[[u8; 4]] = self.memory.bytes(layout.classes, 4 * classified).as_chunks().0;
+        move |string| match classes.get(string.0 as usize).map(|&class| u32::from_ne_bytes(class)) {
+            None | Some(0) => self.compare_text(string, wanted),
+            Some(other) => other == class,
+        }
+    }
+
     #[cold]
     fn compare_text(&self, a: Str, b: Str) -> bool {
         a == b || self.string(a) == self.string(b)
