@@ -99,6 +99,11 @@ impl<'a> Tracer<'a> {
         &self.graph
     }
 
+    /// Keeps the call graph alone.
+    pub fn into_graph(self) -> CallGraph {
+        self.graph
+    }
+
     /// How many arguments the call at a statement passes.
     pub fn argument_count(&self, site: Site) -> usize {
         self.instruction(site).meaning().call_arguments().unwrap_or(0).into()

@@ -23,6 +23,8 @@ pub enum Origin {
     Argument { function: u32, index: usize },
     /// What this statement computes or loads.
     Computed(Site),
+    /// An argument that its call left out.
+    Omitted,
     /// Something that could not be followed.
     Unknown,
 }
@@ -93,15 +95,25 @@ impl<'a> Tracer<'a> {
             Origin::Constant(slot) => self.graph.declared_type(slot),
             Origin::Argument { function, index } => Some(self.module.parameters(function).get(index)?.declared?.1),
             Origin::Computed(site) => match self.instruction(site).meaning() {
-                Meaning::Binary(.., kind) | Meaning::Compare(.., kind) | Meaning::Not(_, kind) => type_of_kind(kind),
+                Meaning::Binary(.., kind) => type_of_kind(kind),
                 Meaning::Dot => Some(Type::Float),
+                // Compilers load ints and pointers with the opcodes of other types, and anything as a vector.
                 Meaning::LoadField(kind @ (Kind::Float | Kind::String | Kind::Entity | Kind::Function)) => {
-                    type_of_kind(kind)
+                    let offset = self.fixed_field(self.instruction(site).operands[1])?;
+                    let mut declared = self.module.fields().iter().filter(|field| field.offset == offset);
+                    type_of_kind(kind).filter(|&ty| {
+                        self.spend(self.module.fields().len() / 8).is_some() && declared.any(|field| field.ty == ty)
+                    })
                 }
                 _ => None,
             },
-            Origin::Result(_) | Origin::Unknown => None,
+            Origin::Result(_) | Origin::Omitted | Origin::Unknown => None,
         }
+    }
+
+    /// The offset of the field in a global, unless that is a variable.
+    pub fn fixed_field(&self, slot: u32) -> Option<u32> {
+        (!self.module.usage(slot).contains(Usage::WRITTEN)).then(|| self.module.initial(slot))
     }
 
     pub(super) fn has_outside_callers(&self, function: u32) -> bool {
@@ -159,7 +171,7 @@ impl Walk<'_> {
     fn passed(&mut self, call: Call, index: usize, word: u32, is_anchored: bool) {
         match passed_slot(self.tracer.instruction(call.site), index) {
             Some(slot) => self.read(slot + word, call, is_anchored),
-            None => self.origins.push(Origin::Unknown),
+            None => self.origins.push(Origin::Omitted),
         }
     }
 

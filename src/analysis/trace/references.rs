@@ -95,13 +95,22 @@ impl Tracer<'_> {
         for access in Access::ALL {
             for &site in self.builtins(access.builtin()).flat_map(|builtin| self.graph.callers(builtin)) {
                 let spelling = access.name_arguments(self.argument_count(site));
-                references.extend(self.split_by_callers(site, 0..spelling.end).into_iter().map(|call| Reference {
+                let reference = |call: Call, names| Reference {
                     access,
                     progs: if access == Access::Load { Vec::new() } else { self.progs_numbers(&call, 0) },
-                    names: self.names(&call, spelling.clone()),
+                    names,
                     values: if access == Access::Write { self.argument(&call, 1) } else { Vec::new() },
                     call,
-                }));
+                };
+                let calls = self.split_by_callers(site, 0..spelling.end).into_iter();
+                let (mut unnamed, named): (Vec<_>, Vec<_>) = calls
+                    .map(|call| (self.names(&call, spelling.clone()), call))
+                    .partition(|(names, _)| *names == [Name::RunTime]);
+                // Callers that supply no name are not worth telling apart.
+                if unnamed.len() > 1 {
+                    unnamed = vec![(vec![Name::RunTime], Call::at(site))];
+                }
+                references.extend(named.into_iter().chain(unnamed).map(|(names, call)| reference(call, names)));
             }
         }
         references.sort_by_key(|reference| (reference.call.outermost().statement, reference.call.site.statement));

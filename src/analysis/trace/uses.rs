@@ -4,9 +4,9 @@ use foldhash::HashSet;
 
 use super::origins::type_of_kind;
 use super::reaching::{Source, overwrites, passed_slot};
-use super::{Call, MAX_HELPERS, Site, Tracer};
+use super::{Call, MAX_HELPERS, Origin, Site, Tracer};
 use crate::analysis::Usage;
-use crate::isa::{Comparison, MAX_ARGUMENTS, Meaning, RETURN_SLOT, Role};
+use crate::isa::{Comparison, Kind, MAX_ARGUMENTS, Meaning, RETURN_SLOT, Role};
 use crate::value::Type;
 
 /// One of the things that is done with a value.
@@ -14,15 +14,19 @@ use crate::value::Type;
 pub enum Use {
     /// It is tested for truth, or compared with zero.
     Tested,
+    /// It, or a comparison of it, decides the branch at this statement.
+    Decides(Site),
     /// It is called.
     Called(Call),
     /// It is computed with, or stored, as a value of this type.
     As(Type),
     /// It is kept in the global with this slot.
     Kept(u32),
+    /// It is stored in the field with this offset.
+    InField(u32),
     /// It is this argument of a builtin, or of a call through a variable.
     Passed(Call, usize),
-    /// It goes where it cannot be followed, such as a field.
+    /// It goes where it cannot be followed, such as an array.
     Lost,
 }
 
@@ -32,6 +36,8 @@ struct Holder {
     slot: u32,
     at: Call,
     is_parameter: bool,
+    /// Whether it is only the outcome of a test of the value.
+    is_verdict: bool,
 }
 
 struct Walk<'a> {
@@ -39,17 +45,40 @@ struct Walk<'a> {
     pending: Vec<Holder>,
     seen: HashSet<Holder>,
     uses: Vec<Use>,
+    /// That of the holder that is being followed.
+    is_verdict: bool,
 }
 
 impl Tracer<'_> {
     /// What is done with the result of a call.
     pub fn uses(&self, call: &Call) -> Vec<Use> {
-        let mut walk = Walk { tracer: self, pending: Vec::new(), seen: HashSet::default(), uses: Vec::new() };
-        walk.hold(RETURN_SLOT, call.clone(), false);
+        self.follow_forward(RETURN_SLOT, call.clone(), false)
+    }
+
+    /// What is done with the value that a statement writes to `slot`.
+    pub fn uses_after(&self, site: Site, slot: u32) -> Vec<Use> {
+        self.follow_forward(slot, Call::at(site), false)
+    }
+
+    /// What a function does with the parameter in `slot`.
+    pub fn parameter_uses(&self, function: u32, slot: u32) -> Vec<Use> {
+        let statement = self.module.progs().functions[function as usize].entry as u32;
+        self.follow_forward(slot, Call::at(Site { function, statement }), true)
+    }
+
+    fn follow_forward(&self, slot: u32, at: Call, is_parameter: bool) -> Vec<Use> {
+        let (pending, seen, uses) = Default::default();
+        let mut walk = Walk { tracer: self, pending, seen, uses, is_verdict: false };
+        walk.hold(slot, at, is_parameter);
         while let Some(holder) = walk.pending.pop() {
+            let known = walk.uses.len();
+            walk.is_verdict = holder.is_verdict;
             if walk.follow(&holder).is_none() {
                 walk.uses.push(Use::Lost);
                 break;
+            }
+            if holder.is_verdict {
+                walk.uses.extract_if(known.., |found| !matches!(found, Use::Decides(_))).for_each(drop);
             }
         }
         walk.uses
@@ -58,7 +87,7 @@ impl Tracer<'_> {
 
 impl Walk<'_> {
     fn hold(&mut self, slot: u32, at: Call, is_parameter: bool) {
-        let holder = Holder { slot, at, is_parameter };
+        let holder = Holder { slot, at, is_parameter, is_verdict: self.is_verdict };
         if self.seen.insert(holder.clone()) {
             self.pending.push(holder);
         }
@@ -88,7 +117,7 @@ impl Walk<'_> {
     }
 
     /// Most values die within their block, and then the rest of the function need not be searched.
-    fn local_readers(&self, Holder { slot, at, is_parameter }: &Holder) -> Option<Vec<Site>> {
+    fn local_readers(&self, Holder { slot, at, is_parameter, .. }: &Holder) -> Option<Vec<Site>> {
         let (tracer, function, code) = (self.tracer, at.site.function, self.tracer.module.code());
         let blocks = tracer.module.blocks(function);
         let rest = at.site.statement + 1..blocks[tracer.block_at(at.site) as usize].end;
@@ -108,26 +137,49 @@ impl Walk<'_> {
         /// What keeping track of one read costs, in steps.
         const COST: usize = 16;
         let (module, instruction) = (self.tracer.module, self.tracer.instruction(by.site));
-        let [a, b, _] = instruction.operands;
+        let [a, b, c] = instruction.operands;
         let is_zero = |slot| module.initial(slot) == 0 && !module.usage(slot).contains(Usage::WRITTEN);
         self.tracer.spend(COST)?;
         match instruction.meaning() {
             Meaning::Assign(from, to) if from == to => self.hold(b + (slot - a), by, false),
-            Meaning::If(..) | Meaning::Not(..) | Meaning::Compare(Comparison::And | Comparison::Or, ..) => {
-                self.uses.push(Use::Tested);
+            Meaning::If(..) => self.uses.extend([Use::Tested, Use::Decides(by.site)]),
+            Meaning::Not(..) | Meaning::Compare(Comparison::And | Comparison::Or, ..) => {
+                self.tested(c, by, Use::Tested)
             }
-            Meaning::Compare(..) if is_zero(a) || is_zero(b) => self.uses.push(Use::Tested),
+            Meaning::Compare(..) if is_zero(a) || is_zero(b) => self.tested(c, by, Use::Tested),
+            // Compilers compare ints with the opcodes for entities and functions.
+            Meaning::Compare(_, Kind::String, ..) => self.tested(c, by, Use::As(Type::String)),
+            Meaning::Compare(_, Kind::Float, Kind::Float, _) => self.tested(c, by, Use::As(Type::Float)),
+            Meaning::Compare(..) => self.tested(c, by, None),
             Meaning::Call(_) | Meaning::CallWith(_) => self.called(slot, &by),
             Meaning::Return => self.returned(by)?,
-            Meaning::StorePointer(..) | Meaning::StoreField(_) | Meaning::StoreGlobal(_) | Meaning::State => {
-                self.uses.push(Use::Lost);
+            Meaning::StoreField(_) if slot == c => self.uses.push(self.in_field(b)),
+            Meaning::StorePointer(..) if slot == a => {
+                for pointer in self.tracer.origins(&by, b) {
+                    let made =
+                        if let Origin::Computed(site) = pointer { Some(self.tracer.instruction(site)) } else { None };
+                    let address = made.filter(|made| made.meaning() == Meaning::FieldAddress);
+                    self.uses.push(address.map_or(Use::Lost, |address| self.in_field(address.operands[1])));
+                }
             }
+            Meaning::StoreGlobal(_) | Meaning::State => self.uses.push(Use::Lost),
             _ => self.uses.extend(instruction.roles().into_iter().filter_map(|operand| match operand {
                 (Role::Read(kind), first) if first == slot => type_of_kind(kind).map(Use::As),
                 _ => None,
             })),
         }
         Some(())
+    }
+
+    fn tested(&mut self, verdict: u32, by: Call, found: impl Into<Option<Use>>) {
+        self.uses.extend(found.into());
+        let outer = std::mem::replace(&mut self.is_verdict, true);
+        self.hold(verdict, by, false);
+        self.is_verdict = outer;
+    }
+
+    fn in_field(&self, slot: u32) -> Use {
+        self.tracer.fixed_field(slot).map_or(Use::Lost, Use::InField)
     }
 
     fn called(&mut self, slot: u32, call: &Call) {
