@@ -11,7 +11,7 @@ use crate::text::Shown;
 use crate::value::{Str, Vec3};
 use crate::vm::{Fault, Host, Result};
 
-/// No client takes more, of either kind.
+/// No client takes more, of any kind.
 const MAX_NAMES: usize = 1 << 15;
 const MAX_NAME_BYTES: usize = 255;
 
@@ -43,7 +43,11 @@ impl Names {
         self.numbers.get(name).copied()
     }
 
+    /// The number of a name, which is added if it is new.
     fn add(&mut self, kind: &str, name: &[u8]) -> Result<u16> {
+        if let Some(number) = self.number(name) {
+            return Ok(number);
+        }
         if self.list.len() == MAX_NAMES {
             return Err(Fault::new(format!("more than the limit of {MAX_NAMES} {kind}s are in use")));
         }
@@ -98,6 +102,8 @@ pub struct Assets {
     pub model_names: Names,
     /// The names of the sounds, without the `sound/` in front.
     pub sound_names: Names,
+    /// The names of the particle effects.
+    pub effect_names: Names,
     models: Vec<Model>,
 }
 
@@ -107,7 +113,7 @@ impl Assets {
         let model_names = Names::new(std::iter::once([b"maps/", map_name, b".bsp"].concat()).chain(inline_names));
         let brushes = map.models().iter().map(|model| Model::brush(map, model));
         let models = std::iter::once(Model::boxed(Bounds::POINT)).chain(brushes).take(MAX_NAMES).collect();
-        Self { model_names, sound_names: Names::new([]), models }
+        Self { model_names, sound_names: Names::new([]), effect_names: Names::new([]), models }
     }
 
     /// The model that a `modelindex` names.
@@ -121,10 +127,10 @@ impl Game {
     /// The number of a model, which is loaded if it is new.
     pub(super) fn use_model(&mut self, name: Str) -> Result<u16> {
         let name = self.machine.string(name);
-        if let Some(number) = self.host.level.assets.model_names.number(name) {
+        let number = self.host.level.assets.model_names.add("model", name)?;
+        if usize::from(number) < self.host.level.assets.models.len() {
             return Ok(number);
         }
-        let number = self.host.level.assets.model_names.add("model", name)?;
         let needs_file = [b".bsp", b".spr"].iter().any(|suffix| name.to_ascii_lowercase().ends_with(*suffix));
         let file = if needs_file { self.host.session.files.read(name) } else { Ok(None) };
         let model =
@@ -139,8 +145,12 @@ impl Game {
 
     /// The number of a sound.
     pub(super) fn use_sound(&mut self, name: Str) -> Result<u16> {
-        let (name, names) = (self.machine.string(name), &mut self.host.level.assets.sound_names);
-        names.number(name).map_or_else(|| names.add("sound", name), Ok)
+        self.host.level.assets.sound_names.add("sound", self.machine.string(name))
+    }
+
+    /// The number of a particle effect.
+    pub(super) fn use_effect(&mut self, name: Str) -> Result<u16> {
+        self.host.level.assets.effect_names.add("particle effect", self.machine.string(name))
     }
 
     /// Reports the files that are missing, of the models and sounds that are new since the last call.

@@ -220,6 +220,7 @@ fn nearest_enemy_in_sight(game: &mut Game, me: Entity) -> Option<Entity> {
         }
     });
     let mut candidates = nearest.into_iter().map(|(_, other)| other).take_while(|&other| other != Entity::WORLD);
-    candidates
-        .find(|&other| game.sweep(&Sweep::line(eyes, game.center(other), Against::Walls, me)).trace.fraction == 1.0)
+    candidates.find(|&other| {
+        game.sweep(&Sweep::line(eyes, game.center(other), Against::Everything, me)).entity == Some(other)
+    })
 }

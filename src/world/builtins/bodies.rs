@@ -16,6 +16,15 @@ pub fn register(linker: &mut Linker<World>) {
     register_lives(linker);
     register_shapes(linker);
     register_moves(linker);
+    register_path_finding(linker);
+}
+
+/// The 2021 re-release and FrikBotNex's engine find paths on navigation meshes. No map has one here, so each of their
+/// builtins gives its answer for that case: no path, and no goal.
+fn register_path_finding(linker: &mut Linker<World>) {
+    for name in ["ex_walkpathtogoal", "nav_ready", "navigate", "nav_path_debug", "nav_find_goal"] {
+        linker.func(0, name, |_: &mut Game| Ok(Vec3::ZERO));
+    }
 }
 
 /// These replace plain builtins, which do not know that entities are linked.

@@ -8,6 +8,7 @@ use crate::world::messages::{Buffer, Fixture, Sound, svc};
 use crate::world::{Game, World};
 
 const MAX_LIGHT_STYLE_BYTES: usize = 63;
+const DUST_COLOR: f32 = 0.0;
 const BLOOD_COLOR: f32 = 73.0;
 const FIRE_COLOR: f32 = 232.0;
 
@@ -59,10 +60,25 @@ pub fn register(linker: &mut Linker<World>) {
             Ok(())
         })
         .extension("DP_SV_POINTSOUND");
+    // A server plays no sound itself, so none is ever part of the way through.
+    linker.func(533, "getsoundtime", |_: &mut Game| Ok(-1.0));
     linker.func(35, "lightstyle", light_style);
     linker.func(69, "makestatic", make_static);
     linker.func(48, "particle", particles);
     register_temporary_entities(linker);
+    register_named_effects(linker);
+}
+
+/// Stock clients have no scripts for named effects, and show a puff of dust for each.
+fn register_named_effects(linker: &mut Linker<World>) {
+    linker.func(335, "particleeffectnum", |game: &mut Game, name: Str| game.use_effect(name).map(f32::from));
+    linker.func(336, "trailparticles", |game: &mut Game| particles(game, game.arg(3), Vec3::ZERO, DUST_COLOR, 4.0));
+    linker.func(337, "pointparticles", |game: &mut Game, _effect: f32, origin: Vec3| {
+        particles(game, origin, Vec3::ZERO, DUST_COLOR, 8.0)
+    });
+    // These choose what a client's own progs is sent, and no client of this server runs one.
+    linker.func(232, "clientstat", |_: &mut Game| Ok(())).alias("addstat");
+    linker.func(233, "globalstat", |_: &mut Game| Ok(()));
 }
 
 fn register_temporary_entities(linker: &mut Linker<World>) {

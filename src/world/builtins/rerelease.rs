@@ -55,8 +55,6 @@ pub fn register(linker: &mut Linker<World>) {
     });
     // Or choose when to switch weapons, so no such flag is ever set.
     linker.func(0, "ex_CheckPlayerEXFlags", |_: &mut Game| Ok(0.0));
-    // This is the answer for a map without a navigation file. Monsters then fall back on `movetogoal`.
-    linker.func(0, "ex_walkpathtogoal", |_: &mut Game| Ok(0.0));
     linker.func(0, "ex_bot_movetopoint", direct_bot);
     linker.func(0, "ex_bot_followentity", |game: &mut Game, bot: Entity, leader: Entity| {
         direct_bot(game, bot, game.center(leader))
