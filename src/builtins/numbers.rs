@@ -16,11 +16,9 @@ pub fn push_float(out: &mut Vec<u8>, value: f32) {
     }
     let exponent = (value.to_bits() >> 23 & 0xff) as i32 - 127;
     let decimals = (8 - (exponent as f32 * std::f32::consts::LOG10_2) as i32).max(0);
+    let start = out.len();
     push_fixed(out, value.into(), decimals as usize);
-    if decimals > 0 {
-        while out.pop_if(|last| *last == b'0').is_some() {}
-        out.pop_if(|last| *last == b'.');
-    }
+    drop_trailing_zeros(out, start);
 }
 
 /// Appends a vector as `vtos` shows it.
@@ -61,6 +59,15 @@ pub fn push_exponential(out: &mut Vec<u8>, value: f64, decimals: usize) {
 /// Appends what C's `%.*g` gives for a finite number, or `%#.*g` if zeros are kept.
 pub fn push_general(out: &mut Vec<u8>, value: f64, digits: usize, keep_zeros: bool) {
     let decimals = digits.max(1) - 1;
+    // Well inside the plain range, rounding up to a power of ten only adds a zero that is dropped anyway.
+    if !keep_zeros && value.abs() >= 1.0 {
+        let exponent = (value.abs() as u64).ilog10() as usize;
+        if exponent < decimals.min(15) {
+            let start = out.len();
+            push_fixed(out, value, decimals - exponent);
+            return drop_trailing_zeros(out, start);
+        }
+    }
     let (mantissa, exponent) = scientific(value, decimals);
     let (start, plain) = (out.len(), (-4..=decimals as i32).contains(&exponent));
     if plain {
@@ -68,12 +75,19 @@ pub fn push_general(out: &mut Vec<u8>, value: f64, digits: usize, keep_zeros: bo
     } else {
         out.extend(mantissa.bytes());
     }
-    if !keep_zeros && out[start..].contains(&b'.') {
-        while out.pop_if(|last| *last == b'0').is_some() {}
-        out.pop_if(|last| *last == b'.');
+    if !keep_zeros {
+        drop_trailing_zeros(out, start);
     }
     if !plain {
         push_display(out, format_args!("e{exponent:+03}"));
+    }
+}
+
+/// Shortens the decimals of the number that was written from `start` on, if it has any.
+fn drop_trailing_zeros(out: &mut Vec<u8>, start: usize) {
+    if out[start..].contains(&b'.') {
+        while out.pop_if(|last| *last == b'0').is_some() {}
+        out.pop_if(|last| *last == b'.');
     }
 }
 

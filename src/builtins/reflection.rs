@@ -34,8 +34,9 @@ fn register_fields<H: Services>(linker: &mut Linker<H>) {
         Ok(Field::<u32>::at(field(vm, number).map_or(0, |field| field.offset)))
     });
     linker.func(0, "findentityfield", |vm: &mut Vm<H>, name: Str| {
-        let number = vm.fields().iter().position(|field| *field.name == *vm.string(name));
-        let cost = number.unwrap_or(vm.fields().len());
+        let name = vm.string(name);
+        let number = vm.fields().iter().position(|field| *field.name == *name);
+        let cost = name.len() + number.unwrap_or(vm.fields().len());
         charge(vm, cost);
         Ok(number.unwrap_or(0) as f32)
     });
@@ -48,6 +49,7 @@ fn register_fields<H: Services>(linker: &mut Linker<H>) {
     linker.func(500, "putentityfieldstring", |vm: &mut Vm<H>, number: f32, entity: Entity, text: Str| {
         let Some(&FieldInfo { ty, offset, .. }) = field(vm, number) else { return Ok(0.0) };
         let text = scan(vm, [text], |[text]| text.to_vec());
+        charge(vm, LOOKUP_COST);
         Ok(truth(set_value(vm, entity, ty, offset, &text)?))
     });
 }
@@ -79,9 +81,12 @@ pub fn push_entity(out: &mut Vec<u8>, machine: &Machine, entity: Entity) {
         const LONGEST_VALUE: usize = 1024;
         out.extend(&field.name);
         out.resize(out.len() + 15_usize.saturating_sub(field.name.len()).max(1), b' ');
-        let start = out.len();
-        push_value(out, machine, entity, field.ty, field.offset);
-        out.truncate(start + LONGEST_VALUE);
+        if field.ty == Type::String {
+            let text = machine.string(machine.get(entity, Field::at(field.offset)));
+            out.extend(text.iter().take(LONGEST_VALUE));
+        } else {
+            push_value(out, machine, entity, field.ty, field.offset);
+        }
         out.push(b'\n');
     }
 }

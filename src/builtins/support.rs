@@ -10,6 +10,8 @@ use crate::vm::{Fault, Machine, Result, Vm};
 pub const MAX_TEXT_BYTES: usize = 16 << 20;
 /// How much memory a level's string buffers, hash tables, open files and searches may take together.
 pub const MAX_STORED_BYTES: usize = 256 << 20;
+/// How many bytes are searched for a NUL in a nanosecond.
+pub const BYTES_SEARCHED_PER_COST: usize = 16;
 
 /// An argument that the caller may have left out.
 #[inline]
@@ -40,6 +42,15 @@ pub fn charge(machine: &mut Machine, cost: usize) {
 pub fn scan<const N: usize, R>(machine: &mut Machine, strings: [Str; N], read: impl FnOnce([&[u8]; N]) -> R) -> R {
     let texts = strings.map(|string| machine.string(string));
     let (result, cost) = (read(texts), texts.iter().map(|text| text.len()).sum());
+    charge(machine, cost);
+    result
+}
+
+/// Computes something from a small part of a string. Only finding the end of one that does not know its length costs.
+#[inline]
+pub fn peek<R>(machine: &mut Machine, string: Str, read: impl FnOnce(&[u8]) -> R) -> R {
+    let text = machine.string(string);
+    let (result, cost) = (read(text), if machine.is_made(string) { 0 } else { text.len() / BYTES_SEARCHED_PER_COST });
     charge(machine, cost);
     result
 }
@@ -90,6 +101,9 @@ pub fn new_string(machine: &mut Machine, text: &[u8]) -> Result<Str> {
 #[inline]
 pub fn push_args(machine: &Machine, first: usize, out: &mut Vec<u8>) {
     for index in first..machine.arg_count() {
+        if out.len() > MAX_TEXT_BYTES {
+            return;
+        }
         out.extend_from_slice(machine.string(machine.arg(index)));
     }
 }

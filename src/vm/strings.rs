@@ -257,7 +257,7 @@ impl Machine {
         }
     }
 
-    pub(super) fn is_made(&self, string: Str) -> bool {
+    pub(crate) fn is_made(&self, string: Str) -> bool {
         (self.strings.first_made..self.memory.layout.entities).contains(&string.0)
     }
 

@@ -13,7 +13,9 @@ use super::Services;
 use super::numbers::{
     parse_float, parse_hex, parse_int, parse_vector, push_display, push_float, push_int, push_vector,
 };
-use super::support::{MAX_TEXT_BYTES, build, derive, index, joined, optional, push_args, scan};
+use super::support::{
+    MAX_TEXT_BYTES, build, charge, derive, index, joined, new_string, optional, peek, push_args, scan,
+};
 use crate::value::{Entity, Str, Vec3, truncate};
 use crate::vm::{Linker, Machine, Result, Vm};
 
@@ -52,18 +54,19 @@ fn register_conversions<H: Services>(linker: &mut Linker<H>) {
 }
 
 fn register_pieces<H: Services>(linker: &mut Linker<H>) {
-    linker.func(114, "strlen", |vm: &mut Vm<H>, text: Str| Ok(vm.string(text).len() as f32)).alias("memstrsize");
+    linker.func(114, "strlen", |vm: &mut Vm<H>, text: Str| Ok(peek(vm, text, <[u8]>::len) as f32)).alias("memstrsize");
     linker.func(115, "strcat", concatenate).extension("ZQ_QC_STRINGS").extension("FTE_STRINGS");
     // Every string lives for as long as something refers to it, so there is no zone to manage.
     linker.func(118, "strzone", concatenate).alias("zone");
     linker.func(119, "strunzone", |_: &mut Vm<H>| Ok(())).alias("unzone");
     linker.func(116, "substring", |vm: &mut Vm<H>, text: Str, start: f32, length: f32| {
-        build(vm, |machine, out| out.extend_from_slice(substring(machine.string(text), start, length)))
+        let out = &mut vm.host.state().scratch;
+        peek(&mut vm.machine, text, |text| substring(text, start, length).clone_into(out));
+        new_string(&mut vm.machine, out)
     });
     linker.func(222, "str2chr", |vm: &mut Vm<H>, text: Str| {
-        let text = vm.string(text);
-        let at = from_either_end(optional(vm, 1).unwrap_or(0.0), text.len());
-        Ok(at.and_then(|at| text.get(at)).map_or(0.0, |&byte| f32::from(byte)))
+        let position = optional(vm, 1).unwrap_or(0.0);
+        Ok(peek(vm, text, |text| text.get(from_either_end(position, text.len())?).copied()).map_or(0.0, f32::from))
     });
     linker.func(223, "chr2str", |vm: &mut Vm<H>| {
         build(vm, |machine, out| (0..machine.arg_count()).for_each(|at| push_character(out, truncate(machine.arg(at)))))
@@ -92,7 +95,12 @@ fn register_pieces<H: Services>(linker: &mut Linker<H>) {
 fn register_searches<H: Services>(linker: &mut Linker<H>) {
     linker.func(221, "strstrofs", |vm: &mut Vm<H>, text: Str, wanted: Str| {
         let Some(start) = index(optional(vm, 2).unwrap_or(0.0)) else { return Ok(-1.0) };
-        let found = scan(vm, [text, wanted], |[text, wanted]| text.get(start..)?.find(wanted));
+        // Only what is searched is charged for, so going through a long text costs its length once.
+        let rest = peek(vm, text, |text| text.len().saturating_sub(start));
+        let (wanted, text) = (vm.string(wanted), vm.string(text).get(start..));
+        let found = text.and_then(|text| text.find(wanted));
+        let cost = found.unwrap_or(rest) + wanted.len();
+        charge(vm, cost);
         Ok(found.map_or(-1.0, |at| (start + at) as f32))
     });
     linker.func(206, "instr", |vm: &mut Vm<H>, text: Str| {
@@ -147,13 +155,16 @@ fn push_character(out: &mut Vec<u8>, code: i32) {
 /// Compares the arguments `(a, b, length, start of a, start of b)`, giving the difference of the first unequal bytes.
 fn compare(machine: &mut Machine, fold: impl Fn(u8) -> u8) -> f32 {
     let [length, a_start, b_start] = [2, 3, 4].map(|at| optional(machine, at).map(|n| index(n).unwrap_or(usize::MAX)));
-    let strings = [machine.arg(0), machine.arg(1)];
-    scan(machine, strings, |[a, b]| {
-        let [a, b] = [(a, a_start), (b, b_start)]
-            .map(|(text, start)| text.iter().skip(start.unwrap_or(0)).chain(&[0]).map(|&byte| i16::from(fold(byte))));
-        let mut differences = a.zip(b).take(length.unwrap_or(usize::MAX)).map(|(a, b)| a - b);
-        differences.find(|&difference| difference != 0).unwrap_or(0).into()
-    })
+    let [a, b] = [0, 1].map(|at| machine.arg::<Str>(at));
+    let longest = peek(machine, a, <[u8]>::len).min(peek(machine, b, <[u8]>::len)) + 1;
+    let [a, b] = [(a, a_start), (b, b_start)].map(|(text, start)| {
+        let rest = machine.string(text).get(start.unwrap_or(0)..).unwrap_or_default();
+        rest.iter().chain(&[0]).map(|&byte| i16::from(fold(byte)))
+    });
+    let mut differences = a.zip(b).take(length.unwrap_or(usize::MAX)).map(|(a, b)| a - b).enumerate();
+    let (compared, difference) = differences.find(|&(_, step)| step != 0).unwrap_or((length.unwrap_or(longest), 0));
+    charge(machine, compared.min(longest));
+    difference.into()
 }
 
 /// Appends `text` with `new` wherever `searched`, which is as long, has `old`. It stops once past the limit.

@@ -2,12 +2,10 @@
 //!
 //! Arguments are floats, except for `%i` and `%p`. A modifier says otherwise: `h` float, `l` int, `q` 64 bits wide.
 
-use std::iter::repeat_n;
-
 use super::tokens::push_quoted;
 use crate::builtins::Services;
 use crate::builtins::numbers::{push_display, push_exponential, push_fixed, push_general};
-use crate::builtins::support::{MAX_TEXT_BYTES, charge, new_string, optional};
+use crate::builtins::support::{BYTES_SEARCHED_PER_COST, MAX_TEXT_BYTES, charge, new_string, optional};
 use crate::text::Shown;
 use crate::value::{Str, Value, Vec3};
 use crate::vm::{Linker, Machine, Vm};
@@ -22,7 +20,8 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
         .func(627, "sprintf", |vm: &mut Vm<H>, pattern: Str| {
             let out = &mut vm.host.state().scratch;
             out.clear();
-            let mut printer = Printer { machine: &vm.machine, rest: vm.machine.string(pattern), next_arg: 1, cost: 0 };
+            let rest = vm.machine.string(pattern);
+            let mut printer = Printer { machine: &vm.machine, rest, next_arg: 1, cost: rest.len() };
             let (malformed, cost) = (printer.print(out).is_none(), printer.cost);
             let text = new_string(&mut vm.machine, out)?;
             charge(vm, cost);
@@ -179,6 +178,7 @@ impl Printer<'_> {
             }
             b's' | b'S' => {
                 let (text, longest) = (self.machine.string(self.arg(conversion.arg)), conversion.precision);
+                self.cost = self.cost.saturating_add(text.len() / BYTES_SEARCHED_PER_COST);
                 let text = &text[..text.len().min(longest.unwrap_or(usize::MAX))];
                 if conversion.letter == b'S' {
                     push_quoted(out, text)
@@ -212,7 +212,7 @@ impl Conversion {
         }
         let zeros = self.precision.unwrap_or(1).saturating_sub(out.len() - digits_start);
         let zeros = zeros.max(usize::from(self.alternate && self.letter == b'o'));
-        out.splice(digits_start..digits_start, repeat_n(b'0', zeros));
+        insert(out, digits_start, b'0', zeros);
         self.finish_number(out, start, self.precision.is_none().then_some(digits_start));
     }
 
@@ -248,6 +248,11 @@ impl Conversion {
             Some(at) if self.zero_padded => (at, b'0'),
             _ => (start, b' '),
         };
-        out.splice(at..at, repeat_n(filler, missing));
+        insert(out, at, filler, missing);
     }
+}
+
+fn insert(out: &mut Vec<u8>, at: usize, filler: u8, count: usize) {
+    out.resize(out.len() + count, filler);
+    out[at..].rotate_right(count);
 }
