@@ -163,7 +163,7 @@ impl Bot {
             self.patience = if self.route.is_empty() { 0.0 } else { PATIENCE };
         }
         let is_rising = game.at(game.at(me, GROUNDENTITY), VELOCITY).z > 0.0;
-        if self.patience <= 0.0 && !(is_rising && !self.route.is_empty()) {
+        if self.patience <= 0.0 && (self.route.is_empty() || !is_rising) {
             if let Some(&unreached) = self.route.last() {
                 self.obstacles.push_back(Spot::nearest(unreached));
                 // Some doors and buttons have to be shot.
