@@ -152,11 +152,12 @@ fn convert(from: Kind, to: Kind, a: Words) -> Words {
 
 fn cycle_frame(cycle: Vec3, frame: f32) -> Vec3 {
     let (first, last) = (cycle.x, cycle.y);
-    let (cycle, next) = if first > last { (last..=first, frame - 1.0) } else { (first..=last, frame + 1.0) };
-    match (cycle.contains(&frame), cycle.contains(&next)) {
-        (true, true) => Vec3::new(next, 0.0, 0.0),
-        (true, false) => Vec3::new(first, 1.0, 0.0),
-        (false, _) => Vec3::new(first, 0.0, 0.0),
+    let (low, high, next) = if first > last { (last, first, frame - 1.0) } else { (first, last, frame + 1.0) };
+    let is_outside = |frame: f32| frame < low || frame > high;
+    match (is_outside(frame), is_outside(next)) {
+        (true, _) => Vec3::new(first, 0.0, 0.0),
+        (false, true) => Vec3::new(first, 1.0, 0.0),
+        (false, false) => Vec3::new(next, 0.0, 0.0),
     }
 }
 

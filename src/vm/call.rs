@@ -47,6 +47,8 @@ impl<H: Host> Vm<H> {
         } else {
             self.machine.trap(Trap::Stack, 0)
         };
+        let is_stalled = !fuel.is_negative() && self.machine.has_compared_too_much();
+        let fuel = if is_stalled { self.machine.trap(Trap::Runaway, 0) } else { fuel };
         self.machine.nesting -= 1;
         self.machine.site = outer_site;
         if self.machine.memory.control().world_write != 0 {
@@ -179,6 +181,7 @@ impl Machine {
             self.collect_strings();
         }
         self.fuel = self.full_fuel;
+        self.strings.compared_bytes.set(0);
         let room = stacker::remaining_stack().unwrap_or(ASSUMED_STACK);
         self.memory.control_mut().stack_limit = stack_pointer().saturating_sub(room) + STACK_RESERVE.min(room / 4 * 3);
     }

@@ -3,6 +3,7 @@
 //! Each text is made only once, and each value has a *class* that all values with its text share. So comparing strings
 //! is comparing two words, even for an optimised base whose strings cannot be found to be relocated.
 
+use std::cell::Cell;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -22,6 +23,8 @@ const EMPTY_CLASS: u32 = 1;
 const CLASSIFIED_SUFFIX_BYTES: usize = 256;
 /// What a string is taken to cost besides its text.
 const OVERHEAD_BYTES: usize = 48;
+/// How many bytes can be compared in the time that a statement takes.
+const BYTES_COMPARED_FOR_A_STATEMENT: u64 = 8;
 /// The least that is allocated between two collections.
 const MIN_GARBAGE_BYTES: usize = 256 << 10;
 
@@ -40,6 +43,8 @@ pub(super) struct Strings {
     hasher: RandomState,
     bytes: usize,
     collect_at_bytes: usize,
+    /// How much text has been compared byte by byte in this outermost call.
+    pub compared_bytes: Cell<u64>,
 }
 
 impl Strings {
@@ -53,7 +58,8 @@ impl Strings {
             pinned: FixedBitSet::new(),
             hasher: RandomState::default(),
             bytes: 0,
-            collect_at_bytes: MIN_GARBAGE_BYTES,
+            collect_at_bytes: 0,
+            compared_bytes: Cell::new(0),
         }
     }
 
@@ -146,9 +152,20 @@ impl Machine {
         }
     }
 
+    /// A comparison cannot fault. Once there has been too much of it, it gives up, and the call fails when it returns.
     #[cold]
     fn compare_text(&self, a: Str, b: Str) -> bool {
-        a == b || self.string(a) == self.string(b)
+        if a == b || self.has_compared_too_much() {
+            return a == b;
+        }
+        let (a, b) = (self.string(a), self.string(b));
+        self.strings.compared_bytes.update(|bytes| bytes + (a.len() + b.len()) as u64);
+        a == b
+    }
+
+    #[inline]
+    pub(super) fn has_compared_too_much(&self) -> bool {
+        self.strings.compared_bytes.get() / BYTES_COMPARED_FOR_A_STATEMENT > self.config.limits.loop_budget
     }
 
     /// A string with this text, up to its first NUL. It is never null.

@@ -4,6 +4,9 @@
 mod builtin_docs;
 mod builtin_limits;
 mod builtins;
+#[cfg(feature = "cli")]
+mod conformance;
 mod formats;
 #[cfg(feature = "cli")]
 mod inspect;
+mod vm;
