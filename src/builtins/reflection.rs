@@ -64,7 +64,7 @@ fn find_function(machine: &mut Machine, name: Str) -> Option<Func> {
 }
 
 fn function_named(machine: &Machine, name: &[u8]) -> Option<Func> {
-    machine.progs().iter().find_map(|progs| machine.function(progs.id, name))
+    machine.running_progs().iter().find_map(|&progs| machine.function(progs, name))
 }
 
 fn is_set(machine: &Machine, entity: Entity, field: &FieldInfo) -> bool {
@@ -119,7 +119,7 @@ fn push_value(out: &mut Vec<u8>, machine: &Machine, entity: Entity, ty: Type, of
         }
         Type::Entity => push_int(out, machine.number(Entity(word)).into()),
         Type::Function => {
-            let progs = machine.function_progs(Func(word)).map_or(0, |progs| progs.0);
+            let progs = machine.function_progs(Func(word)).map_or(0, |progs| machine.number_of(progs));
             push_display(out, format_args!("{progs}:"));
             out.extend(machine.function_name(Func(word)));
         }
@@ -144,8 +144,8 @@ fn set_value(machine: &mut Machine, entity: Entity, ty: Type, offset: u32, text:
         }
         Type::Function => match text.iter().position(|&byte| byte == b':').filter(|_| text[0].is_ascii_digit()) {
             Some(colon) => {
-                let progs = machine.progs().get(parse_int(text) as usize);
-                progs.and_then(|progs| machine.function(progs.id, &text[colon + 1..]))
+                let progs = machine.progs_numbered(parse_int(text) as u32);
+                progs.and_then(|progs| machine.function(progs, &text[colon + 1..]))
             }
             None => function_named(machine, text),
         }

@@ -124,6 +124,12 @@ impl Fields {
         self.extend(merged.new);
     }
 
+    pub(super) fn forget(&mut self, is_forgotten: impl Fn(&FieldInfo) -> bool) {
+        let all = std::mem::take(&mut self.list);
+        self.by_name.clear();
+        self.extend(all.into_iter().filter(|field| !is_forgotten(field)));
+    }
+
     fn extend(&mut self, fields: impl IntoIterator<Item = FieldInfo>) {
         for field in fields {
             self.by_name.insert(field.name.clone(), self.list.len());

@@ -26,7 +26,7 @@ pub const MAX_GLOBALS: u32 = 1 << 23;
 pub const MAX_FUNCTIONS: u32 = 1 << 20;
 /// How many statements all the progs may have, together.
 pub const MAX_STATEMENTS: u32 = 1 << 26;
-/// How many progs may be linked.
+/// How many progs may be linked, not counting those that are retired.
 pub const MAX_PROGS: usize = 1024;
 
 /// The system globals that even a plain addon shares with the base.
@@ -72,6 +72,8 @@ pub struct Unit {
     pub first_statement: u32,
     /// Its globals whose values linking changes, in ascending order.
     pub relocations: Vec<(u32, Relocation)>,
+    /// Whether it has been replaced by a newer version, or has failed to start. It only takes up room.
+    pub is_retired: bool,
     /// Its globals that are really those of an earlier progs, and their words in the image.
     aliases: HashMap<u32, u32>,
 }
@@ -98,6 +100,13 @@ pub struct Plan {
     globals: u32,
     functions: u32,
     statements: u32,
+}
+
+/// What a plan had at one time.
+#[derive(Clone, Debug)]
+pub struct PlanMark {
+    fields: Fields,
+    retired: Vec<bool>,
 }
 
 impl Plan {
@@ -141,6 +150,30 @@ impl Plan {
         self.fields.freeze(rows);
     }
 
+    /// Leaves a progs out of what later ones are linked against.
+    pub fn retire(&mut self, progs: ProgsId) {
+        self.units[progs.0 as usize].is_retired = true;
+    }
+
+    /// Frees the names of some fields. Their words stay taken.
+    pub fn forget_fields(&mut self, is_forgotten: impl Fn(&FieldInfo) -> bool) {
+        self.fields.forget(is_forgotten);
+    }
+
+    /// Notes what the plan has, for [`Self::go_back_to`].
+    pub fn mark(&self) -> PlanMark {
+        PlanMark { fields: self.fields.clone(), retired: self.units.iter().map(|unit| unit.is_retired).collect() }
+    }
+
+    /// Retires the progs that were added since a mark, and takes their fields and shared globals away.
+    pub fn go_back_to(&mut self, mark: PlanMark) {
+        self.fields = mark.fields;
+        self.shared.retain(|_, (owner, _)| (owner.0 as usize) < mark.retired.len());
+        for (at, unit) in self.units.iter_mut().enumerate() {
+            unit.is_retired = mark.retired.get(at).is_none_or(|&was_retired| was_retired);
+        }
+    }
+
     /// How many words the globals of all the progs take.
     pub fn global_words(&self) -> u32 {
         self.globals
@@ -169,7 +202,7 @@ impl Plan {
 
     fn check_room(&self, module: &Module) -> Result<(), Refusal> {
         let totals = [
-            ("progs", self.units.len() + 1, MAX_PROGS),
+            ("progs", self.units.iter().filter(|unit| !unit.is_retired).count() + 1, MAX_PROGS),
             ("globals", (self.globals + module.slot_count()) as usize, MAX_GLOBALS as usize),
             ("functions", self.functions as usize + module.progs().functions.len().max(1), MAX_FUNCTIONS as usize),
             ("statements", self.statements as usize + module.code().len(), MAX_STATEMENTS as usize),
@@ -216,7 +249,16 @@ impl Plan {
         self.globals += module.slot_count();
         self.functions += module.progs().functions.len().max(1) as u32;
         self.statements += module.code().len() as u32;
-        self.units.push(Unit { id, module, first_global, first_function, first_statement, relocations, aliases });
+        self.units.push(Unit {
+            id,
+            module,
+            first_global,
+            first_function,
+            first_statement,
+            relocations,
+            is_retired: false,
+            aliases,
+        });
         id
     }
 }

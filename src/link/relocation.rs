@@ -136,7 +136,7 @@ impl Found<'_> {
             let symbol = unit.module.global(name).filter(|symbol| symbol.ty == Type::Function)?;
             (unit.module.initial(symbol.slot) != 0).then_some(Relocation::Extern(unit.id, symbol.slot))
         };
-        let Some(relocation) = earlier.iter().find_map(defined) else {
+        let Some(relocation) = earlier.iter().filter(|unit| !unit.is_retired).find_map(defined) else {
             let functions =
                 earlier.iter().flat_map(|unit| unit.module.globals()).filter(|(_, known)| known.ty == Type::Function);
             return Err(Refusal::UnresolvedExtern {

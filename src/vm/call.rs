@@ -35,6 +35,9 @@ impl<H: Host> Vm<H> {
     /// Like [`Self::call`], and if the function is a builtin, it sees this many arguments.
     pub fn call_passing(&mut self, function: Func, arguments: usize) -> Result<()> {
         if self.machine.nesting == 0 {
+            if self.machine.roster.is_stale {
+                self.settle();
+            }
             self.machine.begin_outermost_call();
         }
         let (outer_site, outer_fuel, locals) =
@@ -177,7 +180,7 @@ impl Machine {
 
     #[inline]
     fn begin_outermost_call(&mut self) {
-        if self.strings.wants_collecting() {
+        if self.strings.wants_collecting() && self.open_checkpoints == 0 {
             self.collect_strings();
         }
         self.fuel = self.full_fuel;

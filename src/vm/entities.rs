@@ -65,7 +65,7 @@ impl<T> Value for Field<T> {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Entities {
     /// The bytes from one entity to the next, and 2^40 divided by that. Both are 0 until the world exists.
     stride: u32,

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use crate::link::mutator::AddonError;
 use crate::link::{LinkError, ProgsId};
 use crate::value::Func;
 
@@ -19,6 +20,12 @@ pub enum Error {
     /// A progs does not fit the others. Nothing has changed.
     #[error(transparent)]
     Link(#[from] LinkError),
+    /// An addon's hooks or manifest do not fit the game or the other addons. Nothing has changed.
+    #[error(transparent)]
+    Addon(#[from] AddonError),
+    /// An addon cannot be switched as asked. Nothing has changed.
+    #[error("{0}")]
+    Refused(String),
     /// QuakeC that runs on loading failed.
     #[error(transparent)]
     Fault(#[from] Fault),

@@ -116,6 +116,15 @@ impl Machine {
         }
     }
 
+    /// Like [`Self::publish`], for the bytes of one system global of any type.
+    pub(super) fn publish_bytes(&mut self, slot: u32, bytes: &[u8]) {
+        self.memory.bytes_mut(self.memory.layout.global(slot), bytes.len()).copy_from_slice(bytes);
+        if let Some(copies) = self.system_copies.copies.get(slot as usize) {
+            self.system_copies.published[4 * slot as usize..][..bytes.len()].copy_from_slice(bytes);
+            copies.iter().for_each(|&(_, address)| self.memory.bytes_mut(address, bytes.len()).copy_from_slice(bytes));
+        }
+    }
+
     /// Reads the base's copy of a system global.
     #[inline]
     pub fn read_base<T: Value>(&self, global: SystemGlobal<T>) -> T {

@@ -21,10 +21,16 @@ pub struct Hook {
     pub by: ProgsId,
     /// What it held before.
     pub displaced: Func,
+    /// What it held before any hook.
+    pub original: Func,
     /// What was written.
     pub installed: Func,
     /// Whether it was written again while it was in place. If the hook saved what it found, it now calls itself.
     pub attached_twice: bool,
+    /// Whether it was attached while its addon started, and so is attached anew by a reload.
+    pub is_from_init: bool,
+    /// Higher for a hook that was attached later.
+    pub sequence: u32,
 }
 
 impl Machine {
@@ -33,13 +39,13 @@ impl Machine {
         &self.hooks
     }
 
-    /// The record of raw hooks, for a host that attaches and detaches them itself.
-    pub fn hooks_mut(&mut self) -> &mut Vec<Hook> {
-        &mut self.hooks
-    }
-
     /// Notes a write to a function's global. Gives a warning if it attaches a hook for the second time.
-    pub(super) fn record_hook(&mut self, new: Hook) -> Option<String> {
+    pub(super) fn record_hook(&mut self, mut new: Hook) -> Option<String> {
+        self.roster.is_stale = true;
+        let all = self.hooks.iter().chain(self.addons().iter().flat_map(|loaded| &loaded.suspended));
+        new.sequence = all.clone().map(|hook| hook.sequence.saturating_add(1)).max().unwrap_or(0);
+        new.original =
+            all.into_iter().find(|hook| hook.global == new.global).map_or(new.original, |hook| hook.original);
         let chain = || self.hooks.iter().enumerate().filter(|(_, hook)| hook.global == new.global);
         let restored = chain().find(|(_, hook)| hook.displaced == new.installed).map(|(at, hook)| (at, hook.by));
         let repeated = chain().find(|(_, hook)| hook.installed == new.installed && hook.by == new.by).map(|(at, _)| at);

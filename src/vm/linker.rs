@@ -98,6 +98,7 @@ impl<H: Host> Linker<H> {
             linker.define(number, name, Body::Intrinsic(intrinsic));
         }
         super::multiprogs::register(&mut linker);
+        super::addons::register(&mut linker);
         linker
     }
 

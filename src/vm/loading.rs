@@ -7,6 +7,7 @@ use super::linker::{Body, Definition};
 use super::{Error, Host, Machine, Result, Vm};
 use crate::analysis::Module;
 use crate::isa::Meaning;
+use crate::link::mutator::{Addon, Origin};
 use crate::link::{ProgsId, Relocation, Sharing};
 use crate::text::Shown;
 use crate::value::{Func, Str, Type};
@@ -21,21 +22,31 @@ impl<H: Host> Vm<H> {
         self.init_progs(ProgsId::BASE)
     }
 
-    /// Links a plain addon, and runs its `FTE_init` and `init`. One that is loaded already is left as it is.
+    /// [Vets](Self::vet) and [loads](Self::load) an addon that has no manifest.
     pub fn load_addon(&mut self, module: Arc<Module>) -> Result<ProgsId, Error> {
-        if let Some(loaded) = self.machine.find_loaded(&module) {
-            return Ok(loaded);
+        let addon = Arc::new(Addon::new(module, None, Origin::Listed)?);
+        if self.machine.find_loaded(&addon.module).is_none() {
+            self.vet(std::slice::from_ref(&addon)).map_err(|refused| refused.error)?;
         }
-        let addon = self.link(module, Sharing::Plain)?;
-        self.init_progs(addon)?;
-        Ok(addon)
+        self.load(addon)
     }
 
-    /// Links an addon, and runs none of it. If that fails, nothing has changed.
+    /// Links a progs, runs none of it and attaches no hook that it declares. If that fails, nothing has changed.
     pub fn link(&mut self, module: Arc<Module>, sharing: Sharing) -> Result<ProgsId, Error> {
+        let bare = Addon { module, manifest: None, origin: Origin::Listed, hooks: Vec::new(), events: Vec::new() };
+        self.link_addon(sharing, Arc::new(bare), None)
+    }
+
+    /// Links a new addon, or the next version of the one with the number `replaced`.
+    pub(super) fn link_addon(
+        &mut self,
+        sharing: Sharing,
+        addon: Arc<Addon>,
+        replaced: Option<u32>,
+    ) -> Result<ProgsId, Error> {
         let mut plan = self.machine.plan.clone();
-        let addon = plan.add(module, sharing)?;
-        let unit = &plan.units()[addon.0 as usize];
+        let progs = plan.add(addon.module.clone(), sharing)?;
+        let unit = &plan.units()[progs.0 as usize];
         let mut strings = Vec::new();
         for &(_, relocation) in &unit.relocations {
             if let Relocation::String(offset) = relocation {
@@ -43,22 +54,22 @@ impl<H: Host> Vm<H> {
             }
         }
         self.machine.plan = plan;
-        self.install(addon, strings);
-        self.machine.watch_system_globals(addon);
-        self.machine.set_progs_number(ProgsId(addon.0 - 1), b"nextaddon", addon);
-        Ok(addon)
+        let number = self.machine.enrol(progs, addon, replaced);
+        self.install(progs, strings);
+        self.machine.watch_system_globals(progs);
+        for earlier in [number - 1, number] {
+            if let (Some(earlier), Some(next)) = (self.progs_numbered(earlier), self.progs_numbered(earlier + 1)) {
+                self.machine.set_progs_number(earlier, b"nextaddon", next);
+            }
+        }
+        Ok(progs)
     }
 
     /// Runs the `FTE_init` and `init` of a progs that the host has linked.
     pub fn init_progs(&mut self, progs: ProgsId) -> Result<()> {
         let previous = std::mem::replace(&mut self.last_initialised, progs);
         self.run_first_init(progs)?;
-        self.call_with_number(progs, "init", previous.0)
-    }
-
-    /// Runs every `initents`, in the order of loading. A progs that one of them loads does not get the call.
-    pub fn init_entities(&mut self) -> Result<()> {
-        (0..self.machine.progs().len() as u32).try_for_each(|progs| self.init_entities_of(ProgsId(progs)))
+        self.call_with_number(progs, "init", self.number_of(previous))
     }
 
     /// Runs the `initents` of one progs.
@@ -67,15 +78,18 @@ impl<H: Host> Vm<H> {
     }
 
     /// The function that spawns a class: the first `spawnfunc_CLASS` of any progs, or else the first `CLASS`.
-    /// Any other that it shadows is reported.
+    /// Any other that it shadows is reported, unless both are mutators' own.
     pub fn spawn_function(&mut self, class: &[u8]) -> Option<Func> {
         [&[b"spawnfunc_", class].concat()[..], class].into_iter().find_map(|name| {
             let machine = &self.machine;
-            let mut defined = machine.progs().iter().filter_map(|unit| Some((unit, machine.function(unit.id, name)?)));
+            let running = machine.running_progs().iter().map(|progs| &machine.progs()[progs.0 as usize]);
+            let mut defined = running.filter_map(|unit| Some((unit, machine.function(unit.id, name)?)));
             let (first, function) = defined.next()?;
             let shadowed =
                 defined.filter(|&(unit, other)| other != function && machine.function_progs(other) == Some(unit.id));
+            let is_mutator = |progs: ProgsId| machine.addon(progs).is_some_and(|loaded| loaded.addon.is_mutator());
             let warnings: Vec<String> = shadowed
+                .filter(|(unit, _)| !is_mutator(first.id) || !is_mutator(unit.id))
                 .map(|(unit, _)| {
                     let (own, winner) =
                         (unit.module.file_name().escape_debug(), first.module.file_name().escape_debug());
@@ -140,7 +154,15 @@ impl Machine {
     pub fn find_loaded(&self, module: &Module) -> Option<ProgsId> {
         let is_same =
             |other: &Module| other.name().eq_ignore_ascii_case(module.name()) && other.progs() == module.progs();
-        self.progs().iter().find(|unit| is_same(&unit.module)).map(|unit| unit.id)
+        self.progs().iter().find(|unit| !unit.is_retired && is_same(&unit.module)).map(|unit| unit.id)
+    }
+
+    /// The function that a map key names: that of the map's progs, of the base or of a plain addon, never a mutator's.
+    pub fn level_function(&self, name: &[u8]) -> Option<Func> {
+        let addons = || self.running_progs().iter().filter_map(|&progs| self.addon(progs));
+        let maps = addons().filter(|loaded| loaded.addon.origin == Origin::Map).map(|loaded| loaded.progs);
+        let plain = addons().filter(|loaded| loaded.addon.origin == Origin::Listed && !loaded.addon.is_mutator());
+        maps.chain([ProgsId::BASE]).chain(plain.map(|loaded| loaded.progs)).find_map(|progs| self.function(progs, name))
     }
 
     fn install_globals(&mut self, progs: ProgsId, strings: Vec<Str>) {
@@ -165,7 +187,7 @@ impl Machine {
 
     fn set_progs_number(&mut self, progs: ProgsId, name: &[u8], number: ProgsId) {
         if let Some((symbol, address)) = self.find_global(progs, name) {
-            self.memory.write(address, number_as(symbol.ty, number.0));
+            self.memory.write(address, number_as(symbol.ty, self.number_of(number)));
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::addons::{Roster, Wiring};
 use super::entities::Entities;
 use super::functions::Functions;
 use super::globals::SystemCopies;
@@ -31,11 +32,18 @@ pub struct Machine {
     /// The addresses of `self`, `other` and `time`.
     pub(super) always_shared: [u32; 3],
     pub(super) system_copies: SystemCopies,
+    /// The slot of `v_forward`.
+    pub(super) first_result: Option<u32>,
     pub(super) strings: Strings,
     pub(super) entities: Entities,
     pub(super) heap: Heap,
     pub(super) functions: Functions,
     pub(super) hooks: Vec<Hook>,
+    pub(super) roster: Roster,
+    pub(super) wiring: Wiring,
+    pub(super) last_initialised: ProgsId,
+    /// While there is one, no string is collected, since it may be needed again.
+    pub(super) open_checkpoints: u32,
     pub(super) helpers: Helpers,
     #[cfg(feature = "jit")]
     pub(super) tier: super::native::Tier,
@@ -70,11 +78,16 @@ impl Machine {
             linked_values: Vec::new(),
             always_shared: ALWAYS_SHARED.map(address),
             system_copies: SystemCopies::of(base),
+            first_result: super::context::first_result(base),
             strings: Strings::new(base.clone()),
             entities: Entities::default(),
             heap: Heap::default(),
             functions: Functions::default(),
             hooks: Vec::new(),
+            roster: Roster::new(),
+            wiring: Wiring::default(),
+            last_initialised: ProgsId::BASE,
+            open_checkpoints: 0,
             helpers,
             #[cfg(feature = "jit")]
             tier: super::native::Tier::default(),
@@ -102,7 +115,7 @@ impl Machine {
         &self.plan
     }
 
-    /// Every progs that is loaded, by number.
+    /// Every progs that has been linked. [`Self::running_progs`] has those that take part in the game.
     pub fn progs(&self) -> &[Unit] {
         self.plan.units()
     }
@@ -172,10 +185,15 @@ impl Machine {
 
     /// The globals, the entities and the heap.
     pub(super) fn regions_in_use(&self) -> impl Iterator<Item = &[u8]> {
+        self.spans_in_use().map(|(address, length)| self.memory.bytes(address, length as usize))
+    }
+
+    /// The address and length of each of those.
+    pub(super) fn spans_in_use(&self) -> impl Iterator<Item = (u32, u32)> {
         let layout = self.memory.layout;
         let planes = self.planes().map(|plane| (plane, self.memory.control().entity_limit));
         let others = [(layout.globals, 4 * self.plan.global_words()), (layout.heap, self.heap.top)];
-        others.into_iter().chain(planes).map(|(address, length)| self.memory.bytes(address, length as usize))
+        others.into_iter().chain(planes)
     }
 }
 

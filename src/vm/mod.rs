@@ -1,8 +1,11 @@
 //! Runs a game and its addons: memory, strings, entities, calls, faults and limits.
 
+mod addons;
 mod backtrace;
 mod call;
+mod checkpoint;
 mod config;
+mod context;
 mod entities;
 mod fault;
 mod functions;
@@ -26,6 +29,7 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+pub use addons::{HookChain, HookEntry, HookRole, Loaded, Refused, Standing};
 pub use config::{Config, Engine, Limits};
 pub use entities::Field;
 pub use fault::{Error, Fault, FaultKind, Frame, Position, Result};
@@ -53,6 +57,17 @@ pub trait Host: Sized + 'static {
     fn find_progs(&mut self, _name: &[u8]) -> Result<Arc<Module>, String> {
         Err("this host loads no further progs".to_owned())
     }
+
+    /// Whether the game has a file that a mutator's manifest requires.
+    fn has_file(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Notes whatever builtins can change in the host, before an addon is loaded or switched. If that fails, the
+    /// result is called to put it back.
+    fn checkpoint(&self) -> Box<dyn FnOnce(&mut Self)> {
+        Box::new(|_| {})
+    }
 }
 
 /// A host without data, whose warnings go to standard error.
@@ -73,7 +88,6 @@ pub struct Vm<H> {
     builtins: Vec<Arc<linker::Builtin<H>>>,
     /// What the random opcodes call.
     random_builtin: Option<Func>,
-    last_initialised: ProgsId,
     /// The hash of each thing that has been reported.
     reported: HashSet<u64>,
 }
@@ -90,7 +104,6 @@ impl<H: Host> Vm<H> {
             linker,
             builtins: Vec::new(),
             random_builtin: None,
-            last_initialised: ProgsId::BASE,
             reported: HashSet::default(),
         };
         vm.install(ProgsId::BASE, Vec::new());

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::{Error, Fault, Hook, Host, Linker, Machine, Result, Vm};
 use crate::analysis::{Module, Symbol};
 use crate::isa::MAX_ARGUMENTS;
-use crate::link::{MAX_PROGS, ProgsId, Sharing};
+use crate::link::mutator::{Addon, Origin};
+use crate::link::{MAX_PROGS, ProgsId};
 use crate::text::{Shown, suggestion};
 use crate::value::{Func, Pointer, Str, Type, Vec3, truncate};
 
@@ -34,14 +35,15 @@ pub fn progs_number(bits: u32) -> i32 {
 
 fn add_progs<H: Host>(vm: &mut Vm<H>, name: Str) -> Result<f32> {
     let name = vm.string(name).to_vec();
-    if let Some(loaded) = vm.progs().iter().find(|unit| unit.module.file_name().as_bytes() == name) {
-        return Ok(loaded.id.0 as f32);
+    if let Some(loaded) = vm.progs().iter().find(|unit| !unit.is_retired && unit.module.file_name().as_bytes() == name)
+    {
+        return Ok(vm.number_of(loaded.id) as f32);
     }
     vm.charge(LOAD_COST);
     let found = if name.is_empty() { Err("the name is empty".to_owned()) } else { vm.host.find_progs(&name) };
     let refusal = match found {
         Ok(module) => match vm.find_loaded(&module).map_or_else(|| link_and_start(vm, module), Ok) {
-            Ok(progs) => return Ok(progs.0 as f32),
+            Ok(progs) => return Ok(vm.number_of(progs) as f32),
             Err(Error::Fault(fault)) => return Err(fault),
             Err(error) => error.to_string(),
         },
@@ -52,7 +54,9 @@ fn add_progs<H: Host>(vm: &mut Vm<H>, name: Str) -> Result<f32> {
 }
 
 fn link_and_start<H: Host>(vm: &mut Vm<H>, module: Arc<Module>) -> Result<ProgsId, Error> {
-    let progs = vm.link(module, Sharing::Plain)?;
+    let addon = Arc::new(Addon::new(module, None, Origin::Listed)?);
+    vm.vet(std::slice::from_ref(&addon)).map_err(|refused| refused.error)?;
+    let progs = vm.link_addon(addon.sharing(), addon, None)?;
     vm.run_first_init(progs)?;
     Ok(progs)
 }
@@ -105,17 +109,26 @@ fn extern_set<H: Host>(vm: &mut Vm<H>) -> Result<()> {
     let is_function =
         found.symbol.ty == Type::Function && vm.progs()[found.progs.0 as usize].module.initial(found.symbol.slot) != 0;
     if is_function {
+        let (displaced, installed) = (vm.memory.read(found.address), vm.arg::<Func>(1));
         let hook = Hook {
             name: name.into(),
             target: found.progs,
             global: Pointer(found.address),
             by: vm.caller(),
-            displaced: vm.memory.read(found.address),
-            installed: vm.arg::<Func>(1),
+            displaced,
+            original: vm.plain_function(displaced),
+            installed,
             attached_twice: false,
+            is_from_init: false,
+            sequence: 0,
         };
         if let Some(warning) = vm.record_hook(hook) {
             vm.warn_once(warning);
+        }
+        // A hook that takes itself off puts back what it saved, which may be a link of the host's by now.
+        if !vm.hooks().iter().any(|hook| hook.installed == installed && hook.global.0 == found.address) {
+            let plain = vm.plain_function(installed);
+            vm.set_arg(1, plain);
         }
     } else if vm.may_be_system_copy(&found) {
         let name = name.into_owned();
@@ -154,12 +167,12 @@ impl Machine {
 
     /// Asks each progs that a number stands for, until one answers.
     fn search<T>(&self, number: i32, mut ask: impl FnMut(ProgsId) -> Option<T>) -> Option<T> {
-        let mut all = self.progs().iter().map(|unit| unit.id);
+        let mut all = self.running_progs().iter().copied();
         match number {
             CALLER => ask(self.caller()),
             FIRST => all.find_map(ask),
             LAST => all.rev().find_map(ask),
-            _ => all.nth(usize::try_from(number).ok()?).and_then(ask),
+            _ => self.progs_numbered(u32::try_from(number).ok()?).and_then(ask),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::value::{Pointer, Str, Value};
 const ALIGNMENT: u32 = 8;
 
 /// The heap's books. They are kept outside VM memory, where QuakeC cannot damage them.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Heap {
     /// The length of each block that is in use, by its offset.
     blocks: BTreeMap<u32, u32>,

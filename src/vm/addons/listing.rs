@@ -1,0 +1,103 @@
+//! The chains of a running game, for people.
+
+use std::fmt::{self, Display};
+
+use super::raw::RawChain;
+use super::wiring::Stage;
+use crate::link::ProgsId;
+use crate::link::mutator::{Chain, Link, Target};
+use crate::text::Shown;
+use crate::value::Func;
+use crate::vm::{Host, Machine, Vm};
+
+/// Everything that hooks one function, builtin or event. Its text is safe to print.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HookChain {
+    /// What is hooked.
+    pub name: String,
+    /// `function`, `builtin` or `event`.
+    pub kind: &'static str,
+    /// The wrappers and raw hooks, the innermost first, and then the listeners.
+    pub hooks: Vec<HookEntry>,
+}
+
+/// One hook in a [`HookChain`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HookEntry {
+    /// The name of its progs.
+    pub addon: String,
+    /// The name of its function.
+    pub function: String,
+    /// How it is attached.
+    pub role: HookRole,
+}
+
+/// How a hook is attached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HookRole {
+    /// As `wrap__NAME`.
+    Wrapper,
+    /// With `externset`.
+    Raw,
+    /// As `on__NAME`.
+    Listener,
+}
+
+impl Display for HookChain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.name, self.kind)?;
+        for HookEntry { addon, function, role } in &self.hooks {
+            let role = match role {
+                HookRole::Wrapper => "wraps",
+                HookRole::Raw => "raw hook",
+                HookRole::Listener => "listens",
+            };
+            write!(f, "\n  {addon:20} {role:9} {function}")?;
+        }
+        Ok(())
+    }
+}
+
+impl<H: Host> Vm<H> {
+    /// Every chain that has a hook, by name.
+    pub fn chains(&self) -> Vec<HookChain> {
+        let mut raw_chains = self.raw_chains();
+        let mut listed = Vec::new();
+        for chain in self.derive_chains().iter() {
+            listed.push(self.describe_chain(Some(chain), self.take_raw_chain(&mut raw_chains, chain).as_ref()));
+        }
+        listed.extend(raw_chains.iter().map(|raw| self.describe_chain(None, Some(raw))));
+        listed.retain(|chain| !chain.hooks.is_empty());
+        listed.sort_by(|a, b| a.name.cmp(&b.name));
+        listed
+    }
+}
+
+impl Machine {
+    fn describe_chain(&self, chain: Option<&Chain>, raw: Option<&RawChain>) -> HookChain {
+        let entry = |progs: ProgsId, function: Func, role: HookRole| HookEntry {
+            addon: self.progs()[progs.0 as usize].module.name().escape_debug().to_string(),
+            function: self.describe_function(function),
+            role,
+        };
+        let declared = |link: &Link, role| entry(link.progs, self.function_of(link.progs, link.hook.function), role);
+        let around = self.stages(chain, raw).into_iter().filter_map(|stage| match stage {
+            Stage::Wrapper(link) => Some(declared(link, HookRole::Wrapper)),
+            Stage::Raw(at) => {
+                let link = Some(&raw?.links[at]).filter(|link| link.is_on)?;
+                Some(entry(link.hook.by, link.hook.installed, HookRole::Raw))
+            }
+        });
+        let listeners = chain.into_iter().flat_map(|chain| &chain.listeners);
+        let name = chain.map(|chain| &chain.name).or(raw.map(|raw| &raw.links[0].hook.name));
+        HookChain {
+            name: name.map(|name| Shown(name).to_string()).unwrap_or_default(),
+            kind: match chain.map(|chain| &chain.target) {
+                Some(Target::Builtin(_)) => "builtin",
+                Some(Target::Host(_) | Target::Event(_)) => "event",
+                Some(Target::Function(..)) | None => "function",
+            },
+            hooks: around.chain(listeners.map(|link| declared(link, HookRole::Listener))).collect(),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The addons of a running game: which are on, their hooks, and switching and reloading them.
+//!
+//! Nothing here edits a chain. Each change updates the [`Roster`], and [`wiring`] derives every chain from that again.
+
+mod cleanup;
+mod events;
+mod faults;
+mod listing;
+mod raw;
+mod reloading;
+mod shims;
+mod switching;
+mod wiring;
+
+use std::sync::Arc;
+
+pub(super) use events::register;
+pub use listing::{HookChain, HookEntry, HookRole};
+pub use switching::Refused;
+pub(super) use wiring::Wiring;
+
+use super::{Fault, Hook, Machine};
+use crate::link::ProgsId;
+use crate::link::mutator::{Addon, AddonError, Chain, Lineup, Member};
+use crate::value::Func;
+
+/// Whether an addon takes part in the game.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// It is enabled, and its declared hooks will attach just before its `initents`.
+    Waiting,
+    /// It is enabled.
+    On,
+    /// It is switched off. It keeps its globals, and none of its code runs.
+    Off,
+}
+
+/// An addon in a VM.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    /// The number that QuakeC knows it by, which a reload keeps.
+    pub number: u32,
+    /// Where its present version is linked.
+    pub progs: ProgsId,
+    /// What it is.
+    pub addon: Arc<Addon>,
+    /// Whether it takes part.
+    pub standing: Standing,
+    /// The raw hooks that it had when it was switched off.
+    pub suspended: Vec<Hook>,
+    /// Its globals when its `init` returned. A reload keeps those that have changed since.
+    initial: Arc<[u8]>,
+}
+
+impl Loaded {
+    /// Whether it is not switched off.
+    pub fn is_enabled(&self) -> bool {
+        self.standing != Standing::Off
+    }
+
+    fn member(&self) -> Member {
+        Member { progs: self.progs, addon: self.addon.clone() }
+    }
+}
+
+/// The addons of a VM.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Roster {
+    /// By number, from 1.
+    addons: Vec<Loaded>,
+    /// The number of each progs that was ever linked, earlier versions included.
+    numbers: Vec<u32>,
+    /// The base, and the enabled addons in order.
+    running: Vec<ProgsId>,
+    /// What the attached addons declare. It is dropped when they change.
+    chains: Option<Arc<[Chain]>>,
+    /// Whether the `initents` have run.
+    has_started: bool,
+    /// Whether QuakeC has loaded or hooked something since the chains were wired.
+    pub is_stale: bool,
+    contains_faults: bool,
+    /// The faults that listeners had, until the outermost call returns and their addons can be switched off.
+    faults: Vec<(ProgsId, Fault)>,
+}
+
+impl Roster {
+    pub fn new() -> Self {
+        Self { numbers: vec![0], running: vec![ProgsId::BASE], ..Self::default() }
+    }
+}
+
+impl Machine {
+    /// Every addon, whether on or off, by number.
+    pub fn addons(&self) -> &[Loaded] {
+        &self.roster.addons
+    }
+
+    /// The addon with this name, in any letter case.
+    pub fn addon_named(&self, name: &str) -> Option<&Loaded> {
+        self.addons().iter().find(|loaded| loaded.addon.is_called(name))
+    }
+
+    /// The addon that a progs is, or was before a reload.
+    pub fn addon(&self, progs: ProgsId) -> Option<&Loaded> {
+        self.addons().get((self.number_of(progs) as usize).checked_sub(1)?)
+    }
+
+    /// The base, and then the addons that are enabled, in the order of their hooks.
+    pub fn running_progs(&self) -> &[ProgsId] {
+        &self.roster.running
+    }
+
+    /// The number that QuakeC knows a progs by. It differs from its [`ProgsId`] only after a reload or a failed load.
+    pub fn number_of(&self, progs: ProgsId) -> u32 {
+        self.roster.numbers.get(progs.0 as usize).copied().unwrap_or(u32::MAX)
+    }
+
+    /// The progs that QuakeC knows by this number.
+    pub fn progs_numbered(&self, number: u32) -> Option<ProgsId> {
+        number.checked_sub(1).map_or(Some(ProgsId::BASE), |at| Some(self.addons().get(at as usize)?.progs))
+    }
+
+    /// The progs on whose behalf the running builtin works. That is its caller, except that a wrapper of a builtin
+    /// calls on for the game: what `parent__spawn` gives is not the mutator's.
+    pub fn principal(&self) -> ProgsId {
+        let (progs, statement) = self.call_site();
+        let calls_on = |loaded: &Loaded| {
+            let callee = loaded.addon.module.code().get(statement as usize).map(|call| call.operands[0]);
+            loaded.addon.hooks.iter().any(|hook| hook.parent.is_some() && hook.parent == callee)
+        };
+        if self.addon(progs).is_some_and(calls_on) { ProgsId::BASE } else { progs }
+    }
+
+    /// Notes a progs that was just linked: a new addon, or the next version of the one with this number.
+    pub(super) fn enrol(&mut self, progs: ProgsId, addon: Arc<Addon>, replaced: Option<u32>) -> u32 {
+        let number = replaced.unwrap_or(self.addons().len() as u32 + 1);
+        self.roster.numbers.resize(progs.0 as usize, u32::MAX);
+        self.roster.numbers.push(number);
+        if replaced.is_some() {
+            let loaded = self.loaded_mut(progs);
+            (loaded.progs, loaded.addon) = (progs, addon);
+        } else {
+            let (standing, suspended, initial) = (Standing::Waiting, Vec::new(), Arc::default());
+            self.roster.addons.push(Loaded { number, progs, addon, standing, suspended, initial });
+        }
+        self.reorder();
+        number
+    }
+
+    fn loaded_mut(&mut self, progs: ProgsId) -> &mut Loaded {
+        let number = self.number_of(progs);
+        &mut self.roster.addons[number as usize - 1]
+    }
+
+    fn set_standing(&mut self, progs: ProgsId, standing: Standing) {
+        let was_enabled = self.loaded_mut(progs).is_enabled();
+        self.loaded_mut(progs).standing = standing;
+        (self.roster.chains, self.roster.is_stale) = (None, true);
+        if was_enabled != (standing != Standing::Off) {
+            self.reorder();
+        }
+    }
+
+    fn enabled_members(&self) -> Vec<Member> {
+        self.addons().iter().filter(|loaded| loaded.is_enabled()).map(Loaded::member).collect()
+    }
+
+    fn lineup(&self, members: Vec<Member>) -> Result<Lineup, AddonError> {
+        Lineup::new(self.progs()[0].module.clone(), members)
+    }
+
+    /// Addons are vetted before they are enabled, so there is a cycle only if a host has skipped that.
+    fn reorder(&mut self) {
+        let lineup = self.lineup(self.enabled_members());
+        let members = lineup.map_or_else(|_| self.enabled_members(), |lineup| lineup.members().to_vec());
+        self.roster.running = [ProgsId::BASE].into_iter().chain(members.iter().map(|member| member.progs)).collect();
+        (self.roster.chains, self.roster.is_stale) = (None, true);
+    }
+
+    fn function_of(&self, progs: ProgsId, index: u32) -> Func {
+        self.progs()[progs.0 as usize].function(index)
+    }
+
+    fn address_of(&self, progs: ProgsId, slot: u32) -> u32 {
+        self.address(&self.progs()[progs.0 as usize], slot)
+    }
+
+    /// The globals of one progs, as bytes.
+    fn globals_of(&self, progs: ProgsId) -> &[u8] {
+        let unit = &self.progs()[progs.0 as usize];
+        self.memory.bytes(self.memory.layout.global(unit.first_global), 4 * unit.module.slot_count() as usize)
+    }
+}

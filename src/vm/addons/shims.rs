@@ -1,0 +1,145 @@
+//! The host's own links in a chain: one runs the listeners, and one carries arguments past a wrapper.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
+
+use crate::isa::{MAX_ARGUMENTS, RETURN_SLOT, argument_slot};
+use crate::link::ProgsId;
+use crate::link::mutator::{Chain, Target};
+use crate::value::{Func, Vec3};
+use crate::vm::{Host, Machine, Result, Vm};
+
+const ARGUMENT_BYTES: usize = 12;
+
+/// The shims that have been made. A VM never drops a function, so each is made once.
+#[derive(Debug, Default)]
+pub(super) struct Shims {
+    nothing: Option<Func>,
+    /// By the hooked function and its listeners.
+    announcers: HashMap<(Func, Vec<Func>), (Func, Func)>,
+    /// By the wrapper.
+    bypasses: HashMap<Func, Bypass>,
+}
+
+/// Stands around a wrapper that could overwrite the arguments that it does not declare.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bypass {
+    /// Sets those arguments aside, and runs the wrapper.
+    pub entry: Func,
+    /// The wrapper's parent, which puts them back and calls `inner`.
+    pub exit: Func,
+    pub inner: Func,
+}
+
+#[derive(Clone, Copy)]
+struct Arguments {
+    bytes: [u8; ARGUMENT_BYTES * MAX_ARGUMENTS],
+    count: usize,
+}
+
+impl Arguments {
+    /// Those of the running shim. A host does not say how many it passes to a function, so `fixed` does.
+    #[inline]
+    fn of(machine: &Machine, fixed: Option<usize>) -> Self {
+        let mut arguments = Self { bytes: [0; _], count: fixed.unwrap_or(machine.arg_count()) };
+        let first = machine.memory.layout.global(argument_slot(0));
+        arguments.bytes.copy_from_slice(machine.memory.bytes(first, ARGUMENT_BYTES * MAX_ARGUMENTS));
+        arguments
+    }
+
+    #[inline]
+    fn restore_from(&self, first: usize, machine: &mut Machine) {
+        let bytes = &self.bytes[ARGUMENT_BYTES * first..];
+        let address = machine.memory.layout.global(argument_slot(first));
+        machine.memory.bytes_mut(address, bytes.len()).copy_from_slice(bytes);
+    }
+}
+
+fn fixed_count(chain: &Chain) -> Option<usize> {
+    matches!(chain.target, Target::Function(..)).then_some(chain.arguments)
+}
+
+impl<H: Host> Vm<H> {
+    /// What an event's chain ends in.
+    pub(super) fn nothing(&mut self) -> Result<Func> {
+        if let Some(nothing) = self.wiring.shims.nothing {
+            return Ok(nothing);
+        }
+        let nothing = self.add_function(b"(no handler)", |vm| {
+            vm.set_result(Vec3::default());
+            Ok(())
+        })?;
+        Ok(*self.wiring.shims.nothing.insert(nothing))
+    }
+
+    /// A routine that calls a socket and then the chain's listeners, and that socket.
+    pub(super) fn announcer(&mut self, chain: &Chain, original: Func) -> Result<(Func, Func)> {
+        let listeners =
+            chain.listeners.iter().map(|link| (link.progs, self.function_of(link.progs, link.hook.function)));
+        let listeners: Vec<(ProgsId, Func)> = listeners.collect();
+        let key = (original, listeners.iter().map(|&(_, listener)| listener).collect());
+        if let Some(&known) = self.wiring.shims.announcers.get(&key) {
+            return Ok(known);
+        }
+        let (inner, fixed) = (self.new_socket(original)?, fixed_count(chain));
+        let name = [b"(listeners of ", &*chain.name, b")"].concat();
+        let announcer = self.add_function(&name, move |vm| vm.announce(inner, &listeners, fixed))?;
+        self.wiring.shims.announcers.insert(key, (announcer, inner));
+        Ok((announcer, inner))
+    }
+
+    #[inline]
+    fn announce(&mut self, inner: Func, listeners: &[(ProgsId, Func)], fixed: Option<usize>) -> Result<()> {
+        let arguments = Arguments::of(self, fixed);
+        self.call_passing(inner, arguments.count)?;
+        let (mut result, context) = (self.result::<Vec3>(), self.save_context());
+        for &(progs, listener) in listeners {
+            if self.has_faulted(progs) {
+                continue;
+            }
+            arguments.restore_from(0, self);
+            // A function that returns nothing may leave the last result where it is.
+            self.machine.memory.write(self.machine.memory.layout.global(RETURN_SLOT), 0u32);
+            match self.call_passing(listener, arguments.count) {
+                Ok(()) if result.x == 0.0 && self.result::<f32>() != 0.0 => result = self.result(),
+                Ok(()) => {}
+                Err(fault) => self.put_aside(progs, fault)?,
+            }
+            self.restore_context(&context);
+        }
+        self.set_result(result);
+        Ok(())
+    }
+
+    pub(super) fn bypass(&mut self, chain: &Chain, wrapper: Func, declared: usize, original: Func) -> Result<Bypass> {
+        if let Some(&known) = self.wiring.shims.bypasses.get(&wrapper) {
+            return Ok(known);
+        }
+        let (inner, fixed) = (self.new_socket(original)?, fixed_count(chain));
+        let name = [b"(arguments of ", &*chain.name, b")"].concat();
+        // The arguments of the innermost call of the wrapper that is running.
+        let kept: Arc<Mutex<Option<Arguments>>> = Arc::default();
+        let swap = {
+            let kept = kept.clone();
+            move |new| std::mem::replace(&mut *kept.lock().unwrap_or_else(PoisonError::into_inner), new)
+        };
+        let entry = self.add_function(&name, move |vm| {
+            let outer = swap(Some(Arguments::of(vm, fixed)));
+            let outcome = vm.call(wrapper);
+            swap(outer);
+            outcome
+        })?;
+        let exit = self.add_function(&name, move |vm| {
+            let (arguments, passed) = (*kept.lock().unwrap_or_else(PoisonError::into_inner), vm.arg_count());
+            match arguments.filter(|arguments| arguments.count > passed.max(declared)) {
+                Some(arguments) => {
+                    arguments.restore_from(passed.max(declared), vm);
+                    vm.call_passing(inner, arguments.count)
+                }
+                None => vm.call_passing(inner, passed),
+            }
+        })?;
+        Ok(*self.wiring.shims.bypasses.entry(wrapper).or_insert(Bypass { entry, exit, inner }))
+    }
+}

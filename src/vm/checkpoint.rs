@@ -1,0 +1,57 @@
+//! Copies of a VM's state, to go back to when a change to its addons fails.
+
+use super::addons::Roster;
+use super::entities::Entities;
+use super::pointers::Heap;
+use super::{Hook, Machine};
+use crate::link::{PlanMark, ProgsId};
+
+/// Everything of a VM that QuakeC can change. It must be committed or rolled back.
+pub(super) struct Checkpoint {
+    plan: PlanMark,
+    /// The bytes at each address.
+    regions: Vec<(u32, Vec<u8>)>,
+    entities: Entities,
+    entity_limit: u32,
+    heap: Heap,
+    hooks: Vec<Hook>,
+    roster: Roster,
+    last_initialised: ProgsId,
+}
+
+impl Machine {
+    pub(super) fn checkpoint(&mut self) -> Checkpoint {
+        self.open_checkpoints += 1;
+        let copy = |(address, length): (u32, u32)| (address, self.memory.bytes(address, length as usize).to_vec());
+        Checkpoint {
+            plan: self.plan.mark(),
+            regions: self.spans_in_use().map(copy).collect(),
+            entities: self.entities.clone(),
+            entity_limit: self.memory.control().entity_limit,
+            heap: self.heap.clone(),
+            hooks: self.hooks.clone(),
+            roster: self.roster.clone(),
+            last_initialised: self.last_initialised,
+        }
+    }
+
+    pub(super) fn commit(&mut self, _: Checkpoint) {
+        self.open_checkpoints -= 1;
+    }
+
+    /// A progs that was linked since stays in memory, where nothing can reach it.
+    pub(super) fn roll_back(&mut self, checkpoint: Checkpoint) {
+        self.open_checkpoints -= 1;
+        for plane in self.planes() {
+            let length = self.memory.control().entity_limit;
+            self.memory.bytes_mut(plane, length as usize).fill(0);
+        }
+        for (address, bytes) in checkpoint.regions {
+            self.memory.bytes_mut(address, bytes.len()).copy_from_slice(&bytes);
+        }
+        self.plan.go_back_to(checkpoint.plan);
+        self.memory.control_mut().entity_limit = checkpoint.entity_limit;
+        (self.entities, self.heap, self.hooks) = (checkpoint.entities, checkpoint.heap, checkpoint.hooks);
+        (self.roster, self.last_initialised) = (checkpoint.roster, checkpoint.last_initialised);
+    }
+}
