@@ -1,5 +1,6 @@
 //! The intermediate representation that both engines run: one linked function as a list of instructions.
 
+use super::probe::Probe;
 use super::{Kind, Operation, Relation};
 
 /// Where a value is. One of several words continues in the places that follow.
@@ -159,6 +160,7 @@ pub enum Inst {
         callee: Place,
         arguments: u8,
     },
+    Probe(Probe),
     Return,
 }
 
@@ -198,7 +200,7 @@ impl Inst {
             }
             Self::CheckIndex { index, .. } => visit(index, Kind::Int),
             Self::Call { callee, .. } => visit(callee, Kind::Function),
-            Self::Label(_) | Self::Jump(_) | Self::Loop { .. } | Self::Return => {}
+            Self::Label(_) | Self::Jump(_) | Self::Loop { .. } | Self::Probe(_) | Self::Return => {}
         }
     }
 

@@ -10,6 +10,7 @@ pub mod lower;
 mod opcode;
 mod operation;
 mod optimize;
+pub mod probe;
 mod table;
 
 pub use decode::{Instruction, decode};

@@ -52,9 +52,11 @@ impl Backend {
     }
 
     pub fn compile(&mut self, jobs: impl Iterator<Item = Job>) -> Vec<Compiled> {
-        let defined: Vec<(Option<FuncId>, Job)> = jobs
+        let defined: Vec<(Option<FuncId>, u32, Job)> = jobs
             .map(|job| {
-                (self.define(self.runtime.entry.clone(), |builder, runtime| Emitter::emit(builder, runtime, &job)), job)
+                let id =
+                    self.define(self.runtime.entry.clone(), |builder, runtime| Emitter::emit(builder, runtime, &job));
+                (id, self.context.compiled_code().map_or(0, |code| code.buffer.total_size()), job)
             })
             .collect();
         let is_executable = self.module.finalize_definitions().is_ok();
@@ -62,7 +64,10 @@ impl Backend {
             // SAFETY: the function was defined with the signature of an `Entry`, and has been finalised.
             unsafe { std::mem::transmute::<*const u8, Entry>(self.module.get_finalized_function(id)) }
         };
-        defined.into_iter().map(|(id, job)| Compiled { job, entry: id.filter(|_| is_executable).map(entry) }).collect()
+        defined
+            .into_iter()
+            .map(|(id, bytes, job)| Compiled { job, bytes, entry: id.filter(|_| is_executable).map(entry) })
+            .collect()
     }
 
     /// Call it only once the VM has dropped its `Compiler`.

@@ -8,6 +8,7 @@ mod backend;
 mod calls;
 mod conditions;
 mod emitter;
+mod probes;
 mod values;
 
 use std::sync::mpsc::{self, Receiver, Sender};

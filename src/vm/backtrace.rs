@@ -172,6 +172,7 @@ impl Machine {
     #[cold]
     pub(super) fn take_fault(&mut self, locals: usize) -> Fault {
         self.restore_locals(locals);
+        self.abandon_probes();
         let fault = self.fault.take();
         if let Some(payload) = self.panic.take() {
             std::panic::resume_unwind(payload);

@@ -87,7 +87,7 @@ impl<H: Host> Vm<H> {
     }
 
     #[inline(never)]
-    fn enter_otherwise(&mut self, dispatch: Dispatch, fuel: Fuel, function: Func, site: Site) -> Fuel {
+    pub(super) fn enter_otherwise(&mut self, dispatch: Dispatch, fuel: Fuel, function: Func, site: Site) -> Fuel {
         match dispatch {
             Dispatch::Interpreted(_) if !self.machine.has_stack() => self.machine.trap(Trap::Stack, 0),
             Dispatch::Interpreted(code) => {
@@ -104,16 +104,19 @@ impl<H: Host> Vm<H> {
                 }
                 fuel
             }
-            Dispatch::Unlowered => match self.machine.code(self.machine.functions.target(function)) {
-                Ok(_) => self.enter(fuel, function, site),
-                Err(fault) => self.machine.raise(fault),
-            },
+            Dispatch::Probed(routine) => self.enter_probed(routine, fuel, function, site),
+            Dispatch::Unlowered => {
+                match self.machine.compiling(|vm| vm.code(vm.functions.target(function)).map(drop)) {
+                    Ok(()) => self.enter(fuel, function, site),
+                    Err(fault) => self.machine.raise(fault),
+                }
+            }
             _ => self.machine.raise(self.machine.bad_call(function, site)),
         }
     }
 
     #[inline]
-    fn run_builtin(&mut self, builtin: u32, fuel: Fuel, function: Func, site: Site) -> Fuel {
+    pub(super) fn run_builtin(&mut self, builtin: u32, fuel: Fuel, function: Func, site: Site) -> Fuel {
         (self.machine.fuel, self.machine.site) = (Fuel(fuel.0 - Fuel::price(BUILTIN_COST)), site);
         let (body, base): (*const Builtin<H>, _) = (&*self.builtins[builtin as usize], self.machine.memory.base());
         #[allow(unsafe_code)]
@@ -199,11 +202,11 @@ impl Machine {
     #[cfg_attr(not(feature = "jit"), allow(unused_variables))]
     pub(super) fn ask_for_native_code(&mut self, code: CodeRef, from: Option<Label>) -> Option<Entry> {
         #[cfg(feature = "jit")]
-        if self.config.engine != Engine::Interp {
-            let entry = self.compile(code.routine, from);
+        if self.config.engine != Engine::Interp && self.probes.mode != super::probes::Probing::Observing {
+            let entry = self.compiling(|vm| vm.compile(code.routine, from));
             // The next call should not have to wait for a loop to get hot again.
             if from.is_some() {
-                self.compile(code.routine, None);
+                self.compiling(|vm| vm.compile(code.routine, None));
             }
             code.wait_for(if entry.is_some() { 0 } else { WORK_BETWEEN_POLLS });
             return entry;

@@ -22,6 +22,8 @@ pub(super) enum Dispatch {
     Intrinsic(Intrinsic),
     /// The position of a closure among the VM's builtins.
     Builtin(u32),
+    /// This routine, which is a builtin, while it is profiled.
+    Probed(Func),
     /// QuakeC that has not been called yet.
     Unlowered,
     /// A builtin that the host lacks.
@@ -45,7 +47,21 @@ pub(super) struct Functions {
     frame_bytes: u32,
 }
 
+/// All the code of one way of probing, while another is in use.
+#[derive(Debug, Default)]
+pub(super) struct Shelved {
+    lowered: HashMap<Func, Arc<Code>>,
+    #[cfg(feature = "jit")]
+    jobs: super::native::Jobs,
+}
+
 impl Functions {
+    /// How a routine is called when nothing is profiled or redirected.
+    #[inline]
+    pub fn own_dispatch(&self, routine: Func) -> Dispatch {
+        self.routines[routine.0 as usize]
+    }
+
     #[inline]
     pub fn dispatch(&self, value: Func) -> &Dispatch {
         self.dispatch.get(value.0 as usize).unwrap_or(&Dispatch::Invalid)
@@ -136,8 +152,33 @@ impl Machine {
         }
     }
 
+    /// Takes all code out of use. [`Self::restore_code`] must follow, and the code must be kept as long as the VM.
+    pub(super) fn shelve_code(&mut self) -> Shelved {
+        #[cfg(feature = "jit")]
+        let jobs = self.take_jobs();
+        let lowered = std::mem::take(&mut self.functions.lowered);
+        lowered.keys().for_each(|routine| self.functions.routines[routine.0 as usize] = Dispatch::Unlowered);
+        Shelved {
+            lowered,
+            #[cfg(feature = "jit")]
+            jobs,
+        }
+    }
+
+    pub(super) fn restore_code(&mut self, shelved: Shelved) {
+        self.functions.lowered = shelved.lowered;
+        for (routine, code) in &self.functions.lowered {
+            self.functions.routines[routine.0 as usize] = Dispatch::Interpreted(CodeRef::to(code));
+        }
+        for value in (0..self.functions.routines.len() as u32).map(Func) {
+            self.publish_dispatch(value, self.functions.target(value));
+        }
+        #[cfg(feature = "jit")]
+        self.restore_jobs(shelved.jobs);
+    }
+
     fn publish_dispatch(&mut self, value: Func, routine: Func) {
-        let dispatch = self.functions.routines[routine.0 as usize];
+        let dispatch = self.with_probes(self.functions.own_dispatch(routine), routine);
         self.functions.dispatch[value.0 as usize] = dispatch;
         let entry = if let Dispatch::Native(entry) = dispatch { entry } else { self.helpers.call };
         let address = self.memory.layout.entries + value.0 * size_of::<usize>() as u32;

@@ -13,6 +13,7 @@ use super::hooks::Hook;
 use super::memory::{Layout, Memory};
 use super::native::{Fuel, Helpers, Site};
 use super::pointers::Heap;
+use super::probes::Probes;
 use super::services::SavedLocals;
 use super::strings::Strings;
 use super::{Config, Error, Fault};
@@ -45,6 +46,7 @@ pub struct Machine {
     /// While there is one, no string is collected, since it may be needed again.
     pub(super) open_checkpoints: u32,
     pub(super) helpers: Helpers,
+    pub(super) probes: Probes,
     #[cfg(feature = "jit")]
     pub(super) tier: super::native::Tier,
 
@@ -89,6 +91,7 @@ impl Machine {
             last_initialised: ProgsId::BASE,
             open_checkpoints: 0,
             helpers,
+            probes: Probes::default(),
             #[cfg(feature = "jit")]
             tier: super::native::Tier::default(),
             nesting: 0,

@@ -20,8 +20,10 @@ pub(crate) mod memory;
 mod multiprogs;
 pub(crate) mod native;
 mod pointers;
+mod probes;
 mod services;
 mod strings;
+mod trail;
 mod translate;
 
 use std::fmt;
@@ -40,6 +42,10 @@ pub(crate) use intrinsic::Intrinsic;
 pub use linker::{Definition, Linker, Outcome, Resolver, TypedBuiltin};
 pub use machine::Machine;
 pub use multiprogs::progs_number;
+#[cfg(feature = "jit")]
+pub use native::write_perf_map;
+pub use probes::{Event, Observer};
+pub use trail::{Mark, Trail};
 
 use crate::analysis::Module;
 pub use crate::link::{FieldInfo, ProgsId};

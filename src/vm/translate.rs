@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Machine;
+use super::probes::Probing;
 use crate::isa::Instruction;
 use crate::isa::ir::Body;
 use crate::isa::lower::{Context, Home, lower};
@@ -85,5 +86,9 @@ impl Context for Linked<'_> {
 
     fn is_fixed_field(&self, field: u32) -> bool {
         self.machine.memory.layout.is_fixed_field(field)
+    }
+
+    fn has_probes(&self) -> bool {
+        self.machine.probes.mode != Probing::Off
     }
 }

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 
 use super::ir::{Body, Inst, Label, Place, Service, Step};
 use super::optimize::optimize;
+use super::probe::{Probe, bracket, is_call};
 use super::{Instruction, Kind, Meaning, argument_slot};
 
 /// The most statements that a function may have and still be free to call.
@@ -56,6 +57,8 @@ pub trait Context {
     fn field_named(&self, name: &str) -> Option<u32>;
     /// Whether a field number needs no check at run time.
     fn is_fixed_field(&self, field: u32) -> bool;
+    /// Whether the function is being profiled.
+    fn has_probes(&self) -> bool;
 }
 
 /// Lowers and optimises a function.
@@ -70,6 +73,9 @@ pub fn lower(context: &impl Context) -> Body {
         for statement in block.clone() {
             lowering.previous = (statement > block.start).then(|| &context.code()[statement as usize - 1]);
             lowering.statement = statement;
+            if context.has_probes() && lowering.previous.is_none_or(is_call) {
+                lowering.emit(Inst::Probe(Probe::Run));
+            }
             lowering.instruction(&context.code()[statement as usize]);
         }
     }
@@ -179,6 +185,9 @@ impl<'a, C: Context> Lowering<'a, C> {
             self.body.entry_cost = statements;
         }
         optimize(&mut self.body, self.zero);
+        if self.context.has_probes() {
+            bracket(&mut self.body, self.context.entry());
+        }
         self.body
     }
 }

@@ -42,6 +42,7 @@ impl<H: Host> Vm<H> {
                     return (!left.is_negative()).then_some(());
                 }
             }
+            Stop::Report(probe, statement) => self.machine.report_probe(probe, at.code.routine, statement),
             Stop::Service { service, dst, a, b } => {
                 memory.set_word(dst, self.serve(service, memory.word(a), memory.word(b))?)
             }

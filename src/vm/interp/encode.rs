@@ -8,10 +8,12 @@ use super::cursor::Cursor;
 use super::op::{Op, Outcome};
 use crate::isa::Kind;
 use crate::isa::ir::{Body, Condition, FieldRef, Inst, Label, Place};
+use crate::isa::probe::Probe;
 use crate::value::Func;
 use crate::vm::memory::Layout;
 use crate::vm::native::{Fuel, Site};
-use crate::vm::{Engine, Fault, Machine, Result};
+use crate::vm::probes::Probing;
+use crate::vm::{Engine, Fault, Machine, Result, Trail};
 
 /// How many times over a function is interpreted before compiling it is likely to pay.
 const RUNS_BEFORE_COMPILING: u32 = 1500;
@@ -29,7 +31,8 @@ impl Code {
         let layout = machine.memory.layout;
         let first_statement = machine.plan.locate_function(routine).map_or(0, |(unit, _)| unit.first_statement);
         let values = body.registers.iter().map(|register| register.initial).collect();
-        let mut encoder = Encoder { layout, frame, values, label_positions: vec![None; body.labels as usize] };
+        let (label_positions, marks) = (vec![None; body.labels as usize], machine.probes.mode == Probing::Marking);
+        let mut encoder = Encoder { layout, frame, values, label_positions, marks };
         let steps = encoder.lay_out(&body);
         let mut ops: Vec<Op> = Vec::with_capacity(steps.len());
         for (position, step) in (0..).zip(steps.iter().map(|&step| step as usize)) {
@@ -77,6 +80,8 @@ struct Encoder {
     /// What the frame starts with: the registers, and then constants of the encoder's own.
     values: Vec<u32>,
     label_positions: Vec<Option<i32>>,
+    /// Whether probes keep a trail.
+    marks: bool,
 }
 
 impl Encoder {
@@ -87,6 +92,7 @@ impl Encoder {
             match step.inst {
                 Inst::Label(label) => self.label_positions[label as usize] = Some(steps.len() as i32),
                 Inst::Return if index > 0 && is_returned_move(body, index - 1) => {}
+                Inst::Probe(Probe::Enter) if self.marks => {}
                 _ => steps.push(index as u32),
             }
         }
@@ -156,6 +162,13 @@ impl Encoder {
                 let site = Site::new(first_statement + body.steps[step].statement, arguments);
                 Op::Call { callee: at(callee), site, count: Counter::default() }
             }
+            Inst::Probe(probe) => match first_statement + body.steps[step].statement {
+                statement if !self.marks => Op::Report { probe, statement },
+                statement => Op::Mark {
+                    word: Trail::word((probe == Probe::Run).then_some(statement)),
+                    is_free: body.entry_cost == 0,
+                },
+            },
             Inst::Return => Op::Return,
         }
     }

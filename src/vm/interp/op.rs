@@ -2,6 +2,7 @@
 
 use super::code::Counter;
 use crate::isa::ir::{Label, Service};
+use crate::isa::probe::Probe;
 use crate::isa::{Kind, Operation, Relation};
 use crate::vm::native::Site;
 
@@ -92,6 +93,9 @@ macro_rules! define_ops {
             CheckIndex { index: u32, first: i32, count: u32 },
             Service { service: Service, dst: u32, a: u32, b: u32 },
             Call { callee: u32, site: Site, count: Counter },
+            /// A probe that writes a word to the trail, and one that an observer is told of.
+            Mark { word: u32, is_free: bool },
+            Report { probe: Probe, statement: u32 },
             /// A move and then a return, as nearly every return is.
             ReturnWord { dst: u32, src: u32 },
             ReturnVector { dst: u32, src: u32 },

@@ -10,6 +10,7 @@ use super::cursor::Cursor;
 use super::op::{Op, with_specialised};
 use super::raw::{Raw, barrier};
 use crate::isa::ir::{Label, Service};
+use crate::isa::probe::Probe;
 use crate::isa::{Arith, Kind, Operation, RETURN_SLOT, Relation, argument_slot};
 use crate::value::{Func, Str, Vec3};
 use crate::vm::Machine;
@@ -24,6 +25,7 @@ pub(super) enum Stop {
     Call(Func, Site),
     /// It has jumped back to this label, and its function is due for native code.
     HotLoop(Label),
+    Report(Probe, u32),
     Service {
         service: Service,
         dst: u32,
@@ -199,6 +201,12 @@ pub(super) fn run(machine: &Machine, cursor: &mut Cursor) -> Stop {
                         _ => stop!(Stop::Call(function, site)),
                     }
                 }
+                Op::Mark { word, is_free } => {
+                    if let Some(trail) = &machine.probes.trail {
+                        trail.set_stretch(at.fuel, is_free, word);
+                    }
+                }
+                Op::Report { probe, statement } => stop!(Stop::Report(probe, statement)),
                 Op::ReturnWord { dst, src } => {
                     memory.copy(dst, Kind::Int, src);
                     leave!();

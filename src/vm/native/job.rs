@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Entry;
 use crate::isa::ir::{Body, Label};
 use crate::value::Func;
-use crate::vm::Intrinsic;
+use crate::vm::{Intrinsic, Trail};
 
 /// One piece of native code to make.
 #[derive(Debug)]
@@ -28,6 +28,8 @@ pub(crate) struct Node {
     pub guesses: Vec<Guess>,
     /// The class of each string literal that it compares with.
     pub text_classes: HashMap<u32, u32>,
+    /// What its probes write to, if it has any.
+    pub trail: Option<Arc<Trail>>,
 }
 
 /// What a call is expected to reach. The code checks that, unless the callee is a constant.
@@ -49,6 +51,8 @@ pub(crate) enum Callee {
 pub(crate) struct Compiled {
     pub job: Job,
     pub entry: Option<Entry>,
+    /// The length of its code.
+    pub bytes: u32,
 }
 
 impl Node {

@@ -4,13 +4,17 @@ mod helpers;
 #[cfg(feature = "jit")]
 mod job;
 #[cfg(feature = "jit")]
+mod perf_map;
+#[cfg(feature = "jit")]
 mod tier;
 
 pub(crate) use helpers::Helpers;
 #[cfg(feature = "jit")]
 pub(crate) use job::{Callee, Compiled, Guess, Job, Node};
 #[cfg(feature = "jit")]
-pub(super) use tier::Tier;
+pub use perf_map::write_perf_map;
+#[cfg(feature = "jit")]
+pub(super) use tier::{Jobs, Tier};
 
 /// How many words of arguments a backtrace shows.
 pub(crate) const SHOWN_ARGUMENT_WORDS: usize = 24;

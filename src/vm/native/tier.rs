@@ -22,13 +22,14 @@ const GUESSES: u32 = 3;
 
 /// A function, and the loop at which its code starts if that is not the top.
 type Key = (Func, Option<Label>);
+pub(crate) type Jobs = HashMap<Key, Option<Compiled>>;
 
 #[derive(Debug, Default)]
 pub(crate) struct Tier {
     /// Started by the first job.
     compiler: Option<Compiler>,
     /// Every job that was handed in, and its result once that is back.
-    jobs: HashMap<Key, Option<Compiled>>,
+    jobs: Jobs,
     /// How many IR instructions have been handed in.
     size: usize,
     /// For each statement that calls, how often its guesses were wrong.
@@ -45,9 +46,25 @@ impl Machine {
         while let Some(compiled) =
             self.tier.compiler.as_ref()?.finished(wait && matches!(self.tier.jobs.get(&key), Some(None)))
         {
+            self.add_to_perf_map(&compiled);
             self.install(compiled);
         }
         self.tier.jobs.get(&key)?.as_ref()?.entry
+    }
+
+    /// Waits for the compiler, and takes all that it has made.
+    pub(in crate::vm) fn take_jobs(&mut self) -> Jobs {
+        while self.tier.jobs.values().any(Option::is_none)
+            && let Some(compiled) = self.tier.compiler.as_ref().and_then(|compiler| compiler.finished(true))
+        {
+            self.install(compiled);
+        }
+        std::mem::take(&mut self.tier.jobs)
+    }
+
+    /// Puts native code back into use, unless what it has inlined was redirected meanwhile.
+    pub(in crate::vm) fn restore_jobs(&mut self, jobs: Jobs) {
+        jobs.into_values().flatten().for_each(|compiled| self.install(compiled));
     }
 
     /// How many functions run as native code.
@@ -94,7 +111,7 @@ impl Machine {
 
     fn hand_in(&mut self, (routine, from): Key) -> Option<()> {
         let code = self.code(routine).ok()?;
-        let (size, frame, limits) = (code.body.steps.len(), code.frame, self.config.limits);
+        let (size, frame, limits) = (code.body.size(), code.frame, self.config.limits);
         if size > limits.compiled_function_size || self.tier.size + size > limits.compiled_total_size {
             return None;
         }
@@ -147,7 +164,8 @@ impl Machine {
             guesses.extend(callee.map(|callee| Guess { step, value, callee }));
         }
         guesses.sort_by_key(|guess| guess.step);
-        Some(Node { routine, text_classes: self.text_classes(&body), body, first_statement, guesses })
+        let (text_classes, trail) = (self.text_classes(&body), self.probes.trail.clone());
+        Some(Node { routine, text_classes, body, first_statement, guesses, trail })
     }
 
     fn text_classes(&self, body: &Body) -> HashMap<u32, u32> {
@@ -170,7 +188,7 @@ impl Machine {
         if !(1..=2 * INLINED_FUNCTION_SIZE).contains(&statements) {
             return None;
         }
-        let size = self.code(routine).ok()?.body.steps.len();
+        let size = self.code(routine).ok()?.body.size();
         *allowance = allowance.checked_sub(size).filter(|_| size <= INLINED_FUNCTION_SIZE)?;
         self.plan_inlining(routine, depth + 1, allowance)
     }

@@ -1,0 +1,168 @@
+//! What a profiler needs of a VM.
+//!
+//! Profiled functions are lowered a second time, with [probes](Probe). The plain code waits unchanged until the
+//! profiler stops, and knows nothing of it.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use super::functions::{Dispatch, Shelved};
+use super::native::{Fuel, Site};
+use super::{Host, Machine, Trail, Vm};
+use crate::isa::probe::Probe;
+use crate::value::Func;
+
+/// Something that QuakeC does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// A function of QuakeC begins.
+    Enter(Func),
+    /// It runs the [stretch](crate::isa::probe::stretches) that starts at this one of all the statements.
+    Run(u32),
+    /// It returns.
+    Leave,
+    /// A builtin, or a function that the host added, begins.
+    EnterBuiltin(Func),
+    /// The last builtin to begin ends, and with it any QuakeC that faulted under it.
+    LeaveBuiltin,
+    /// The QuakeC that the host or the last builtin called has faulted.
+    Abandon,
+}
+
+/// Follows everything that QuakeC does.
+pub trait Observer: Any + Debug + Send {
+    /// Takes the next event.
+    fn observe(&mut self, machine: &Machine, event: Event);
+}
+
+/// What probes do in the code that is in use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Probing {
+    #[default]
+    Off,
+    Marking,
+    /// Such code is never compiled: the observer takes far longer than the interpreter does.
+    Observing,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Probes {
+    pub mode: Probing,
+    /// Compiled code holds its address, so it is never replaced.
+    pub trail: Option<Arc<Trail>>,
+    observer: Option<Box<dyn Observer>>,
+    /// The code of each mode that is not in use, so that starting and stopping again takes no more memory.
+    shelves: [Shelved; 3],
+}
+
+impl Machine {
+    /// Makes all code keep a trail, until [`Self::remove_probes`].
+    ///
+    /// # Panics
+    /// If QuakeC is running, as do [`Self::observe`] and [`Self::remove_probes`].
+    pub fn keep_trail(&mut self) -> Arc<Trail> {
+        let trail = self.probes.trail.get_or_insert_with(|| Arc::new(Trail::new(self.full_fuel))).clone();
+        self.switch_probes(Probing::Marking);
+        trail
+    }
+
+    /// Tells an observer of everything that QuakeC does, until [`Self::remove_probes`].
+    pub fn observe(&mut self, observer: Box<dyn Observer>) {
+        self.switch_probes(Probing::Observing);
+        self.probes.observer = Some(observer);
+    }
+
+    /// The observer, if it is a `T`.
+    pub fn observer<T: Observer>(&mut self) -> Option<&mut T> {
+        (&mut **self.probes.observer.as_mut()? as &mut dyn Any).downcast_mut()
+    }
+
+    /// Goes back to the plain code, and gives the observer if there was one.
+    pub fn remove_probes(&mut self) -> Option<Box<dyn Observer>> {
+        self.switch_probes(Probing::Off);
+        self.probes.observer.take()
+    }
+
+    /// Tells a sampler what the host does from now on, and gives what it did before.
+    #[inline]
+    pub fn replace_phase(&self, phase: u32) -> u32 {
+        self.probes.trail.as_ref().map_or(0, |trail| trail.replace_phase(phase))
+    }
+
+    /// Does work that a sampler is to charge to the compiler.
+    pub(super) fn compiling<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let phase = self.replace_phase(Trail::COMPILING);
+        let result = work(self);
+        self.replace_phase(phase);
+        result
+    }
+
+    fn switch_probes(&mut self, mode: Probing) {
+        assert!(self.nesting == 0, "profiling starts and stops between calls");
+        if mode != self.probes.mode {
+            self.probes.shelves[self.probes.mode as usize] = self.shelve_code();
+            self.probes.mode = mode;
+            let code = std::mem::take(&mut self.probes.shelves[mode as usize]);
+            self.restore_code(code);
+        }
+    }
+
+    /// How a routine is called in the present mode.
+    pub(super) fn with_probes(&self, dispatch: Dispatch, routine: Func) -> Dispatch {
+        match (dispatch, self.probes.mode) {
+            (Dispatch::Builtin(_), Probing::Marking | Probing::Observing)
+            | (Dispatch::Intrinsic(_), Probing::Observing) => Dispatch::Probed(routine),
+            _ => dispatch,
+        }
+    }
+
+    pub(super) fn report_probe(&mut self, probe: Probe, routine: Func, statement: u32) {
+        self.report(match probe {
+            Probe::Enter => Event::Enter(routine),
+            Probe::Run => Event::Run(statement),
+            Probe::Leave => Event::Leave,
+        });
+    }
+
+    /// Notes that a call from the host or a builtin has faulted.
+    pub(super) fn abandon_probes(&mut self) {
+        self.probes.trail.iter().for_each(|trail| trail.abandon(self.fuel));
+        self.report(Event::Abandon);
+    }
+
+    fn report(&mut self, event: Event) {
+        if let Some(mut observer) = self.probes.observer.take() {
+            observer.observe(self, event);
+            self.probes.observer = Some(observer);
+        }
+    }
+
+    /// A call that has all the fuel comes from no function, so it has no slot.
+    #[inline]
+    fn replace_builtin(&self, fuel: Fuel, builtin: Func) -> Func {
+        let trail = self.probes.trail.as_ref().filter(|_| fuel != self.full_fuel);
+        trail.map_or(Func::NULL, |trail| trail.replace_builtin(fuel, builtin))
+    }
+}
+
+impl<H: Host> Vm<H> {
+    /// Runs a builtin between its probes.
+    #[inline]
+    pub(super) fn enter_probed(&mut self, routine: Func, fuel: Fuel, function: Func, site: Site) -> Fuel {
+        let dispatch = self.machine.functions.own_dispatch(routine);
+        if let (Dispatch::Builtin(builtin), Probing::Marking) = (dispatch, self.machine.probes.mode) {
+            let outer = self.machine.replace_builtin(fuel, routine);
+            let left = self.run_builtin(builtin, fuel, function, site);
+            self.machine.replace_builtin(fuel, outer);
+            return left;
+        }
+        self.machine.report(Event::EnterBuiltin(routine));
+        let left = match dispatch {
+            Dispatch::Builtin(builtin) => self.run_builtin(builtin, fuel, function, site),
+            _ => self.enter_otherwise(dispatch, fuel, function, site),
+        };
+        self.machine.report(Event::LeaveBuiltin);
+        left
+    }
+}
