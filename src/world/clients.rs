@@ -1,5 +1,8 @@
 //! The players: joining, leaving, their keys, and what they are told.
 
+use std::net::SocketAddr;
+use std::time::Duration;
+
 use serde::Serialize;
 
 use super::Game;
@@ -52,6 +55,15 @@ pub struct Tally {
     pub damage_taken: f64,
 }
 
+/// How a player on the network is reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Connection {
+    /// Where it is.
+    pub address: SocketAddr,
+    /// How long a packet takes there and back.
+    pub ping: Duration,
+}
+
 /// A player who has a slot.
 #[derive(Clone, Debug)]
 pub struct Client {
@@ -61,6 +73,8 @@ pub struct Client {
     pub colors: u8,
     /// What decides its moves.
     pub driver: Driver,
+    /// Its connection, which a network server fills in.
+    pub connection: Option<Connection>,
     /// Whether it has entered the current level.
     pub in_game: bool,
     /// Its latest input.
@@ -122,6 +136,7 @@ impl Game {
             name: plain_name(name),
             colors: 0,
             driver,
+            connection: None,
             in_game: false,
             input: Input::default(),
             parms: Parms::default(),

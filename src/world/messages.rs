@@ -76,9 +76,9 @@ impl Buffer {
         self.raw(&number.to_le_bytes())
     }
 
-    /// Appends a coordinate, in eighths of a unit.
+    /// Appends a coordinate.
     pub fn coord(&mut self, coordinate: f32) -> &mut Self {
-        self.short(nearest(coordinate * 8.0))
+        self.short(coord_code(coordinate).into())
     }
 
     /// Appends three coordinates.
@@ -86,15 +86,25 @@ impl Buffer {
         self.coord(position.x).coord(position.y).coord(position.z)
     }
 
-    /// Appends an angle, in 256ths of a turn.
+    /// Appends an angle.
     pub fn angle(&mut self, degrees: f32) -> &mut Self {
-        self.byte(nearest(degrees * 256.0 / 360.0) as u8)
+        self.byte(angle_code(degrees))
     }
 
     /// Appends text and the zero that ends it.
     pub fn text(&mut self, text: &[u8]) -> &mut Self {
         self.raw(text).byte(0)
     }
+}
+
+/// A coordinate as it is sent, in eighths of a unit.
+pub fn coord_code(coordinate: f32) -> i16 {
+    nearest(coordinate * 8.0) as i16
+}
+
+/// An angle as it is sent, in 256ths of a turn.
+pub fn angle_code(degrees: f32) -> u8 {
+    nearest(degrees * 256.0 / 360.0) as u8
 }
 
 fn nearest(number: f32) -> i32 {
@@ -176,6 +186,12 @@ impl Messages {
         self.everyone = Mailbox { reliable: open.clone(), unreliable: open.clone(), sounds: Vec::new() };
         self.clients.fill(self.everyone.clone());
         self.multicast = open;
+    }
+
+    /// Empties every mailbox.
+    pub fn clear(&mut self) {
+        self.everyone.clear();
+        self.clients.iter_mut().for_each(Mailbox::clear);
     }
 
     pub(super) fn start_level(&mut self, slots: usize) {

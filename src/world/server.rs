@@ -212,7 +212,7 @@ impl Server {
     }
 
     /// Passes an error on, unless it is the fault of an addon that may be disabled: then the level restarts without it.
-    pub(super) fn survive(&mut self, mut outcome: Result<(), Error>) -> Result<(), Error> {
+    pub fn survive(&mut self, mut outcome: Result<(), Error>) -> Result<(), Error> {
         while let (Err(error), OnFault::Disable) = (&outcome, self.settings.on_fault) {
             let Error::Vm(vm::Error::Fault(fault)) = error else { break };
             let modules = fault.progs().map(|progs| &self.game.progs()[progs.0 as usize].module);

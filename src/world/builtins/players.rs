@@ -147,7 +147,7 @@ fn info_key(game: &mut Game, entity: Entity, key: Str) -> Result<Str> {
         (Some(client), b"name") => client.name.clone(),
         (Some(client), b"topcolor") => number(client.colors >> 4),
         (Some(client), b"bottomcolor" | b"team") => number(client.colors & 15),
-        (Some(_), b"ping") => number(0),
+        (Some(client), b"ping") => client.connection.map_or(0, |link| link.ping.as_millis()).to_string().into_bytes(),
         (Some(_), _) => Vec::new(),
     };
     game.intern(&value)

@@ -141,7 +141,11 @@ fn status(server: &mut Server, _: &Words<'_>) -> Outcome {
     _ = writeln!(text, "map:     {} at {:.1} s, {} entities", Shown(&level.name), level.time, game.entities().count());
     _ = writeln!(text, "players: {} of {slots}", taken.len());
     for (slot, client) in taken.into_iter().filter_map(|slot| Some((slot, game.client(slot)?))) {
-        let kind = if matches!(client.driver, Driver::Remote) { "" } else { "  bot" };
+        let kind = match (client.connection, &client.driver) {
+            (Some(link), _) => format!("  {}, {} ms", link.address, link.ping.as_millis()),
+            (None, Driver::Remote) => String::new(),
+            (None, _) => "  bot".to_owned(),
+        };
         let frags = game.at(game.player(slot), field::FRAGS);
         _ = writeln!(text, "{:3} {:16}{frags:5} frags{kind}", slot + 1, Shown(&client.name));
     }

@@ -29,6 +29,8 @@ pub struct Console {
     alias_bytes: usize,
     /// The rest of the queue is for the next frame.
     waiting: bool,
+    /// A person has typed the next commands, and is told of a mistake even if it is not the first time.
+    is_attended: bool,
 }
 
 impl Console {
@@ -150,6 +152,15 @@ impl Server {
         self.game.host.session.console.append(&[b"\n", line, b"\n"].concat())
     }
 
+    /// Runs a line that a person has typed, ahead of what is queued.
+    pub fn run_typed(&mut self, line: &[u8]) -> Result<(), Error> {
+        self.game.host.session.console.interject(line)?;
+        self.game.host.session.console.is_attended = true;
+        let outcome = self.run_console();
+        self.game.host.session.console.is_attended = false;
+        outcome
+    }
+
     /// Runs the queued commands, up to a `wait`. Each frame starts with this.
     #[inline]
     pub fn run_console(&mut self) -> Result<(), Error> {
@@ -160,6 +171,9 @@ impl Server {
             bytes_run += command.len() + 8;
             match self.execute(&Words::split(&command)) {
                 Ok(()) => {}
+                Err(Failure::Refused(reason)) if self.game.host.session.console.is_attended => {
+                    self.game.host.output.warn(&reason);
+                }
                 Err(Failure::Refused(reason)) => self.game.host.warn(&reason),
                 Err(Failure::Fatal(error)) => self.survive(Err(error))?,
             }

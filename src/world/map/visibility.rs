@@ -78,6 +78,14 @@ impl Visibility {
         self.any_leaf(self.root, bounds, &mut |leaf| seen.contains(leaf))
     }
 
+    /// Adds to a list the open leaves that a box reaches into.
+    pub fn add_leaves_in(&self, bounds: Bounds, leaves: &mut Vec<Leaf>) {
+        self.any_leaf(self.root, bounds, &mut |leaf| {
+            leaves.push(leaf);
+            false
+        });
+    }
+
     /// Whether `test` holds for one of the open leaves under node `at` that a box reaches into.
     fn any_leaf(&self, mut at: i32, bounds: Bounds, test: &mut impl FnMut(Leaf) -> bool) -> bool {
         while let Some(node) = self.nodes.get(at as usize) {
