@@ -13,6 +13,9 @@ use crate::isa::ir::{Body, Inst, Place};
 /// How many globals and how many entities are remembered.
 const REMEMBERED: usize = 12;
 
+/// What one use of a register says about its form.
+const VOTE: i32 = 64;
+
 /// QuakeC's accesses are checked by the code itself, and need not be aligned.
 pub(super) const ACCESS: MemFlagsData = MemFlagsData::new().with_notrap();
 
@@ -69,12 +72,13 @@ pub(super) struct Registers {
 impl Registers {
     pub fn new(body: &Body) -> Self {
         let mut float_votes = vec![0; body.registers.len()];
-        // Compilers copy anything as a float, so a move says nothing.
-        for step in body.steps.iter().filter(|step| !matches!(step.inst, Inst::Move { .. })) {
+        for step in &body.steps {
+            // Compilers copy anything as a float, so a move only breaks a tie.
+            let (as_float, as_other) = if matches!(step.inst, Inst::Move { .. }) { (1, 0) } else { (VOTE, -VOTE) };
             let mut vote = |place: Place, kind: Kind| {
                 let Place::Register(first) = place else { return };
                 let votes = &mut float_votes[first as usize..(first + kind.words()) as usize];
-                votes.iter_mut().for_each(|votes| *votes += if kind.is_float() { 1 } else { -1 });
+                votes.iter_mut().for_each(|votes| *votes += if kind.is_float() { as_float } else { as_other });
             };
             step.inst.for_each_read(&mut vote);
             step.inst.written().into_iter().for_each(|(place, kind)| vote(place, kind));
@@ -234,7 +238,7 @@ impl Emitter<'_, '_> {
     fn wants_float(&self, place: Place) -> Option<bool> {
         let Place::Register(register) = place else { return None };
         let votes = self.frame.registers.float_votes[register as usize];
-        (votes != 0).then_some(votes > 0)
+        (votes.abs() >= VOTE / 2).then_some(votes > 0)
     }
 
     pub fn load_word(&mut self, as_float: bool, address: Value, offset: u32) -> Word {

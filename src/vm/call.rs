@@ -19,8 +19,6 @@ const BUILTIN_COST: u32 = 32;
 const STACK_RESERVE: usize = 96 << 10;
 /// How much stack a thread is taken to have where the system does not say.
 const ASSUMED_STACK: usize = 512 << 10;
-/// How much work a function does between looking whether its native code is ready.
-const WORK_BETWEEN_POLLS: u32 = 4096;
 
 impl<H: Host> Vm<H> {
     /// Calls a function. Its arguments are set with [`Machine::set_arg`], and its result is [`Machine::result`].
@@ -203,15 +201,9 @@ impl Machine {
     pub(super) fn ask_for_native_code(&mut self, code: CodeRef, from: Option<Label>) -> Option<Entry> {
         #[cfg(feature = "jit")]
         if self.config.engine != Engine::Interp && self.probes.mode != super::probes::Probing::Observing {
-            let entry = self.compiling(|vm| vm.compile(code.routine, from));
-            // The next call should not have to wait for a loop to get hot again.
-            if from.is_some() {
-                self.compiling(|vm| vm.compile(code.routine, None));
-            }
-            code.wait_for(if entry.is_some() { 0 } else { WORK_BETWEEN_POLLS });
-            return entry;
+            return self.compiling(|machine| machine.tier_up(code, from));
         }
-        code.wait_for(WORK_BETWEEN_POLLS << 16);
+        code.wait_for(u32::MAX);
         None
     }
 

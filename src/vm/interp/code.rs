@@ -13,6 +13,12 @@ use crate::isa::ir::Body;
 use crate::value::Func;
 use crate::vm::native::Site;
 
+/// How much work a function of this many ops is interpreted for before compiling it is likely to pay.
+pub(super) fn break_even(ops: usize) -> u32 {
+    const RUNS: u32 = 1000;
+    (ops as u32).saturating_mul(RUNS)
+}
+
 #[derive(Debug)]
 pub(in crate::vm) struct Code {
     /// Every address in them is inside VM memory, every jump stays among them, and the last does not fall through.
@@ -68,6 +74,11 @@ impl Code {
     #[inline(always)]
     pub(super) fn site_before(&self, next: *const Op) -> Site {
         Site::new(self.first_statement + self.statement_before(next), 0)
+    }
+
+    #[cfg(feature = "jit")]
+    pub(in crate::vm) fn break_even(&self) -> u32 {
+        break_even(self.ops.len())
     }
 
     /// Each step that calls, and how often it has been interpreted.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Code;
-use super::code::Counter;
+use super::code::{Counter, break_even};
 use super::cursor::Cursor;
 use super::op::{Op, Outcome};
 use crate::isa::Kind;
@@ -15,8 +15,6 @@ use crate::vm::native::{Fuel, Site};
 use crate::vm::probes::Probing;
 use crate::vm::{Engine, Fault, Machine, Result, Trail};
 
-/// How many times over a function is interpreted before compiling it is likely to pay.
-const RUNS_BEFORE_COMPILING: u32 = 1500;
 /// The most work that a call counts as. Most calls of a large function run a small part of it.
 const MAX_CALL_WORK: u32 = 48;
 
@@ -51,7 +49,7 @@ impl Code {
         let kept: Box<[u32]> = kept.map(|(register, _)| frame + 4 * register).collect();
         let size = ops.len() as u32;
         let patience = match machine.config.engine {
-            Engine::Auto => size.saturating_mul(RUNS_BEFORE_COMPILING),
+            Engine::Auto => break_even(ops.len()),
             Engine::Jit => 0,
             Engine::Interp => u32::MAX,
         };

@@ -8,6 +8,7 @@ use crate::isa::ir::{Body, Inst, Label, Place};
 use crate::jit::Compiler;
 use crate::value::{Func, Str};
 use crate::vm::functions::Dispatch;
+use crate::vm::interp::CodeRef;
 use crate::vm::{Engine, Machine};
 
 /// How many IR instructions a function may have and be inlined, how many one job may gain that way, and how deep.
@@ -16,6 +17,10 @@ const INLINED_TOTAL_SIZE: usize = 240;
 const INLINED_DEPTH: usize = 12;
 /// How often a call must have been interpreted to be inlined.
 const INLINED_CALLS: u32 = 200;
+/// How many copies of a recursive function may be inside each other.
+const INLINED_RECURSION: usize = 3;
+/// How much work a function does between looking whether its native code is ready.
+const WORK_BETWEEN_POLLS: u32 = 4096;
 /// How often a guess may be wrong before its code is made again, and how many guesses a site gets.
 const MISSES_FOR_EACH_GUESS: u32 = 256;
 const GUESSES: u32 = 3;
@@ -30,6 +35,8 @@ pub(crate) struct Tier {
     compiler: Option<Compiler>,
     /// Every job that was handed in, and its result once that is back.
     jobs: Jobs,
+    /// The last job that starts at a loop.
+    resuming: Option<Key>,
     /// How many IR instructions have been handed in.
     size: usize,
     /// For each statement that calls, how often its guesses were wrong.
@@ -37,11 +44,31 @@ pub(crate) struct Tier {
 }
 
 impl Machine {
+    /// Takes the next step towards native code for a function that is hot, at its top or at a loop.
+    ///
+    /// Most hot loops are in short calls. So a loop gets code of its own only if its call goes on for long after the
+    /// function has been compiled.
+    pub(in crate::vm) fn tier_up(&mut self, code: CodeRef, from: Option<Label>) -> Option<Entry> {
+        let is_compiled =
+            matches!(self.tier.jobs.get(&(code.routine, None)), Some(Some(Compiled { entry: Some(_), .. })));
+        let resume = from.filter(|_| is_compiled);
+        let entry = self.compile(code.routine, resume);
+        code.wait_for(match (entry, resume) {
+            (None, _) => WORK_BETWEEN_POLLS,
+            (Some(_), None) => code.break_even(),
+            (Some(_), Some(_)) => 0,
+        });
+        entry.filter(|_| resume == from)
+    }
+
     /// Has a function compiled, from its top or from a loop, and gives the code if it is ready.
-    pub(in crate::vm) fn compile(&mut self, routine: Func, from: Option<Label>) -> Option<Entry> {
+    fn compile(&mut self, routine: Func, from: Option<Label>) -> Option<Entry> {
         let (key, wait) = ((routine, from), self.config.engine == Engine::Jit);
-        if !self.tier.jobs.contains_key(&key) {
+        // Polls fall on every loop of a nest in turn, and code for any one of them will do.
+        let is_resuming = || self.tier.resuming.is_some_and(|key| matches!(self.tier.jobs.get(&key), Some(None)));
+        if !self.tier.jobs.contains_key(&key) && (from.is_none() || !is_resuming()) {
             self.hand_in(key)?;
+            self.tier.resuming = from.map(|_| key).or(self.tier.resuming);
         }
         while let Some(compiled) =
             self.tier.compiler.as_ref()?.finished(wait && matches!(self.tier.jobs.get(&key), Some(None)))
@@ -117,7 +144,7 @@ impl Machine {
         }
         let mut allowance = INLINED_TOTAL_SIZE;
         let job =
-            Job { root: self.plan_inlining(routine, 0, &mut allowance)?, resume: from.map(|label| (label, frame)) };
+            Job { root: self.plan_inlining(routine, &[], &mut allowance)?, resume: from.map(|label| (label, frame)) };
         self.tier.size += size + INLINED_TOTAL_SIZE - allowance;
         self.tier.jobs.insert((routine, from), None);
         self.tier.compiler.get_or_insert_with(|| Compiler::start(self.memory.layout, self.helpers)).hand_in(job);
@@ -136,7 +163,8 @@ impl Machine {
         self.tier.jobs.insert((routine, from), Some(compiled));
     }
 
-    fn plan_inlining(&mut self, routine: Func, depth: usize, allowance: &mut usize) -> Option<Node> {
+    fn plan_inlining(&mut self, routine: Func, callers: &[Func], allowance: &mut usize) -> Option<Node> {
+        let callers = &[callers, &[routine]].concat();
         let first_statement = self.plan.locate_function(routine)?.0.first_statement;
         let code = self.code(routine).ok()?;
         let body = code.body.clone();
@@ -158,7 +186,7 @@ impl Machine {
             let is_hot = self.config.engine == Engine::Jit || count >= INLINED_CALLS;
             let callee = match *self.functions.dispatch(value) {
                 Dispatch::Intrinsic(intrinsic) => Some(Callee::Intrinsic(intrinsic)),
-                _ if is_hot && depth < INLINED_DEPTH => self.plan_callee(value, depth, allowance).map(Callee::Function),
+                _ if is_hot => self.plan_callee(value, callers, allowance).map(Callee::Function),
                 _ => None,
             };
             guesses.extend(callee.map(|callee| Guess { step, value, callee }));
@@ -180,17 +208,21 @@ impl Machine {
         literals.filter_map(|literal| Some((literal, self.lasting_class(Str(literal))?))).collect()
     }
 
-    fn plan_callee(&mut self, value: Func, depth: usize, allowance: &mut usize) -> Option<Node> {
+    fn plan_callee(&mut self, value: Func, callers: &[Func], allowance: &mut usize) -> Option<Node> {
         let routine = self.functions.target(value);
         let (unit, index) = self.plan.locate_function(routine)?;
         // Lowering a function only to find it too large would hold the game up.
         let statements: usize = unit.module.blocks(index).iter().map(ExactSizeIterator::len).sum();
-        if !(1..=2 * INLINED_FUNCTION_SIZE).contains(&statements) {
+        let copies = callers.iter().filter(|&&caller| caller == routine).count();
+        if !(1..=2 * INLINED_FUNCTION_SIZE).contains(&statements)
+            || callers.len() > INLINED_DEPTH
+            || copies == INLINED_RECURSION
+        {
             return None;
         }
         let size = self.code(routine).ok()?.body.size();
         *allowance = allowance.checked_sub(size).filter(|_| size <= INLINED_FUNCTION_SIZE)?;
-        self.plan_inlining(routine, depth + 1, allowance)
+        self.plan_inlining(routine, callers, allowance)
     }
 }
 
