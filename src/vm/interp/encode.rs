@@ -148,6 +148,12 @@ impl Encoder {
             Inst::FieldAddress { dst, entity, field } => {
                 Op::FieldAddress { dst: at(dst), entity: at(entity), field: self.field(field) }
             }
+            Inst::Load { kind, dst, pointer, index } if kind.bytes() == 4 => {
+                Op::LoadWord { dst: at(dst), pointer: at(pointer), index: at(index) }
+            }
+            Inst::Store { kind, pointer, index, src } if kind.bytes() == 4 => {
+                Op::StoreWord { src: at(src), pointer: at(pointer), index: at(index) }
+            }
             Inst::Load { kind, dst, pointer, index } => {
                 Op::Load { kind, dst: at(dst), pointer: at(pointer), index: at(index) }
             }

@@ -88,6 +88,8 @@ macro_rules! define_ops {
             LoadField { kind: Kind, dst: u32, entity: u32, field: u32 },
             StoreField { kind: Kind, src: u32, entity: u32, field: u32 },
             FieldAddress { dst: u32, entity: u32, field: u32 },
+            LoadWord { dst: u32, pointer: u32, index: u32 },
+            StoreWord { src: u32, pointer: u32, index: u32 },
             Load { kind: Kind, dst: u32, pointer: u32, index: u32 },
             Store { kind: Kind, src: u32, pointer: u32, index: u32 },
             CheckIndex { index: u32, first: i32, count: u32 },

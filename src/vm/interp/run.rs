@@ -91,6 +91,27 @@ pub(super) fn run(machine: &Machine, cursor: &mut Cursor) -> Stop {
             holds(machine, memory, Relation::$relation, Kind::$kind, $a, $b)
         };
     }
+    macro_rules! load {
+        ($kind:expr, $dst:expr, $pointer:expr, $index:expr) => {{
+            let (pointer, offset) = (memory.word($pointer), memory.word($index).wrapping_mul($kind.step()));
+            let address = pointer.wrapping_add(offset);
+            if !layout.is_in_reach(address, $kind.bytes()) {
+                stop!(Stop::ReadText { kind: $kind, dst: $dst, string: Str(pointer), offset });
+            }
+            memory.set($dst, $kind, widen($kind, memory.get(address, $kind)));
+        }};
+    }
+    macro_rules! store {
+        ($kind:expr, $src:expr, $pointer:expr, $index:expr) => {{
+            let address = memory.word($pointer).wrapping_add(memory.word($index).wrapping_mul($kind.step()));
+            match $kind.bytes() {
+                bytes if !layout.is_in_reach(address, bytes) => stop!(trap(Trap::Write, address)),
+                1 => memory.write(address, 0, memory.word($src) as u8),
+                2 => memory.write(address, 0, memory.word($src) as u16),
+                _ => memory.copy(address, $kind, $src),
+            }
+        }};
+    }
     macro_rules! leave {
         () => {{
             at.leave(memory);
@@ -161,23 +182,10 @@ pub(super) fn run(machine: &Machine, cursor: &mut Cursor) -> Stop {
                 Op::LoadField { kind, dst, entity, field } => memory.copy(dst, kind, field!(entity!(entity), field)),
                 Op::StoreField { kind, src, entity, field } => memory.copy(field!(writable!(entity), field), kind, src),
                 Op::FieldAddress { dst, entity, field } => memory.set_word(dst, field!(writable!(entity), field)),
-                Op::Load { kind, dst, pointer, index } => {
-                    let (pointer, offset) = (memory.word(pointer), memory.word(index).wrapping_mul(kind.step()));
-                    let address = pointer.wrapping_add(offset);
-                    if !layout.is_in_reach(address, kind.bytes()) {
-                        stop!(Stop::ReadText { kind, dst, string: Str(pointer), offset });
-                    }
-                    memory.set(dst, kind, widen(kind, memory.get(address, kind)));
-                }
-                Op::Store { kind, src, pointer, index } => {
-                    let address = memory.word(pointer).wrapping_add(memory.word(index).wrapping_mul(kind.step()));
-                    match kind.bytes() {
-                        bytes if !layout.is_in_reach(address, bytes) => stop!(trap(Trap::Write, address)),
-                        1 => memory.write(address, 0, memory.word(src) as u8),
-                        2 => memory.write(address, 0, memory.word(src) as u16),
-                        _ => memory.copy(address, kind, src),
-                    }
-                }
+                Op::LoadWord { dst, pointer, index } => load!(Kind::Int, dst, pointer, index),
+                Op::Load { kind, dst, pointer, index } => load!(kind, dst, pointer, index),
+                Op::StoreWord { src, pointer, index } => store!(Kind::Int, src, pointer, index),
+                Op::Store { kind, src, pointer, index } => store!(kind, src, pointer, index),
                 Op::CheckIndex { index, first, count } => {
                     if memory.word(index).wrapping_sub(first as u32) >= count {
                         stop!(trap(Trap::Index, memory.word(index)));

@@ -21,6 +21,8 @@ const INLINED_CALLS: u32 = 200;
 const INLINED_RECURSION: usize = 3;
 /// How much work a function does between looking whether its native code is ready.
 const WORK_BETWEEN_POLLS: u32 = 4096;
+/// About how much work is interpreted in the time that a job takes.
+const WORK_WHILE_CALLER_COMPILES: u32 = 1 << 20;
 /// How often a guess may be wrong before its code is made again, and how many guesses a site gets.
 const MISSES_FOR_EACH_GUESS: u32 = 256;
 const GUESSES: u32 = 3;
@@ -222,6 +224,10 @@ impl Machine {
         }
         let size = self.code(routine).ok()?.body.size();
         *allowance = allowance.checked_sub(size).filter(|_| size <= INLINED_FUNCTION_SIZE)?;
+        // Most likely it is hot because this caller is, and will need no code of its own once that is ready.
+        if self.config.engine == Engine::Auto && copies == 0 {
+            self.code(routine).ok()?.wait_for(WORK_WHILE_CALLER_COMPILES);
+        }
         self.plan_inlining(routine, callers, allowance)
     }
 }
