@@ -139,12 +139,14 @@ impl Target {
     /// Whether it has the builtin with this number, or with this name if the number is 0.
     ///
     /// There is no answer for [`Self::Multiprogs`], where the host's [`Linker`](vm::Linker) has it, nor for FTE's
-    /// builtins by name and its Hexen II ones.
+    /// builtins by name and those for Hexen II, client code and menus.
     pub fn has_builtin(self, game: Game, number: u32, name: &[u8]) -> Option<bool> {
         let is_quakeworld = game == Game::QuakeWorld;
         let tables: &[Numbers] = match self {
             Self::Multiprogs => return None,
-            Self::Fte if number == 0 || matches!(game, Game::Other(1..)) => return None,
+            Self::Fte if number == 0 || matches!(game, Game::Other(38488 | 26905 | 22390 | 52195 | 10020)) => {
+                return None;
+            }
             Self::QuakeSpasm if number == 0 => {
                 let is_named = |known: &str| name.strip_prefix(b"ex_") == Some(known.as_bytes());
                 return Some(QUAKESPASM_NAMES.split(' ').any(is_named));

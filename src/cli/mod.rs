@@ -1,5 +1,6 @@
 //! The `multiprogs` command: one module for each subcommand, and what they share.
 
+mod check;
 mod inspect;
 mod play;
 mod run;
@@ -24,6 +25,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Check(check::Check),
     Inspect(inspect::Inspect),
 }
 
@@ -31,6 +33,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(command) => command.execute(),
+        Command::Check(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
     };
     outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {

@@ -142,6 +142,7 @@ impl PlayOptions {
                 limits: Limits { loop_budget: self.loop_budget, ..Limits::default() },
             },
             on_fault: self.on_fault.unwrap_or_default(),
+            stand_ins: Vec::new(),
         })
     }
 

@@ -14,6 +14,7 @@ use bstr::ByteSlice;
 
 pub use error::{FormatError, Section};
 pub(crate) use layout::type_number;
+pub use read::is_compressed;
 
 use crate::value::Type;
 

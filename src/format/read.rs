@@ -52,6 +52,11 @@ impl Progs {
     }
 }
 
+/// Whether any section of a progs.dat is compressed.
+pub fn is_compressed(file: &[u8]) -> bool {
+    Reader::new(file).is_ok_and(|reader| reader.header[slot::COMPRESSED] != 0)
+}
+
 struct Reader<'a> {
     file: &'a [u8],
     format: Format,

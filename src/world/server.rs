@@ -62,6 +62,7 @@ impl Server {
         for folder in &settings.folders {
             session.files.add_folder(folder)?;
         }
+        session.stand_ins.clone_from(&settings.stand_ins);
         session.state.random = Random::new(settings.seed);
         session.state.data_folder.clone_from(&settings.data_folder);
         session.clients = vec![None; settings.players.min(Settings::MAX_PLAYERS)];

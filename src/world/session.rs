@@ -34,6 +34,8 @@ pub struct Session {
     pub server_flags: f32,
     /// The progs that have been verified, by the names and checksums of their files.
     progs: BTreeMap<(String, u32), Arc<Module>>,
+    /// See [`Settings::stand_ins`](super::Settings::stand_ins).
+    pub(super) stand_ins: Vec<(Arc<Module>, Arc<Module>)>,
     /// The 2021 re-release's texts by their keys, once a game has asked for one.
     pub(super) phrases: Option<BTreeMap<Vec<u8>, Vec<u8>>>,
     reported: BTreeSet<Vec<u8>>,
@@ -95,6 +97,7 @@ impl Default for Session {
             messages: Messages::default(),
             server_flags: 0.0,
             progs: BTreeMap::new(),
+            stand_ins: Vec::new(),
             phrases: None,
             reported: BTreeSet::new(),
         }
@@ -125,7 +128,12 @@ impl Session {
         let name = path.rsplit(['/', '\\']).next().unwrap_or(path).to_ascii_lowercase();
         Ok(match self.progs.entry((name, crc32fast::hash(bytes))) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => new.insert(Arc::new(Module::load(path, bytes, lines)?)).clone(),
+            Entry::Vacant(new) => {
+                let module = Module::load(path, bytes, lines)?;
+                let is_for_it = |own: &Module| own.name() == module.name() && own.progs() == module.progs();
+                let stand_in = self.stand_ins.iter().find(|(own, _)| is_for_it(own));
+                new.insert(stand_in.map_or_else(|| Arc::new(module), |(_, other)| other.clone())).clone()
+            }
         })
     }
 

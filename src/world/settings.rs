@@ -66,6 +66,8 @@ pub struct Settings {
     pub config: Config,
     /// What a failing addon does.
     pub on_fault: OnFault,
+    /// Pairs of progs: wherever one equal to the first is read, the second is played.
+    pub stand_ins: Vec<(Arc<Module>, Arc<Module>)>,
 }
 
 impl Settings {
@@ -88,6 +90,7 @@ impl Settings {
             cvars: Vec::new(),
             config: Config::default(),
             on_fault: OnFault::Stop,
+            stand_ins: Vec::new(),
         }
     }
 

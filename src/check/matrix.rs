@@ -1,0 +1,125 @@
+//! Checks many addons against many games, alone and in pairs.
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Checker, Finding, Library, Location, Report, Verdict, Wanted};
+
+/// Which addons fit which games.
+#[derive(Clone, Debug, Serialize)]
+pub struct Matrix {
+    /// The worst verdict in it.
+    pub verdict: Verdict,
+    /// The files of the addons.
+    pub addons: Vec<String>,
+    /// The results for each game.
+    pub bases: Vec<Column>,
+}
+
+/// The results for one game.
+#[derive(Clone, Debug, Serialize)]
+pub struct Column {
+    /// The game's file.
+    pub file: String,
+    /// What is found with no addon.
+    pub alone: Report,
+    /// What each addon adds to that. There are none if the game cannot be read.
+    pub addons: Vec<Combination>,
+    /// The pairs of addons that fit alone, and have errors or warnings together.
+    pub clashes: Vec<Combination>,
+}
+
+/// One or two addons on a game.
+#[derive(Clone, Debug, Serialize)]
+pub struct Combination {
+    /// Their files.
+    pub addons: Vec<String>,
+    /// What is found only with all of them.
+    #[serde(flatten)]
+    pub report: Report,
+}
+
+impl Matrix {
+    fn reports(&self) -> impl Iterator<Item = &Report> {
+        self.bases.iter().flat_map(|base| {
+            [&base.alone].into_iter().chain(base.addons.iter().chain(&base.clashes).map(|one| &one.report))
+        })
+    }
+
+    /// Every finding. One that holds on several games comes once.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        let mut seen = foldhash::HashSet::default();
+        let findings = self.reports().flat_map(|report| &report.findings);
+        findings.filter(move |finding| seen.insert((finding.rule, &finding.location, &finding.message)))
+    }
+}
+
+impl Checker {
+    /// Checks each addon, and each pair of them, on each game, in parallel. A game comes with its own folders.
+    pub fn matrix(&self, bases: &[(Wanted, Library)], addons: &[Wanted]) -> Matrix {
+        let bases = bases.par_iter().map(|(base, library)| self.column(library, base, addons)).collect();
+        let mut matrix = Matrix { verdict: Verdict::Fits, addons: addons.iter().map(file_of).collect(), bases };
+        matrix.verdict = matrix.reports().map(|report| report.verdict).max().unwrap_or(Verdict::Fits);
+        matrix
+    }
+
+    fn column(&self, library: &Library, base: &Wanted, addons: &[Wanted]) -> Column {
+        let alone = self.check(library, base, &[]);
+        let addons = if alone.progs.is_empty() { &[] } else { addons };
+        let combine = |chosen: &[usize], known: &[&Report]| {
+            let mut report = self.check(library, base, &with_requirements(library, addons, chosen));
+            report
+                .retain(|finding| !known.iter().flat_map(|known| &known.findings).any(|other| finding.is_same(other)));
+            Combination { addons: chosen.iter().map(|&index| file_of(&addons[index])).collect(), report }
+        };
+        let singles: Vec<Combination> =
+            (0..addons.len()).into_par_iter().map(|one| combine(&[one], &[&alone])).collect();
+        let fitting = || (0..addons.len()).filter(|&one| singles[one].report.verdict != Verdict::Fails);
+        let pairs: Vec<_> = fitting().flat_map(|a| fitting().filter(move |&b| a < b).map(move |b| (a, b))).collect();
+        let clashes = pairs.into_par_iter().filter_map(|(a, b)| {
+            // What is said of one addon may be worded differently when another is there.
+            let known = [&alone, &singles[a].report, &singles[b].report];
+            let is_known = |new: &Finding| {
+                known
+                    .iter()
+                    .flat_map(|known| &known.findings)
+                    .any(|old| old.rule == new.rule && old.location == new.location)
+            };
+            let in_order = |chosen: [usize; 2]| {
+                let mut pair = combine(&chosen, &known);
+                pair.report.retain(|finding| !is_known(finding));
+                pair
+            };
+            let [forward, backward] = [[a, b], [b, a]].map(in_order);
+            let worse = if backward.report.verdict > forward.report.verdict { backward } else { forward };
+            (worse.report.verdict >= Verdict::Warnings).then_some(worse)
+        });
+        let clashes = clashes.collect();
+        Column { file: alone.progs.first().cloned().unwrap_or_else(|| file_of(base)), alone, addons: singles, clashes }
+    }
+}
+
+/// The chosen addons, after those of the others that their manifests require.
+fn with_requirements(library: &Library, addons: &[Wanted], chosen: &[usize]) -> Vec<Wanted> {
+    let mut all: IndexSet<usize> = chosen.iter().copied().collect();
+    let mut next = 0;
+    while let Some(&index) = all.get_index(next) {
+        let manifest = library.open(&addons[index]).ok().and_then(|subject| subject.manifest.clone().ok()?);
+        for required in manifest.iter().flat_map(|manifest| &manifest.requires) {
+            let has_name =
+                |addon| library.open(addon).is_ok_and(|own| own.module.name().eq_ignore_ascii_case(&required.text));
+            all.extend(addons.iter().position(has_name));
+        }
+        next += 1;
+    }
+    all.iter().skip(chosen.len()).rev().chain(chosen).map(|&index| addons[index].clone()).collect()
+}
+
+fn file_of(wanted: &Wanted) -> String {
+    match wanted {
+        Wanted::File(path) => Location::of_file(&path.to_string_lossy()).file,
+        Wanted::InGame(name) => crate::text::Shown(name).to_string(),
+        Wanted::Mutator(name) => Location::of_file(name).file,
+    }
+}

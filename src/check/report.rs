@@ -1,0 +1,174 @@
+//! What a check finds. All text in it is safe to print.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::{Levels, Rule, Severity};
+
+/// One thing that was found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    /// The rule that found it.
+    pub rule: Rule,
+    /// Its weight.
+    pub severity: Severity,
+    /// What is wrong.
+    pub message: String,
+    /// Where.
+    pub location: Location,
+    /// Further facts.
+    pub notes: Vec<String>,
+    /// What to do about it.
+    pub help: String,
+    /// A command that shows it happening.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<String>,
+}
+
+impl Finding {
+    pub(super) fn new(rule: Rule, location: Location, message: impl Into<String>) -> Self {
+        let (severity, help) = (rule.severity(), rule.fix().to_owned());
+        Self { rule, severity, message: message.into(), location, notes: Vec::new(), help, replay: None }
+    }
+
+    pub(super) fn note(&mut self, note: impl Into<String>) -> &mut Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// Replaces the rule's general advice.
+    pub(super) fn help(&mut self, help: impl Into<String>) -> &mut Self {
+        self.help = help.into();
+        self
+    }
+
+    /// Whether the two are one fault, perhaps seen among different addons.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        self.rule == other.rule && self.location == other.location && self.message == other.message
+    }
+}
+
+/// A place in a progs or a manifest.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Location {
+    /// The progs or the manifest.
+    pub file: String,
+    /// The function.
+    pub function: Option<String>,
+    /// The statement.
+    pub statement: Option<u32>,
+    /// The line of QuakeC or of the manifest, if it is known.
+    pub source: Option<SourceLine>,
+}
+
+impl Location {
+    pub(super) fn of_file(file: &str) -> Self {
+        Self { file: file.replace(char::is_control, "?"), ..Self::default() }
+    }
+}
+
+/// A line of a text file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct SourceLine {
+    /// Where the file was found, or else the name that the compiler gave it.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u32,
+    /// What it says, if the file was found.
+    pub text: Option<String>,
+    /// The bytes of `text` that are meant.
+    #[serde(skip)]
+    pub span: Range<usize>,
+}
+
+/// The answer in a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Nothing was found.
+    Fits,
+    /// Nothing was found, but not everything could be checked.
+    Unchecked,
+    /// There are warnings.
+    Warnings,
+    /// There are errors.
+    Fails,
+}
+
+/// How many findings there are of each weight.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[allow(missing_docs)]
+pub struct Counts {
+    pub errors: usize,
+    pub warnings: usize,
+    pub unchecked: usize,
+    /// Those that were left out because their rules are allowed.
+    pub allowed: usize,
+}
+
+/// The outcome of a check.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Report {
+    /// The answer in a word.
+    pub verdict: Verdict,
+    /// The engine that it is about.
+    pub target: &'static str,
+    /// The files of the game and its addons, in the order of loading. Those that `addprogs` loads are among them.
+    pub progs: Vec<String>,
+    /// How many findings there are.
+    pub counts: Counts,
+    /// The findings, errors first.
+    pub findings: Vec<Finding>,
+}
+
+impl Report {
+    pub(super) fn new(target: &'static str, progs: Vec<String>) -> Self {
+        Self { verdict: Verdict::Fits, target, progs, counts: Counts::default(), findings: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, findings: impl IntoIterator<Item = Finding>, levels: &Levels) {
+        let mut seen = foldhash::HashSet::default();
+        for finding in findings {
+            if seen.insert((finding.rule, finding.location.clone(), finding.message.clone())) {
+                match levels.severity(finding.rule) {
+                    Some(severity) => self.findings.push(Finding { severity, ..finding }),
+                    None => self.counts.allowed += 1,
+                }
+            }
+        }
+        self.findings.sort_by_key(|finding| finding.severity);
+        self.retain(|_| true);
+    }
+
+    /// Drops findings, and brings the counts and the verdict up to date.
+    pub(super) fn retain(&mut self, keep: impl FnMut(&Finding) -> bool) {
+        self.findings.retain(keep);
+        let count = |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
+        let [errors, warnings, unchecked] = [Severity::Error, Severity::Warning, Severity::Unchecked].map(count);
+        self.counts = Counts { errors, warnings, unchecked, ..self.counts };
+        self.verdict = match self.findings.first().map(|worst| worst.severity) {
+            Some(Severity::Error) => Verdict::Fails,
+            Some(Severity::Warning) => Verdict::Warnings,
+            Some(Severity::Unchecked) => Verdict::Unchecked,
+            None => Verdict::Fits,
+        };
+    }
+}
+
+/// Joins items as `a, b and c`, and cuts a long list short.
+pub(super) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    const NAMED: usize = 6;
+    let mut items = items.into_iter();
+    let mut named: Vec<String> = items.by_ref().take(NAMED).map(|item| item.to_string()).collect();
+    let last = match items.count() {
+        0 => named.pop().unwrap_or_default(),
+        rest => format!("{rest} more"),
+    };
+    if named.is_empty() { last } else { format!("{} and {last}", named.join(", ")) }
+}
+
+/// `1 argument`, `2 arguments`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,181 @@
+//! Hooks and calls that do not agree with a function's parameters or result.
+
+use std::fmt::{self, Display};
+
+use foldhash::HashSet;
+
+use crate::analysis::trace::{Origin, Site, Use};
+use crate::check::Rule;
+use crate::check::context::{Context, Findings, Hook};
+use crate::check::lookup::{Invocation, agree};
+use crate::check::report::counted;
+use crate::check::search::Search;
+use crate::isa::{RETURN_SLOT, Role};
+use crate::link::mutator::{HookKind, Target};
+use crate::text::Shown;
+use crate::value::Type;
+
+struct Parameter {
+    words: u32,
+    /// As declared, or else as the function's code uses it.
+    ty: Option<Type>,
+    name: String,
+    is_read: bool,
+}
+
+impl Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.ty {
+            Some(ty) => f.write_str(format!("{ty} {}", self.name).trim_end()),
+            None => write!(f, "{}", counted(self.words as usize, "word")),
+        }
+    }
+}
+
+struct Signature {
+    name: String,
+    file: String,
+    parameters: Vec<Parameter>,
+}
+
+impl Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parameters: Vec<String> = self.parameters.iter().map(Parameter::to_string).collect();
+        write!(f, "{} has {}({})", self.file, self.name, parameters.join(", "))
+    }
+}
+
+impl Signature {
+    fn of(context: &Context, member: usize, function: u32) -> Self {
+        let subject = context.subject(member);
+        let module = &subject.module;
+        let declared = module.parameters(function).into_iter().zip(module.parameter_slots(function));
+        let parameters = declared.map(|(parameter, slots)| {
+            let uses = |slot| context.tracer(member).parameter_uses(function, slot);
+            let used_as = || {
+                let uses = uses(slots.start).into_iter();
+                let mut types = uses.filter_map(|found| if let Use::As(ty) = found { Some(ty) } else { None });
+                types.next().filter(|&ty| ty.words() == parameter.words && types.all(|other| other == ty))
+            };
+            let declared =
+                parameter.declared.filter(|(_, ty)| ty.words() == parameter.words || matches!(ty, Type::Other(_)));
+            let reads = |(role, slot): (Role, u32)| role.words_read() > 0 && slots.contains(&slot);
+            Parameter {
+                words: parameter.words,
+                ty: declared.map(|(_, ty)| ty).or_else(used_as),
+                name: declared.map(|(name, _)| Shown(name).to_string()).unwrap_or_default(),
+                is_read: module
+                    .instructions(function)
+                    .any(|(_, instruction)| instruction.roles().into_iter().any(reads)),
+            }
+        });
+        Self { name: subject.name_of(function), file: subject.file(), parameters: parameters.collect() }
+    }
+}
+
+pub(super) fn check(context: &Context, findings: &mut Findings) {
+    for hook in &context.hooks {
+        if let Target::Function(progs, function) = hook.target {
+            compare_hook(context, hook, (progs.0 as usize, function), findings);
+        }
+    }
+    let hooked: HashSet<_> = context.hooks.iter().map(|hook| (hook.member, hook.name)).collect();
+    for search in context.searches.iter().filter(|search| !search.lookup.invocations.is_empty() && !search.by_address) {
+        compare_calls(context, search, hooked.contains(&(search.member, search.name)), findings);
+    }
+    compare_externs(context, findings);
+}
+
+fn compare_hook(context: &Context, hook: &Hook, (member, function): (usize, u32), findings: &mut Findings) {
+    if !context.subject(member).has_code(function) || !context.subject(hook.member).has_code(hook.function) {
+        return;
+    }
+    let (own, wanted) = (Signature::of(context, hook.member, hook.function), Signature::of(context, member, function));
+    let differ = |(own, wanted): (&Parameter, &Parameter)| match own.ty.zip(wanted.ty) {
+        Some((own, wanted)) => !agree(own, wanted),
+        // Three words of unknown type may be a `__variant`.
+        None => own.words != wanted.words && [own, wanted].iter().all(|p| p.words != 3 || p.ty == Some(Type::Vector)),
+    };
+    let (name, hooked) = (&own.name, Shown(hook.name));
+    let message = if let Some(index) = own.parameters.iter().zip(&wanted.parameters).position(differ) {
+        let (own, wanted) = (&own.parameters[index], &wanted.parameters[index]);
+        format!("parameter {} of the hook {name} is `{own}`, and that of {hooked} is `{wanted}`", index + 1)
+    } else if own.parameters.len() > wanted.parameters.len() {
+        let count = counted(own.parameters.len(), "parameter");
+        format!("the hook {name} has {count}, and {hooked} has only {}", wanted.parameters.len())
+    } else if hook.kind == HookKind::Wrapper
+        && !context.subject(hook.member).has_result(hook.function)
+        && is_result_used(context, member, function)
+    {
+        format!("the hook {name} returns nothing, and the callers of {hooked} use its result")
+    } else {
+        return;
+    };
+    findings.add(Rule::WrongSignature, context.at_hook(hook), message).note(wanted.to_string());
+}
+
+fn is_result_used(context: &Context, member: usize, function: u32) -> bool {
+    let subject = context.subject(member);
+    let uses_result = |site: &Site| {
+        let uses = context.tracer(member).uses_after(*site, RETURN_SLOT);
+        uses.iter().any(|found| !matches!(found, Use::Lost))
+    };
+    subject.has_result(function) && subject.graph.callers(function).iter().any(uses_result)
+}
+
+/// A hook may leave arguments out when it calls on, as they pass through.
+fn compare_calls(context: &Context, search: &Search, is_hooked: bool, findings: &mut Findings) {
+    let Some((member, symbol)) = search.sole() else { return };
+    let Some(function) = context.function_in((member, symbol)).filter(|&f| context.subject(member).has_code(f)) else {
+        return;
+    };
+    let (wanted, subject) = (Signature::of(context, member, function), context.subject(search.member));
+    let may_run = |call: &&Invocation| context.reach[search.member].possible.contains(call.call.site.function as usize);
+    for invocation in search.lookup.invocations.iter().filter(may_run) {
+        // A variable that holds one of several functions is called as suits the one that it holds.
+        let is_only_callee = || {
+            search.lookup.reference.call == invocation.call
+                || context
+                    .tracer(search.member)
+                    .callees(&invocation.call)
+                    .iter()
+                    .filter(|origin| matches!(origin, Origin::Result(_)))
+                    .count()
+                    == 1
+        };
+        let fault = misfit(invocation, &wanted, is_hooked).filter(|_| search.lookup.reference.names.len() == 1);
+        if let Some(message) = fault.filter(|_| is_only_callee()) {
+            let location = subject.at(invocation.call.outermost(), search.name);
+            findings.add(Rule::WrongSignature, location, message).note(wanted.to_string());
+        }
+    }
+}
+
+fn compare_externs(context: &Context, findings: &mut Findings) {
+    for (member, subject) in context.subjects().filter(|(_, subject)| !subject.extern_calls.is_empty()) {
+        for (name, invocation) in &subject.extern_calls {
+            let defined = context.find_extern(member, name);
+            let may_run = context.reach[member].possible.contains(invocation.call.site.function as usize);
+            let Some((owner, function)) = defined.filter(|_| may_run) else { continue };
+            let wanted = Signature::of(context, owner, function);
+            let is_hooked = context.hooks.iter().any(|hook| hook.member == member && *hook.name == **name);
+            if let Some(message) = misfit(invocation, &wanted, is_hooked) {
+                findings
+                    .add(Rule::WrongSignature, subject.at(invocation.call.site, name), message)
+                    .note(wanted.to_string());
+            }
+        }
+    }
+}
+
+fn misfit(invocation: &Invocation, wanted: &Signature, may_be_short: bool) -> Option<String> {
+    let (name, given) = (&wanted.name, invocation.arguments.len());
+    let mut pairs = (1..).zip(invocation.arguments.iter().zip(&wanted.parameters));
+    let wrong_type = pairs.find_map(|(number, (given, parameter))| {
+        let ty = given.misfit(parameter.ty?)?;
+        Some(format!("argument {number} of {name} has type {ty}, and its parameter is `{parameter}`"))
+    });
+    let is_short = !may_be_short && wanted.parameters.iter().skip(given).any(|parameter| parameter.is_read);
+    let too_few = || format!("{name} is given {}, and takes {}", counted(given, "argument"), wanted.parameters.len());
+    wrong_type.or_else(|| is_short.then(too_few))
+}

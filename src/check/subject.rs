@@ -1,0 +1,205 @@
+//! One progs, with all that can be known about it alone. Any number of checks share it.
+
+use std::sync::{Arc, OnceLock};
+
+use fixedbitset::FixedBitSet;
+use foldhash::HashSet;
+
+use super::Location;
+use super::conditions::Conditional;
+use super::lookup::{Invocation, Lookup};
+use super::source::Sources;
+use crate::analysis::trace::{Call, CallGraph, Effects, Name, Site, Tracer};
+use crate::analysis::{Module, Usage, name_at};
+use crate::isa::{Kind, Meaning, Role};
+use crate::link::mutator::{AddonError, Manifest};
+use crate::text::Shown;
+use crate::value::Type;
+
+/// What runs before entities exist.
+pub(super) const STARTUP: [&str; 2] = ["FTE_init", "init"];
+/// How the classnames in maps begin.
+const CLASS_PREFIXES: &str = "spawnfunc_ worldspawn info_ item_ weapon_ ammo_ monster_ func_ trigger_ light misc_ \
+    path_ trap_ ambient_ target_ env_";
+/// How the names of functions that some engine calls begin.
+const CALLBACK_PREFIXES: [&str; 5] = ["SV_", "CSQC_", "m_", "GameCommand", "ConsoleCmd"];
+
+const ISFUNCTION: (u32, &str) = (607, "isfunction");
+
+#[derive(Debug)]
+pub(super) struct Subject {
+    pub module: Arc<Module>,
+    pub manifest: Result<Option<Manifest>, AddonError>,
+    pub manifest_text: Option<Vec<u8>>,
+    pub is_compressed: bool,
+    pub graph: CallGraph,
+    /// In the order of their statements.
+    pub lookups: Vec<Lookup>,
+    /// The calls of its `extern` functions, each with the name.
+    pub extern_calls: Vec<(Vec<u8>, Invocation)>,
+    /// The names whose presence the progs tests, and so can do without.
+    pub optional_names: HashSet<Vec<u8>>,
+    sources: Sources,
+    effects: Vec<OnceLock<Effects>>,
+    conditional: Vec<OnceLock<Conditional>>,
+}
+
+impl Subject {
+    pub fn new(module: Arc<Module>, sources: Sources) -> Self {
+        let tracer = Tracer::new(&module);
+        let lookups = Lookup::all(&tracer);
+        let tested = lookups.iter().filter(|lookup| lookup.is_tested).flat_map(Lookup::names);
+        let mut optional_names: HashSet<Vec<u8>> = tested.map(|name| bare(name).to_vec()).collect();
+        for &site in tracer.builtins(ISFUNCTION).flat_map(|builtin| tracer.graph().callers(builtin)) {
+            let names = tracer.names(&Call::at(site), 0..1).into_iter();
+            optional_names
+                .extend(names.filter_map(|name| if let Name::Known(name) = name { Some(name) } else { None }));
+        }
+        let functions = module.progs().functions.len();
+        Self {
+            manifest: Ok(None),
+            manifest_text: None,
+            is_compressed: false,
+            extern_calls: Invocation::of_externs(&tracer),
+            graph: tracer.into_graph(),
+            lookups,
+            optional_names,
+            sources,
+            effects: (0..functions).map(|_| OnceLock::new()).collect(),
+            conditional: (0..functions).map(|_| OnceLock::new()).collect(),
+            module,
+        }
+    }
+
+    /// Its file's name, for a sentence.
+    pub fn file(&self) -> String {
+        Location::of_file(self.module.file_name()).file
+    }
+
+    /// The functions that have code.
+    pub fn functions(&self) -> impl Iterator<Item = u32> + use<'_> {
+        (0..self.effects.len() as u32).filter(|&function| self.has_code(function))
+    }
+
+    pub fn has_code(&self, function: u32) -> bool {
+        !self.module.blocks(function).is_empty()
+    }
+
+    /// The function or builtin that a name stands for.
+    pub fn function(&self, name: &[u8]) -> Option<u32> {
+        self.graph.function_in(&self.module, self.module.global(name)?.slot)
+    }
+
+    /// Those of some functions that it has.
+    pub fn functions_named<'a>(&'a self, names: &'a [&str]) -> impl Iterator<Item = u32> + 'a {
+        names.iter().filter_map(|name| self.function(name.as_bytes()))
+    }
+
+    /// The name of a function, for a sentence.
+    pub fn name_of(&self, function: u32) -> String {
+        match self.module.function_name(function) {
+            b"" => format!("function {function}"),
+            name => Shown(name).to_string(),
+        }
+    }
+
+    pub fn effects(&self, function: u32) -> &Effects {
+        self.effects[function as usize].get_or_init(|| Effects::of(&self.module, function))
+    }
+
+    /// Whether a statement runs in only some calls of its function.
+    pub fn is_conditional(&self, Site { function, statement }: Site) -> bool {
+        let all = || Conditional::of(&self.module, function, |_| true);
+        self.conditional[function as usize].get_or_init(all).contains(statement)
+    }
+
+    /// The lookups whose names a function supplies.
+    pub fn lookups_in(&self, function: u32) -> impl Iterator<Item = &Lookup> {
+        let blocks = self.module.blocks(function);
+        let (start, end) = (blocks.first().map_or(0, |block| block.start), blocks.last().map_or(0, |block| block.end));
+        let first = self.lookups.partition_point(|lookup| lookup.site().statement < start);
+        let within = self.lookups[first..].iter().take_while(move |lookup| lookup.site().statement < end);
+        within.filter(move |lookup| lookup.site().function == function)
+    }
+
+    /// Whether the progs itself never calls or mentions a function.
+    pub fn is_unreferenced(&self, function: u32) -> bool {
+        self.graph.callers(function).is_empty() && !self.graph.is_mentioned(function)
+    }
+
+    /// Whether a map could name a function as a class, or some engine call it.
+    pub fn may_be_entered(&self, function: u32) -> bool {
+        let name = self.module.function_name(function);
+        let is_callback = || CALLBACK_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
+        self.is_unreferenced(function) && (self.module.parameter_slots(function).next().is_none() || is_callback())
+    }
+
+    /// Whether a function is named like a class, or else is unused here and works on `self`.
+    pub fn is_spawn_function(&self, function: u32) -> bool {
+        let name = self.module.function_name(function);
+        let works_on_self = || {
+            let this = self.module.global(b"self").map(|symbol| (Role::Read(Kind::Entity), symbol.slot));
+            !name.iter().any(u8::is_ascii_uppercase)
+                && self.module.instructions(function).any(|(_, instruction)| Some(instruction.roles()[0]) == this)
+        };
+        self.module.parameter_slots(function).next().is_none()
+            && (CLASS_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix.as_bytes()))
+                || (self.is_unreferenced(function) && works_on_self()))
+    }
+
+    /// The names of the functions that the engine calls in a game.
+    pub fn entry_points(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let functions =
+            self.module.game().system_globals().filter(|&(name, ty, _)| ty == Type::Function && name != "main");
+        functions.map(|(name, ..)| name)
+    }
+
+    /// All that is reachable from its start-up functions, and from those that something outside may enter.
+    pub fn reachable_alone(&self) -> FixedBitSet {
+        let roots = self.functions().filter(|&function| self.may_be_entered(function));
+        self.graph.reachable_from(roots.chain(self.functions_named(&STARTUP)))
+    }
+
+    /// Whether a function ever returns a value.
+    pub fn has_result(&self, function: u32) -> bool {
+        self.module.instructions(function).any(|(_, last)| last.meaning() == Meaning::Return && last.operands[0] != 0)
+    }
+
+    /// Whether any statement assigns a part of a global.
+    pub fn assigns(&self, slot: u32, ty: Type) -> bool {
+        (slot..slot + ty.words()).any(|slot| self.module.usage(slot).intersects(Usage::WRITTEN | Usage::ADDRESSED))
+    }
+
+    /// The file as a whole.
+    pub fn whole(&self) -> Location {
+        Location::of_file(self.module.file_name())
+    }
+
+    /// A statement, with `subject` marked in its line of source.
+    pub fn at(&self, site: Site, subject: &[u8]) -> Location {
+        let source = self.module.source_line(site.function, site.statement);
+        Location {
+            function: Some(self.name_of(site.function)),
+            statement: Some(site.statement),
+            source: source.filter(|&(_, line)| line > 0).map(|(file, line)| self.sources.line(file, line, subject)),
+            ..self.whole()
+        }
+    }
+
+    /// The head of a function.
+    pub fn at_function(&self, function: u32) -> Location {
+        let record = &self.module.progs().functions[function as usize];
+        let site = Site { function, statement: record.entry.max(0) as u32 };
+        let mut location = self.at(site, b"");
+        if let Some(first) = &location.source {
+            let (file, name) = (name_at(self.module.progs(), record.file), self.module.function_name(function));
+            location.source = Some(self.sources.head(file, first.line, name));
+        }
+        location
+    }
+}
+
+/// A name without the `&` that asks for its address.
+pub(super) fn bare(name: &[u8]) -> &[u8] {
+    name.strip_prefix(b"&").unwrap_or(name)
+}

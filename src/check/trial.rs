@@ -1,0 +1,168 @@
+//! Plays a game with its addons, to find what the files do not tell.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+
+use super::context::{Context, Findings};
+use super::probes::Probes;
+use super::report::counted;
+use super::{Checker, Finding, Library, Location, Report, Rule, Wanted};
+use crate::analysis::trace::Site;
+use crate::link::mutator::{HostEvent, Target};
+use crate::text::Shown;
+use crate::vm::{self, Fault};
+use crate::world::{Error, Output, Server, Settings};
+
+/// One match to play.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// What to play. Its game and addons must be those that are checked.
+    pub settings: Settings,
+    /// Console lines to run once the map is up.
+    pub exec: Vec<String>,
+    /// How many frames to play.
+    pub frames: u64,
+    /// How long each is, in seconds.
+    pub tick: f32,
+    /// The command that plays the same match, but for its number of frames.
+    pub command: String,
+}
+
+/// What came of a [`Trial`].
+struct Outcome {
+    /// How many frames were started.
+    frames: u64,
+    error: Option<Error>,
+    warnings: IndexSet<String>,
+    /// For each of the context's hooks, whether it ran.
+    fired: Vec<bool>,
+}
+
+/// Keeps a game's warnings, and drops what it prints.
+#[derive(Default)]
+struct Warnings(Mutex<IndexSet<String>>);
+
+impl Output for Warnings {
+    fn print(&self, _: &[u8]) {}
+
+    fn warn(&self, message: &str) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(message.to_owned());
+    }
+}
+
+impl Checker {
+    /// Like [`Self::check`], and also plays matches, in parallel. It reports their faults, and hooks that never ran.
+    pub fn check_and_play(&self, library: &Library, base: &Wanted, addons: &[Wanted], trials: &[Trial]) -> Report {
+        self.examine(library, base, addons, |context, known| {
+            let probes = Probes::new(context);
+            let outcomes: Vec<Outcome> = trials.par_iter().map(|trial| play(trial, &probes)).collect();
+            let mut findings = Findings::default();
+            let has_errors = known.iter().any(|finding| finding.severity == super::Severity::Error);
+            for (trial, outcome) in trials.iter().zip(&outcomes) {
+                report(context, trial, outcome, has_errors, &mut findings);
+            }
+            if let Some(first) = trials.first().filter(|_| outcomes.iter().all(|outcome| outcome.error.is_none())) {
+                idle_hooks(context, first, &outcomes, &mut findings);
+            }
+            findings.0
+        })
+    }
+}
+
+fn play(trial: &Trial, probes: &Probes) -> Outcome {
+    let warnings = Arc::new(Warnings::default());
+    let (mut frames, mut fired) = (0, probes.untold());
+    let mut run = || {
+        let settings = Settings { stand_ins: probes.stand_ins(), ..trial.settings.clone() };
+        let mut server = Server::start(settings, warnings.clone())?;
+        trial.exec.iter().try_for_each(|line| server.queue(line.as_bytes()))?;
+        server.run_console()?;
+        // A level's globals end with it, so they are read after every frame.
+        probes.read(&server.game, &mut fired);
+        while frames < trial.frames && !server.has_quit() {
+            frames += 1;
+            server.frame(trial.tick.into())?;
+            probes.read(&server.game, &mut fired);
+        }
+        Ok(())
+    };
+    let error = run().err();
+    let warnings = std::mem::take(&mut *warnings.0.lock().unwrap_or_else(PoisonError::into_inner));
+    Outcome { frames, error, warnings, fired }
+}
+
+fn replay(trial: &Trial, frames: u64) -> Option<String> {
+    Some(format!("{} --frames {frames}", trial.command))
+}
+
+fn report(context: &Context, trial: &Trial, outcome: &Outcome, has_errors: bool, findings: &mut Findings) {
+    for warning in &outcome.warnings {
+        let names = |file: &str| warning.contains(file.rsplit(['/', '\\']).next().unwrap_or(file));
+        if let Some((_, addon)) = context.subjects().skip(1).find(|(_, addon)| names(addon.module.file_name())) {
+            findings.add(Rule::RunWarning, addon.whole(), warning.clone()).replay = replay(trial, outcome.frames);
+        }
+    }
+    let finding: &mut Finding = match &outcome.error {
+        Some(Error::Vm(vm::Error::Fault(fault))) => {
+            let finding = findings.add(Rule::RunFault, locate(context, fault), fault.message().to_owned());
+            let backtrace = fault.to_string();
+            let lines = backtrace.strip_prefix(fault.message()).unwrap_or_default().trim().lines();
+            let when =
+                if outcome.frames == 0 { "as the map loads".into() } else { format!("in frame {}", outcome.frames) };
+            finding.note(format!("with seed {}, {when}", trial.settings.seed));
+            finding.note(Vec::from_iter(lines.map(str::trim)).join("\n"))
+        }
+        // Whatever keeps an addon from loading has been reported.
+        Some(Error::Vm(_) | Error::Load(_) | Error::File(_) | Error::NotFound { .. }) if has_errors => return,
+        Some(error) => {
+            findings.add(Rule::RunFault, context.subject(0).whole(), format!("the game cannot be played: {error}"))
+        }
+        None => return,
+    };
+    finding.replay = replay(trial, outcome.frames);
+}
+
+/// The innermost statement of an addon, or else of the game.
+fn locate(context: &Context, fault: &Fault) -> Location {
+    let mut places = fault.frames().iter().filter_map(|frame| {
+        let position = frame.position.as_ref()?;
+        let (member, subject) =
+            context.subjects().find(|(_, own)| is_same_file(own.module.file_name(), &position.file))?;
+        // The first statement of a hook has been moved to the end.
+        let moved = || {
+            subject
+                .function(frame.name.as_bytes())
+                .map(|own| subject.module.progs().functions[own as usize].entry as u32)
+        };
+        let statement =
+            Some(position.statement).filter(|&own| (own as usize) < subject.module.code().len()).or_else(moved)?;
+        Some((member, subject, Site { function: subject.module.function_at(statement)?, statement }))
+    });
+    let blamed = places.clone().find(|&(member, ..)| member > 0).or_else(|| places.next());
+    blamed.map_or_else(|| context.subject(0).whole(), |(_, subject, site)| subject.at(site, b""))
+}
+
+/// A file in a game folder goes by its name there in a run, and by its path here.
+fn is_same_file(path: &str, name: &str) -> bool {
+    std::path::Path::new(path).ends_with(name)
+}
+
+fn idle_hooks(context: &Context, trial: &Trial, outcomes: &[Outcome], findings: &mut Findings) {
+    // Simulated players neither chat nor give commands, and nothing is switched off.
+    let needs_people = |target: &Target| matches!(target, Target::Host(event) if *event != HostEvent::Enable);
+    for (index, hook) in context.hooks.iter().enumerate().filter(|(_, hook)| !needs_people(&hook.target)) {
+        if !outcomes.iter().any(|outcome| outcome.fired[index]) {
+            let (name, hooked) = (context.subject(hook.member).name_of(hook.function), Shown(hook.name));
+            let finding =
+                findings.add(Rule::IdleHook, context.at_hook(hook), format!("the hook {name} on {hooked} never ran"));
+            finding.note(format!(
+                "{} were played, with {}",
+                counted(outcomes.iter().map(|o| o.frames as usize).sum(), "frame"),
+                counted(outcomes.len(), "seed")
+            ));
+            finding.replay = replay(trial, outcomes[0].frames);
+        }
+    }
+}

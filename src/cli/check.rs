@@ -1,0 +1,281 @@
+//! `multiprogs check`.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, Parser, ValueEnum, value_parser};
+use serde::Serialize;
+
+use super::play::PlayOptions;
+use super::{Outcome, wrong_call};
+use crate::check::{
+    Checker, Finding, Levels, Library, Rule, Selector, Severity, Styled, Trial, Verdict, Wanted, sarif,
+};
+use crate::target::Target;
+use crate::world::folder_of;
+
+const GAME_FILES: [&str; 2] = ["progs.dat", "qwprogs.dat"];
+/// The progs of a game folder that are no addons.
+const OTHER_FILES: [&str; 2] = ["csprogs.dat", "menu.dat"];
+
+/// Say whether addons fit a game and each other
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  multiprogs check id1/progs.dat double_damage.dat force_field.dat
+  multiprogs check id1 --mutator instagib --run
+  multiprogs check id1/progs.dat addon.dat --target fte --deny warnings
+  multiprogs check --matrix old/progs.dat new/progs.dat addons/")]
+pub struct Check {
+    /// The game: a progs.dat or its folder
+    #[arg(required_unless_present = "rules")]
+    base: Option<PathBuf>,
+    /// Its addons, in the order of loading
+    #[arg(value_name = "ADDON")]
+    addons: Vec<PathBuf>,
+
+    /// A game folder, with its pak and pk3 files; repeatable, later ones win [default: the folder of BASE]
+    #[arg(long, value_name = "DIR")]
+    game: Vec<PathBuf>,
+    /// One more addon, as in run; repeatable
+    #[arg(long, value_name = "FILE")]
+    addon: Vec<PathBuf>,
+    /// Enable mutators/NAME.dat from the game folders, or a built-in one; repeatable
+    #[arg(long, value_name = "NAME")]
+    mutator: Vec<String>,
+    /// The engine that is to run it
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    target: Target,
+    /// Take the arguments as several games and a folder of addons, and try each addon and each pair on each game
+    #[arg(long, conflicts_with = "run")]
+    matrix: bool,
+
+    /// Leave a rule's findings out; also `warnings` or `unchecked`; repeatable
+    #[arg(short = 'A', long, value_name = "RULE", value_delimiter = ',', help_heading = "The report")]
+    allow: Vec<Selector>,
+    /// Make a rule's findings errors; also `warnings` or `unchecked`; repeatable
+    #[arg(short = 'D', long, value_name = "RULE", value_delimiter = ',', help_heading = "The report")]
+    deny: Vec<Selector>,
+    /// How the report is written
+    #[arg(long, value_enum, default_value_t, help_heading = "The report")]
+    format: Format,
+    /// List the rules
+    #[arg(long, exclusive = true, help_heading = "The report")]
+    rules: bool,
+
+    #[command(flatten)]
+    playing: Playing,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Playing")]
+struct Playing {
+    /// Also play with bots, and report faults and hooks that never run
+    #[arg(long)]
+    run: bool,
+    /// How many matches, each with another seed
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u64).range(1..=1000), requires = "run")]
+    seeds: u64,
+    /// The first seed
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "run")]
+    seed: u64,
+    /// The length of each match
+    #[arg(long, value_name = "N", default_value_t = 2400, requires = "run")]
+    frames: u64,
+    /// Simulated players
+    #[arg(long, value_name = "N", default_value_t = 4, requires = "run")]
+    bots: u8,
+    /// A BSP file, or a map in the game folders [default: the built-in arena]
+    #[arg(long, value_name = "NAME|FILE", requires = "run")]
+    map: Option<OsString>,
+    /// An entity list that replaces the map's
+    #[arg(long, value_name = "FILE", requires = "run")]
+    entities: Option<OsString>,
+    /// Set a cvar before loading; repeatable
+    #[arg(long, value_name = "CVAR=VALUE", requires = "run")]
+    set: Vec<OsString>,
+    /// Run a console line once the map is up; repeatable
+    #[arg(long, value_name = "LINE", requires = "run")]
+    exec: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// For programs
+    Json,
+    /// For editors and code scanning
+    Sarif,
+}
+
+/// A match is set up from the very arguments that replay it.
+#[derive(Parser)]
+struct Replay {
+    #[command(flatten)]
+    options: PlayOptions,
+}
+
+impl Check {
+    pub fn execute(self) -> Outcome {
+        let Some(base) = &self.base else {
+            print(RuleList)?;
+            return Ok(ExitCode::SUCCESS);
+        };
+        let checker = Checker::new(self.target, self.levels()?);
+        let verdict = if self.matrix {
+            let (bases, addons) = self.sort_out(base)?;
+            let bases = bases.iter().map(|base| self.open(base)).collect::<Outcome<Vec<_>>>()?;
+            let matrix = checker.matrix(&bases, &self.wanted(&addons));
+            self.write(&matrix, Styled(&matrix), matrix.findings())?;
+            matrix.verdict
+        } else {
+            let ((wanted, library), addons) = (self.open(base)?, self.wanted(&self.addons));
+            let report = match self.playing.run {
+                true => checker.check_and_play(&library, &wanted, &addons, &self.trials(base)?),
+                false => checker.check(&library, &wanted, &addons),
+            };
+            self.write(&report, Styled(&report), &report.findings)?;
+            report.verdict
+        };
+        Ok(if verdict == Verdict::Fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+
+    fn levels(&self) -> Outcome<Levels> {
+        if self.allow.iter().any(|selector| self.deny.contains(selector)) {
+            return Err(wrong_call("one rule is given to both --allow and --deny"));
+        }
+        let mut levels = Levels::default();
+        self.allow.iter().for_each(|&selector| levels.allow(selector));
+        self.deny.iter().for_each(|&selector| levels.deny(selector));
+        Ok(levels)
+    }
+
+    fn wanted(&self, files: &[PathBuf]) -> Vec<Wanted> {
+        let files = files.iter().chain(&self.addon).cloned().map(Wanted::File);
+        files.chain(self.mutator.iter().cloned().map(Wanted::Mutator)).collect()
+    }
+
+    /// A game, and its folders.
+    fn open(&self, base: &Path) -> Outcome<(Wanted, Library)> {
+        let own =
+            if base.is_dir() { Some(base) } else { (self.game.is_empty() && base.exists()).then(|| folder_of(base)) };
+        let library = Library::new(own.map(Path::to_owned).into_iter().chain(self.game.clone()).collect())?;
+        let wanted = match GAME_FILES.iter().find(|name| library.contains(name.as_bytes())) {
+            _ if !base.is_dir() => Wanted::File(base.to_owned()),
+            Some(name) => Wanted::InGame(name.as_bytes().to_vec()),
+            None => Wanted::File(base.join(GAME_FILES[0])),
+        };
+        Ok((wanted, library))
+    }
+
+    /// The games and the addons of a matrix. A folder that holds no game, or else the last, is one of addons.
+    fn sort_out(&self, first: &Path) -> Outcome<(Vec<PathBuf>, Vec<PathBuf>)> {
+        let all = [first.to_owned()].into_iter().chain(self.addons.clone());
+        let holds_game = |folder: &PathBuf| {
+            Library::new(vec![folder.clone()])
+                .is_ok_and(|own| GAME_FILES.iter().any(|name| own.contains(name.as_bytes())))
+        };
+        let (mut folders, mut bases): (Vec<PathBuf>, Vec<PathBuf>) =
+            all.partition(|path| path.is_dir() && !holds_game(path));
+        let has_others = !(self.addon.is_empty() && self.mutator.is_empty());
+        if folders.is_empty() && !has_others {
+            folders.extend(bases.pop_if(|last| last.is_dir()));
+        }
+        if bases.is_empty() || (folders.is_empty() && !has_others) {
+            return Err(wrong_call("--matrix needs one or more games, and then a folder of addons"));
+        }
+        let games: Vec<PathBuf> = bases.iter().filter_map(|base| base.canonicalize().ok()).collect();
+        let is_addon = |path: &PathBuf| {
+            let is_called = |name: &&str| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name));
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dat"))
+                && !GAME_FILES.iter().chain(&OTHER_FILES).any(is_called)
+                && path.canonicalize().is_ok_and(|path| path.is_file() && !games.contains(&path))
+        };
+        let mut addons = Vec::new();
+        for folder in folders {
+            let entries = folder.read_dir().map_err(|error| format!("{folder:?}: {error}"))?;
+            let mut found: Vec<PathBuf> =
+                entries.filter_map(|entry| Some(entry.ok()?.path())).filter(is_addon).collect();
+            if found.is_empty() {
+                return Err(format!("{folder:?} holds neither a game nor any addon's .dat file").into());
+            }
+            found.sort();
+            addons.append(&mut found);
+        }
+        Ok((bases, addons))
+    }
+
+    fn trials(&self, base: &Path) -> Outcome<Vec<Trial>> {
+        let playing = &self.playing;
+        let mut words: Vec<OsString> = vec!["run".into(), base.into()];
+        let mut add = |option: &str, values: Vec<OsString>| {
+            words.extend(values.into_iter().flat_map(|value| [option.into(), value]));
+        };
+        add("--game", self.game.iter().map(Into::into).collect());
+        add("--addon", self.addons.iter().chain(&self.addon).map(Into::into).collect());
+        add("--mutator", self.mutator.iter().map(Into::into).collect());
+        add("--map", playing.map.clone().into_iter().collect());
+        add("--entities", playing.entities.clone().into_iter().collect());
+        add("--set", playing.set.clone());
+        add("--exec", playing.exec.clone());
+        add("--bots", vec![playing.bots.to_string().into()]);
+        let trial = |offset| {
+            let words =
+                [words.clone(), vec!["--seed".into(), playing.seed.wrapping_add(offset).to_string().into()]].concat();
+            let options = Replay::try_parse_from(&words)?.options;
+            let mut settings = options.settings()?;
+            // A check leaves the game's files alone.
+            settings.data_folder = None;
+            let quoted = words.iter().map(|word| quote(&word.to_string_lossy()));
+            let command = format!("multiprogs {}", Vec::from_iter(quoted).join(" "));
+            Ok(Trial { settings, exec: options.exec, frames: playing.frames, tick: options.tick, command })
+        };
+        (0..playing.seeds).map(trial).collect()
+    }
+
+    fn write<'a>(
+        &self,
+        report: &impl Serialize,
+        text: impl Display,
+        findings: impl IntoIterator<Item = &'a Finding>,
+    ) -> io::Result<()> {
+        match self.format {
+            Format::Text => print(text),
+            Format::Json => print(serde_json::to_string_pretty(report)? + "\n"),
+            Format::Sarif => print(format_args!("{:#}\n", sarif(findings))),
+        }
+    }
+}
+
+fn print(text: impl Display) -> io::Result<()> {
+    let written = anstream::stdout().write_all(text.to_string().as_bytes());
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// A word as a shell reads it back.
+fn quote(word: &str) -> String {
+    let word = word.replace(char::is_control, "?");
+    let is_plain = !word.is_empty() && word.chars().all(|own| own.is_alphanumeric() || "_-./=:,+".contains(own));
+    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+struct RuleList;
+
+impl Display for RuleList {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        for rules in Rule::ALL.chunk_by(|a, b| a.severity() == b.severity()) {
+            f.write_str(match rules[0].severity() {
+                Severity::Error => "Errors\n",
+                Severity::Warning => "\nWarnings\n",
+                Severity::Unchecked => "\nCould not check\n",
+            })?;
+            rules.iter().try_for_each(|rule| writeln!(f, "  {rule:22}{}", rule.summary()))?;
+        }
+        Ok(())
+    }
+}
