@@ -1,0 +1,35 @@
+//! The benchmarks, as one binary. `cargo bench -- NAME` runs a group.
+
+#[allow(dead_code)]
+#[path = "../../tests/suite/vm/assembler.rs"]
+mod assembler;
+mod growth;
+mod kernels;
+mod matches;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use criterion::{Criterion, criterion_group, criterion_main};
+
+/// A file of this repository.
+fn own(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn brief() -> Criterion {
+    Criterion::default()
+        .sample_size(10)
+        .warm_up_time(Duration::from_millis(300))
+        .measurement_time(Duration::from_secs(1))
+}
+
+criterion_group! {
+    name = benches;
+    config = brief();
+    targets =
+        kernels::bench,
+        matches::bench,
+        growth::bench,
+}
+criterion_main!(benches);
