@@ -82,6 +82,7 @@ pub fn copy_entity(machine: &mut Machine, from: Entity) -> Result<Entity> {
         return Err(Fault::new("the target is the world, or was removed"));
     }
     machine.copy_fields(from, to);
+    machine.copy_dynamic_fields(from, to)?;
     Ok(to)
 }
 

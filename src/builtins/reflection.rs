@@ -67,7 +67,7 @@ fn function_named(machine: &Machine, name: &[u8]) -> Option<Func> {
     machine.running_progs().iter().find_map(|&progs| machine.function(progs, name))
 }
 
-fn is_set(machine: &Machine, entity: Entity, field: &FieldInfo) -> bool {
+pub fn is_set(machine: &Machine, entity: Entity, field: &FieldInfo) -> bool {
     (0..field.ty.words()).any(|word| machine.get(entity, Field::<u32>::at(field.offset + word)) != 0)
 }
 
@@ -92,7 +92,7 @@ pub fn push_entity(out: &mut Vec<u8>, machine: &Machine, entity: Entity) {
 }
 
 /// Appends a field's value in the form that [`set_value`] reads.
-fn push_value(out: &mut Vec<u8>, machine: &Machine, entity: Entity, ty: Type, offset: u32) {
+pub fn push_value(out: &mut Vec<u8>, machine: &Machine, entity: Entity, ty: Type, offset: u32) {
     let word: u32 = machine.get(entity, Field::at(offset));
     let is_whole = |value: f64| value == f64::from(value as i32);
     let push_real = |out: &mut Vec<u8>, value: f64| push_fixed(out, value, if is_whole(value) { 0 } else { 6 });
@@ -134,7 +134,7 @@ fn push_value(out: &mut Vec<u8>, machine: &Machine, entity: Entity, ty: Type, of
 }
 
 /// Sets a field from text, and says whether the text named something that exists.
-fn set_value(machine: &mut Machine, entity: Entity, ty: Type, offset: u32, text: &[u8]) -> Result<bool> {
+pub fn set_value(machine: &mut Machine, entity: Entity, ty: Type, offset: u32, text: &[u8]) -> Result<bool> {
     let word = match ty {
         Type::String => Some(new_string(machine, &unescaped(text))?.0),
         Type::Float => Some((parse_float(text) as f32).to_bits()),

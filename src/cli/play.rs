@@ -74,6 +74,9 @@ pub struct PlayOptions {
     #[arg(long, value_name = "N", default_value_t = Limits::default().loop_budget)]
     #[arg(value_parser = value_parser!(u64).range(1..), help_heading = "The VM")]
     pub loop_budget: u64,
+    /// Report each use of a removed or reused entity, and where it was removed
+    #[arg(long, help_heading = "The VM")]
+    pub strict: bool,
     /// What a listed addon that is missing, refused or faulting does [default: stop; disable, in serve]
     #[arg(long, value_parser = choice(&REACTIONS), help_heading = "The VM")]
     pub on_fault: Option<OnFault>,
@@ -140,6 +143,7 @@ impl PlayOptions {
             config: Config {
                 engine: self.engine,
                 limits: Limits { loop_budget: self.loop_budget, ..Limits::default() },
+                strict: self.strict,
             },
             on_fault: self.on_fault.unwrap_or_default(),
             stand_ins: Vec::new(),

@@ -70,6 +70,8 @@ pub enum Service {
     TextOffset,
     /// How many bytes into the string `b` the string `a` starts.
     TextDistance,
+    /// Reports it if the entity `a` has been removed. `b` is the statement that uses it, among those of all progs.
+    CheckEntity,
     /// Faults, because the opcode `a` needs a system definition that the progs lacks.
     Unsupported,
 }

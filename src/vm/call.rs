@@ -185,6 +185,7 @@ impl Machine {
             self.collect_strings();
         }
         self.fuel = self.full_fuel;
+        self.objects.begin_call();
         self.strings.compared_bytes.set(0);
         let room = stacker::remaining_stack().unwrap_or(ASSUMED_STACK);
         self.memory.control_mut().stack_limit = stack_pointer().saturating_sub(room) + STACK_RESERVE.min(room / 4 * 3);

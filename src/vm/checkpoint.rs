@@ -2,6 +2,7 @@
 
 use super::addons::Roster;
 use super::entities::Entities;
+use super::objects::Objects;
 use super::pointers::Heap;
 use super::{Hook, Machine};
 use crate::link::{PlanMark, ProgsId};
@@ -13,6 +14,7 @@ pub(super) struct Checkpoint {
     regions: Vec<(u32, Vec<u8>)>,
     entities: Entities,
     entity_limit: u32,
+    objects: Objects,
     heap: Heap,
     hooks: Vec<Hook>,
     roster: Roster,
@@ -28,6 +30,7 @@ impl Machine {
             regions: self.spans_in_use().map(copy).collect(),
             entities: self.entities.clone(),
             entity_limit: self.memory.control().entity_limit,
+            objects: self.objects.clone(),
             heap: self.heap.clone(),
             hooks: self.hooks.clone(),
             roster: self.roster.clone(),
@@ -52,6 +55,7 @@ impl Machine {
         self.plan.go_back_to(checkpoint.plan);
         self.memory.control_mut().entity_limit = checkpoint.entity_limit;
         (self.entities, self.heap, self.hooks) = (checkpoint.entities, checkpoint.heap, checkpoint.hooks);
+        self.objects = checkpoint.objects;
         (self.roster, self.last_initialised) = (checkpoint.roster, checkpoint.last_initialised);
     }
 }

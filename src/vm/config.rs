@@ -58,4 +58,6 @@ pub struct Config {
     pub engine: Engine,
     /// How much it may use.
     pub limits: Limits,
+    /// Whether the use of a removed entity is reported. It makes code slower, and entities be reused later.
+    pub strict: bool,
 }

@@ -16,6 +16,8 @@ const SECONDS_OF_SPAWNING: f32 = 2.0;
 /// What removing an entity sets to zero, so that it cannot be seen or hit.
 const CLEARED_ON_REMOVAL: [&str; 9] =
     ["model", "takedamage", "modelindex", "colormap", "skin", "frame", "origin", "angles", "solid"];
+/// In strict mode, references are searched for once this many more entities wait, and a quarter of all.
+const REMOVALS_BETWEEN_SEARCHES: usize = 32;
 const CACHE_LINE: u32 = 64;
 
 /// A field that holds a `T`.
@@ -78,6 +80,8 @@ pub(super) struct Entities {
     /// The numbers that were removed lately, and when.
     cooling: VecDeque<(u32, f32)>,
     reusable: BinaryHeap<Reverse<u32>>,
+    /// How many were left cooling by the last search for references.
+    held_back: usize,
     cleared_on_removal: Vec<Field<u32>>,
     next_think: Option<Field<f32>>,
 }
@@ -123,6 +127,11 @@ impl Machine {
     pub fn protect_world(&mut self, protected: bool) {
         self.memory.control_mut().world_alias =
             if protected { self.entities.capacity * self.entities.stride } else { 0 };
+    }
+
+    /// Whether QuakeC's writes to the world are dropped.
+    pub fn is_world_protected(&self) -> bool {
+        self.memory.control().world_alias != 0
     }
 
     /// The field with this name, if it holds a `T`.
@@ -186,6 +195,12 @@ impl Machine {
         self.entities.free.get(self.number(entity) as usize).is_none_or(|&free| free)
     }
 
+    /// Whether an entity is the world or a player's.
+    #[inline]
+    pub fn is_reserved(&self, entity: Entity) -> bool {
+        self.number(entity) < self.entities.reserved
+    }
+
     /// Every entity that is not free, in order, from the world on.
     #[inline]
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
@@ -219,14 +234,13 @@ impl Machine {
 
     /// A new entity, with every field zero. It has the lowest number that has been free for half a second.
     pub fn spawn(&mut self) -> Result<Entity> {
-        let (now, entities) = (self.time(), &mut self.entities);
-        let is_full = entities.free.len() as u32 == entities.capacity;
-        while let Some(&(number, removed)) = entities.cooling.front()
-            && (now - removed > SECONDS_BEFORE_REUSE || (is_full && entities.reusable.is_empty()))
-        {
-            entities.cooling.pop_front();
-            entities.reusable.push(Reverse(number));
+        let is_full = self.entity_count() == self.entities.capacity;
+        if self.config.strict {
+            self.release_unreferenced(is_full)
+        } else {
+            self.release_cooled(is_full)
         }
+        let entities = &mut self.entities;
         let number = match entities.reusable.pop() {
             Some(Reverse(number)) => number,
             None if entities.stride == 0 => return Err(self.bad_entity(0)),
@@ -240,7 +254,43 @@ impl Machine {
         entities.free[number as usize] = false;
         let entity = Entity(number * entities.stride);
         self.clear_entity(entity);
+        self.assign_group(number);
         Ok(entity)
+    }
+
+    #[inline]
+    fn release_cooled(&mut self, is_full: bool) {
+        let (now, entities) = (self.time(), &mut self.entities);
+        while let Some(&(number, removed)) = entities.cooling.front()
+            && (now - removed > SECONDS_BEFORE_REUSE || (is_full && entities.reusable.is_empty()))
+        {
+            entities.cooling.pop_front();
+            entities.reusable.push(Reverse(number));
+        }
+    }
+
+    /// Releases only what nothing refers to, until the limit leaves no choice.
+    #[cold]
+    fn release_unreferenced(&mut self, is_full: bool) {
+        let Entities { cooling, reusable, held_back, free, .. } = &self.entities;
+        let is_due = is_full || cooling.len() >= held_back + REMOVALS_BETWEEN_SEARCHES + free.len() / 4;
+        if !is_due || !reusable.is_empty() {
+            return;
+        }
+        let (referenced, now) = (self.referenced_entities(), self.time());
+        self.charge(self.memory.control().entity_limit / 4);
+        let Entities { cooling, reusable, held_back, .. } = &mut self.entities;
+        cooling.retain(|&(number, removed)| {
+            let is_released =
+                !referenced.contains(number as usize) && (is_full || now - removed > SECONDS_BEFORE_REUSE);
+            reusable.extend(is_released.then_some(Reverse(number)));
+            !is_released
+        });
+        *held_back = cooling.len();
+        if let Some((number, _)) = cooling.pop_front_if(|_| is_full && reusable.is_empty()) {
+            reusable.push(Reverse(number));
+            self.note_forced_reuse(number);
+        }
     }
 
     /// Frees an entity. As in Quake, most of its fields stay readable until it is reused.
@@ -258,10 +308,14 @@ impl Machine {
         let (number, now, entities) = (self.number(entity), self.time(), &mut self.entities);
         if number >= entities.reserved {
             entities.free[number as usize] = true;
-            if now >= SECONDS_OF_SPAWNING {
+            if now >= SECONDS_OF_SPAWNING || self.config.strict {
                 entities.cooling.push_back((number, now));
             } else {
                 entities.reusable.push(Reverse(number));
+            }
+            self.forget(entity);
+            if self.config.strict {
+                self.note_removal(number);
             }
         }
     }
@@ -286,6 +340,11 @@ impl Machine {
             }
             self.charge(stride / 16);
         }
+    }
+
+    /// The bytes from one entity to the next.
+    pub(super) fn row_bytes(&self) -> u32 {
+        self.entities.stride
     }
 
     /// The address of each plane that has fields in it.

@@ -28,6 +28,8 @@ pub struct Definition<H> {
     game: Option<Game>,
     extensions: Vec<String>,
     pub(super) body: Body<H>,
+    /// A bit for each argument that is known to be an entity.
+    pub(super) entity_arguments: u8,
 }
 
 impl<H> Definition<H> {
@@ -119,7 +121,10 @@ impl<H: Host> Linker<H> {
         name: &str,
         body: impl TypedBuiltin<H, Arguments>,
     ) -> &mut Definition<H> {
-        self.builtin(number, name, move |vm| body.run(vm))
+        let entity_arguments = body.entity_arguments();
+        let definition = self.builtin(number, name, move |vm| body.run(vm));
+        definition.entity_arguments = entity_arguments;
+        definition
     }
 
     fn define(&mut self, number: u32, name: &str, body: Body<H>) -> &mut Definition<H> {
@@ -129,6 +134,7 @@ impl<H: Host> Linker<H> {
             game: None,
             extensions: Vec::new(),
             body,
+            entity_arguments: 0,
         })
     }
 }
@@ -223,6 +229,8 @@ impl<T> Outcome for Field<T> {
 pub trait TypedBuiltin<H, Arguments>: Send + Sync + 'static {
     /// Calls it with the running builtin's arguments, and sets the result.
     fn run(&self, vm: &mut Vm<H>) -> Result<()>;
+    /// A bit for each argument that is an entity.
+    fn entity_arguments(&self) -> u8;
 }
 
 #[inline]
@@ -245,6 +253,10 @@ macro_rules! typed_builtins {
                 $(let $argument = argument(vm, $index)?;)*
                 self(vm, $($argument),*)?.deliver(vm);
                 Ok(())
+            }
+
+            fn entity_arguments(&self) -> u8 {
+                0 $(| u8::from($argument::TYPE == Type::Entity) << $index)*
             }
         }
     )*};

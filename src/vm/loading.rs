@@ -138,13 +138,14 @@ impl<H: Host> Vm<H> {
     }
 
     fn adopt(&mut self, definition: Option<&Definition<H>>) -> Dispatch {
-        match definition.map(|definition| &definition.body) {
-            Some(Body::Closure(closure)) => {
-                self.builtins.push(closure.clone());
+        let Some(definition) = definition else { return Dispatch::Missing };
+        match &definition.body {
+            Body::Closure(closure) => {
+                let closure = closure.clone();
+                self.builtins.push(if self.config.strict { Self::checking(definition, closure) } else { closure });
                 Dispatch::Builtin(self.builtins.len() as u32 - 1)
             }
-            Some(&Body::Intrinsic(intrinsic)) => Dispatch::Intrinsic(intrinsic),
-            None => Dispatch::Missing,
+            &Body::Intrinsic(intrinsic) => Dispatch::Intrinsic(intrinsic),
         }
     }
 }

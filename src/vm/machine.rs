@@ -12,6 +12,7 @@ use super::globals::SystemCopies;
 use super::hooks::Hook;
 use super::memory::{Layout, Memory};
 use super::native::{Fuel, Helpers, Site};
+use super::objects::Objects;
 use super::pointers::Heap;
 use super::probes::Probes;
 use super::services::SavedLocals;
@@ -37,6 +38,7 @@ pub struct Machine {
     pub(super) first_result: Option<u32>,
     pub(super) strings: Strings,
     pub(super) entities: Entities,
+    pub(super) objects: Objects,
     pub(super) heap: Heap,
     pub(super) functions: Functions,
     pub(super) hooks: Vec<Hook>,
@@ -83,6 +85,7 @@ impl Machine {
             first_result: super::context::first_result(base),
             strings: Strings::new(base.clone()),
             entities: Entities::default(),
+            objects: Objects::default(),
             heap: Heap::default(),
             functions: Functions::default(),
             hooks: Vec::new(),

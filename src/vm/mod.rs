@@ -19,6 +19,7 @@ mod machine;
 pub(crate) mod memory;
 mod multiprogs;
 pub(crate) mod native;
+mod objects;
 mod pointers;
 mod probes;
 mod services;
@@ -44,6 +45,7 @@ pub use machine::Machine;
 pub use multiprogs::progs_number;
 #[cfg(feature = "jit")]
 pub use native::write_perf_map;
+pub use objects::Group;
 pub use probes::{Event, Observer};
 pub use trail::{Mark, Trail};
 
@@ -74,6 +76,9 @@ pub trait Host: Sized + 'static {
     fn checkpoint(&self) -> Box<dyn FnOnce(&mut Self)> {
         Box::new(|_| {})
     }
+
+    /// Lets go of the entity with this number, which the VM is about to remove with its group.
+    fn unlink(&mut self, _number: u32) {}
 }
 
 /// A host without data, whose warnings go to standard error.

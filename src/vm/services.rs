@@ -6,7 +6,7 @@ use super::native::Site;
 use super::{Fault, FaultKind, Host, Machine, Result, Vm};
 use crate::isa::Opcode;
 use crate::isa::ir::Service;
-use crate::value::{Func, Str, Vec3};
+use crate::value::{Entity, Func, Str, Vec3};
 
 /// How many words of locals may be set aside at once.
 const MAX_SAVED_WORDS: usize = 1 << 22;
@@ -47,6 +47,10 @@ impl<H: Host> Vm<H> {
             Service::Random => return self.random(),
             Service::TextOffset => machine.offset_text(Str(a), b as i32).map(|string| string.0),
             Service::TextDistance => Ok(machine.text_distance(Str(a), Str(b))),
+            Service::CheckEntity => {
+                self.check_field_use(Entity(a), b);
+                Ok(0)
+            }
             Service::Unsupported => {
                 let opcode = Opcode::from_number(a as u16).unwrap_or(Opcode::UNUSED);
                 Err(Fault::new(format!(

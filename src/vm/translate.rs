@@ -91,4 +91,8 @@ impl Context for Linked<'_> {
     fn has_probes(&self) -> bool {
         self.machine.probes.mode != Probing::Off
     }
+
+    fn strict_statements(&self) -> Option<u32> {
+        self.machine.config.strict.then_some(self.unit.first_statement)
+    }
 }

@@ -211,6 +211,7 @@ impl Game {
         if self.host.session.clients.get_mut(slot).and_then(Option::take).is_some() {
             self.put(player, FRAGS, 0.0);
             self.put(player, NETNAME, Default::default());
+            self.forget(player);
         }
         outcome
     }

@@ -69,6 +69,10 @@ impl Host for World {
     fn find_progs(&mut self, name: &[u8]) -> Result<Arc<Module>, String> {
         self.session.progs(name).map_err(|error| error.to_string())
     }
+
+    fn unlink(&mut self, number: u32) {
+        self.level.areas.unlink(number);
+    }
 }
 
 impl Services for World {

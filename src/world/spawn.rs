@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Game;
 use super::entity_text::EntityText;
 use super::field::*;
-use crate::builtins::{parse_float, parse_int, parse_vector};
+use crate::builtins::{OBJECT_FIELDS, parse_float, parse_int, parse_vector};
 use crate::link::ProgsId;
 use crate::text::{Shown, nearest};
 use crate::value::{Entity, Func, Type, Value, Vec3, truncate};
@@ -70,8 +70,7 @@ impl Game {
     }
 
     fn spawn_one(&mut self, entity: Entity, text: &EntityText, unknown: &mut Unknown) -> Result<()> {
-        // Keys that start with an underscore are for the map's compiler.
-        for (key, value) in text.pairs.iter().filter(|(key, _)| !key.starts_with(b"_")) {
+        for (key, value) in &text.pairs {
             self.apply_key(entity, key, value, unknown)?;
         }
         if entity != Entity::WORLD && self.is_left_out(entity) {
@@ -87,6 +86,11 @@ impl Game {
             }
             return Ok(());
         };
+        // What only an addon can spawn goes when that addon does.
+        if let Some(addon) = self.function_progs(function).filter(|_| self.function(ProgsId::BASE, &name).is_none()) {
+            let group = self.own_group(addon);
+            self.set_group(entity, group)?;
+        }
         let name = self.intern(&name)?;
         self.put(entity, CLASSNAME, name);
         self.set_this(entity);
@@ -109,10 +113,14 @@ impl Game {
         }
         // `light` is the name of a spawn function, so its field has another.
         let usual = if lower == b"light" { b"light_lev" } else { &lower[..] };
-        let Some((offset, ty)) = [key, usual].iter().find_map(|name| self.field_info(name)).map(|f| (f.offset, f.ty))
-        else {
-            unknown.keys.insert(key.to_vec());
-            return Ok(());
+        // Keys that start with an underscore are for the map's compiler.
+        let is_private = key.starts_with(b"_");
+        let field = [key, usual].iter().find_map(|name| self.field_info(name)).filter(|_| !is_private);
+        let Some((offset, ty)) = field.map(|field| (field.offset, field.ty)) else {
+            if !is_private && !OBJECT_FIELDS.iter().any(|name| name.as_bytes() == lower) {
+                unknown.keys.insert(key.to_vec());
+            }
+            return self.set_dynamic_field(entity, key, &unescaped(value));
         };
         match ty {
             Type::Float => self.set_at(entity, offset, parse_float(value) as f32),

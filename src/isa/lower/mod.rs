@@ -59,6 +59,8 @@ pub trait Context {
     fn is_fixed_field(&self, field: u32) -> bool;
     /// Whether the function is being profiled.
     fn has_probes(&self) -> bool;
+    /// If uses of entities are to be checked, where the progs' statements start among those of all progs.
+    fn strict_statements(&self) -> Option<u32>;
 }
 
 /// Lowers and optimises a function.
@@ -171,6 +173,12 @@ impl<'a, C: Context> Lowering<'a, C> {
 
     fn instruction(&mut self, instruction: &Instruction) {
         self.scratch_used = 0;
+        if let Meaning::LoadField(_) | Meaning::StoreField(_) | Meaning::FieldAddress = instruction.meaning()
+            && let Some(first) = self.context.strict_statements()
+        {
+            let statement = self.constant(first + self.statement);
+            self.service(Service::CheckEntity, self.place(instruction.operands[0]), statement);
+        }
         if self.control(instruction).or_else(|| self.data(instruction)).is_none() {
             let opcode = self.constant(instruction.opcode as u32);
             self.service(Service::Unsupported, opcode, self.zero);

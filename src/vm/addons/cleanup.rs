@@ -2,11 +2,12 @@
 
 use crate::link::ProgsId;
 use crate::value::{Entity, Func, Type};
-use crate::vm::{Field, Host, Machine, Vm};
+use crate::vm::{Field, Group, Host, Machine, Vm};
 
 impl<H: Host> Vm<H> {
-    /// Leaves nothing that would run the code of an addon that has just been switched off.
+    /// Removes the entities of an addon that has just been switched off, and leaves nothing that would run its code.
     pub(super) fn clean_up_after(&mut self, progs: ProgsId) {
+        self.remove_group(Group(self.number_of(progs)));
         // A raw hook's value leads past it while it is off, and back to it when it returns.
         let passing: Vec<Func> = self.wiring.redirected().collect();
         self.replace_functions(progs, |function| passing.contains(&function).then_some(function));

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Failure, Words};
+use super::{Failure, Words, objects};
 use crate::builtins::{parse_number, push_entity};
 use crate::text::Shown;
 use crate::world::clients::Driver;
@@ -49,10 +49,12 @@ pub(super) const ALL: &[Command] = &[
         load(s, w.get(1), Carry::Belongings)
     }),
     command("cvarlist [PREFIX]", "List cvars", list_cvars),
+    command("dump ENTITY", "Print each field of the entity with this number or name, and its progs", objects::dump),
     command("echo [TEXT]", "Print text", |server, words| print(server, [words.joined(1), vec![b'\n']].concat())),
     command("edict NUMBER", "Print an entity's fields", print_entity),
     command("edicts", "Print every entity", print_entities),
     command("exec FILE", "Run the commands in a file of the game", exec),
+    command("groups", "List the groups of entities", objects::list_groups),
     command("help", "List the commands", help),
     command("kick PLAYER", "Remove the player with this number or name", kick),
     command("localinfo KEY VALUE", "Set a cvar, which QuakeWorld games read with infokey", set),

@@ -1,6 +1,7 @@
 //! The console: a queue of commands from the user and the game, which runs between frames.
 
 mod commands;
+mod objects;
 mod player;
 
 use std::collections::{BTreeMap, VecDeque};

@@ -20,7 +20,9 @@ pub const ENGINES: &[Engine] =
 
 /// A VM whose world exists.
 pub fn start(base: &Arc<Module>, engine: Engine, limits: Limits) -> Vm<Standalone> {
-    let mut vm = Vm::new(base.clone(), Standalone::linker(), Config { engine, limits }, Standalone::default()).unwrap();
+    let mut vm =
+        Vm::new(base.clone(), Standalone::linker(), Config { engine, limits, strict: false }, Standalone::default())
+            .unwrap();
     vm.create_world(0).unwrap();
     vm
 }

@@ -1,0 +1,149 @@
+//! Groups, which own entities and other groups.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{MAX_HANDLE, grown};
+use crate::analysis::MAX_NAME_BYTES;
+use crate::link::mutator::Origin;
+use crate::link::{MAX_PROGS, ProgsId};
+use crate::value::Entity;
+use crate::vm::{Fault, Host, Machine, Result, Vm};
+
+/// How many groups that QuakeC has made there may be at once.
+const MAX_GROUPS: usize = 1 << 16;
+
+/// A group of entities. Each progs has one, with the number that QuakeC knows it by. Those that are made later follow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Group(pub u32);
+
+impl Group {
+    /// The map's entities, the players, and what the game spawns.
+    pub const MAP: Self = Self(0);
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Groups {
+    /// The group of each entity, by number. Those past the end are the map's.
+    pub of_entity: Vec<Group>,
+    /// A group always comes after its parent.
+    pub made: BTreeMap<Group, Made>,
+    /// How many have ever been made.
+    pub made_count: u32,
+    pub selected: Option<Group>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Made {
+    pub name: Box<[u8]>,
+    pub parent: Group,
+}
+
+impl Machine {
+    /// The group of what a progs spawns. The game and a map's own progs share the map's.
+    pub fn own_group(&self, progs: ProgsId) -> Group {
+        let addon = self.addon(progs).filter(|loaded| loaded.addon.origin != Origin::Map);
+        addon.map_or(Group::MAP, |loaded| Group(loaded.number))
+    }
+
+    /// Every group: those of the progs, and then those that were made, oldest first.
+    pub fn groups(&self) -> impl Iterator<Item = Group> {
+        (0..=self.addons().len() as u32).map(Group).chain(self.objects.groups.made.keys().copied())
+    }
+
+    /// The name of a group, if it exists. An addon's has the addon's name.
+    pub fn group_name(&self, group: Group) -> Option<&[u8]> {
+        match self.progs_numbered(group.0) {
+            Some(ProgsId::BASE) => Some(b"map"),
+            Some(addon) => Some(self.progs()[addon.0 as usize].module.name().as_bytes()),
+            None => self.objects.groups.made.get(&group).map(|made| &*made.name),
+        }
+    }
+
+    /// The group that a group was made in.
+    pub fn parent_group(&self, group: Group) -> Option<Group> {
+        self.objects.groups.made.get(&group).map(|made| made.parent)
+    }
+
+    /// Makes a group inside another, with which it will be removed. Its number is never used again.
+    pub fn make_group(&mut self, name: &[u8], parent: Group) -> Result<Group> {
+        self.check_group(parent)?;
+        let groups = &mut self.objects.groups;
+        let group = Group(MAX_PROGS as u32 + groups.made_count);
+        if groups.made.len() == MAX_GROUPS || group.0 > MAX_HANDLE {
+            return Err(Fault::limit(format!("there are more than {MAX_GROUPS} groups, or have been {MAX_HANDLE}")));
+        }
+        groups.made_count += 1;
+        groups.made.insert(group, Made { name: name[..name.len().min(MAX_NAME_BYTES)].into(), parent });
+        Ok(group)
+    }
+
+    /// The group that an entity belongs to, unless it has been removed.
+    pub fn group_of(&self, entity: Entity) -> Option<Group> {
+        let group = self.objects.groups.of_entity.get(self.number(entity) as usize);
+        (!self.is_free(entity)).then(|| group.copied().unwrap_or(Group::MAP))
+    }
+
+    /// Moves an entity to a group. The world and the players stay the map's.
+    pub fn set_group(&mut self, entity: Entity, group: Group) -> Result<()> {
+        self.check_group(group)?;
+        let number = self.number(entity);
+        if !self.is_free(entity) && !self.is_reserved(entity) {
+            *grown(&mut self.objects.groups.of_entity, number) = group;
+        }
+        Ok(())
+    }
+
+    /// The entities of a group that follow `after`, in order. Those of the groups inside it are not among them.
+    pub fn members(&self, group: Group, after: Entity) -> impl Iterator<Item = Entity> {
+        self.entities_from(self.number(after) + 1).filter(move |&entity| self.group_of(entity) == Some(group))
+    }
+
+    /// Chooses the group of all that is spawned from now until the host's call returns, and gives the last choice.
+    pub fn select_group(&mut self, group: Option<Group>) -> Result<Option<Group>> {
+        group.map_or(Ok(()), |group| self.check_group(group))?;
+        Ok(std::mem::replace(&mut self.objects.groups.selected, group))
+    }
+
+    /// Puts an entity that has just been spawned in its group.
+    #[inline]
+    pub(in crate::vm) fn assign_group(&mut self, number: u32) {
+        let selected = self.objects.groups.selected.filter(|_| self.nesting > 0);
+        let group = selected.unwrap_or_else(|| match self.principal() {
+            progs if progs == ProgsId::BASE || self.is_called_by_hook_on_spawn() => Group::MAP,
+            addon => self.own_group(addon),
+        });
+        *grown(&mut self.objects.groups.of_entity, number) = group;
+    }
+
+    /// A raw hook on `spawn` itself spawns on behalf of others, so what it makes is not its own.
+    fn is_called_by_hook_on_spawn(&self) -> bool {
+        let (unit, statement) = self.plan.locate_statement(self.site.statement());
+        let caller = || unit.module.function_at(statement).map(|index| unit.function(index));
+        self.hooks.iter().any(|hook| *hook.name == *b"spawn" && Some(hook.installed) == caller())
+    }
+
+    fn check_group(&self, group: Group) -> Result<()> {
+        self.group_name(group).map(drop).ok_or_else(|| Fault::new(format!("there is no group {}", group.0)))
+    }
+}
+
+impl<H: Host> Vm<H> {
+    /// Removes a group's entities, and the groups inside it with theirs. The group of a progs stays, empty.
+    pub fn remove_group(&mut self, group: Group) {
+        let groups = &mut self.machine.objects.groups;
+        let (mut doomed, cost) = (BTreeSet::from([group]), 8 * (groups.made.len() + groups.of_entity.len()));
+        groups.made.retain(|&own, made| {
+            doomed.extend(doomed.contains(&made.parent).then_some(own));
+            !doomed.contains(&own)
+        });
+        groups.selected = groups.selected.filter(|selected| !doomed.contains(selected));
+        let is_doomed = |&entity: &Entity| {
+            !self.is_reserved(entity) && self.group_of(entity).is_some_and(|group| doomed.contains(&group))
+        };
+        for entity in self.entities().filter(is_doomed).collect::<Vec<Entity>>() {
+            self.host.unlink(self.machine.number(entity));
+            self.remove(entity);
+        }
+        self.charge(cost as u32);
+    }
+}
