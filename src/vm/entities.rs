@@ -153,7 +153,12 @@ impl Machine {
     #[inline]
     pub fn get<T: Value>(&self, entity: Entity, field: Field<T>) -> T {
         let start = self.field_address(entity, field.0);
-        T::read(self.memory.up_to(|layout| layout.globals).get(start..start + T::BYTES).unwrap_or(&[0; 12][..T::BYTES]))
+        let Some(bytes) = self.memory.up_to(|layout| layout.globals).get(start..start + T::BYTES) else {
+            // Without this hint, every read chooses between two addresses.
+            std::hint::cold_path();
+            return T::read(&[0; 12][..T::BYTES]);
+        };
+        T::read(bytes)
     }
 
     /// Writes a field, of a protected world too. One that is outside entity memory is left alone.

@@ -113,10 +113,25 @@ impl Game {
     }
 
     /// How one entity obstructs a move, if it does.
+    #[inline(always)]
     fn collide(&self, sweep: &Sweep, other: Entity) -> Option<Hit> {
         let (kind, mover) = (self.at(other, SOLID), sweep.mover);
-        let passes = other == mover
-            || kind != solid::BSP && (sweep.against == Against::Walls || kind == solid::NOT || kind == solid::TRIGGER)
+        if other == mover || kind != solid::BSP && sweep.against == Against::Walls {
+            return None;
+        }
+        let is_easy = sweep.against == Against::MissileTargets && self.flags(other).contains(Flags::MONSTER);
+        let (shape, origin) = (if is_easy { MISSILE_SHAPE } else { sweep.shape }, self.at(other, ORIGIN));
+        let model = if kind == solid::BSP { self.host.level.assets.model(self.at(other, MODELINDEX)) } else { None };
+        let brush = model.and_then(|model| model.brush.as_ref());
+        let size = HullSize::fitting(shape);
+        let (obstacle, offset) = match brush {
+            Some((_, brush)) => (brush.bounds.obstacle_for(size.shape()), size.shape().min - shape.min + origin),
+            None => (self.shape(other).obstacle_for(shape), origin),
+        };
+        // A grown hull can stick out of its box at sharp corners, so only boxes and point hulls are ruled out by theirs.
+        let fits_obstacle = brush.is_none() || size == HullSize::Point;
+        let passes = fits_obstacle && obstacle.grown(1.0).is_clear_of_line(sweep.start - offset, sweep.end - offset)
+            || matches!(kind, solid::NOT | solid::TRIGGER)
             || kind == solid::CORPSE && sweep.shape.size() != Vec3::ZERO
             || self.at(other, OWNER) == mover
             || self.at(mover, OWNER) == other
@@ -124,19 +139,10 @@ impl Game {
         if passes {
             return None;
         }
-        let is_easy = sweep.against == Against::MissileTargets && self.flags(other).contains(Flags::MONSTER);
-        let (shape, origin) = (if is_easy { MISSILE_SHAPE } else { sweep.shape }, self.at(other, ORIGIN));
-        let model = if kind == solid::BSP { self.host.level.assets.model(self.at(other, MODELINDEX)) } else { None };
-        let trace = if let Some((map, brush)) = model.and_then(|model| model.brush.as_ref()) {
-            let size = HullSize::fitting(shape);
-            sweep.relative_to(size.shape().min - shape.min + origin, |from, to| map.hull(brush, size).trace(from, to))
-        } else {
-            let obstacle = self.shape(other).obstacle_for(shape);
-            if obstacle.grown(1.0).is_clear_of_line(sweep.start - origin, sweep.end - origin) {
-                return None;
-            }
-            sweep.relative_to(origin, |from, to| trace_box(obstacle, from, to))
-        };
+        let trace = sweep.relative_to(offset, |from, to| match brush {
+            Some((map, brush)) => map.hull(brush, size).trace(from, to),
+            None => trace_box(obstacle, from, to),
+        });
         trace.is_obstructed().then_some(Hit { trace, entity: Some(other) })
     }
 

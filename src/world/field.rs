@@ -174,7 +174,7 @@ impl Game {
     }
 
     /// An entity's flags.
-    #[inline]
+    #[inline(always)]
     pub fn flags(&self, entity: Entity) -> Flags {
         Flags::from_bits_retain(truncate(self.at(entity, FLAGS)))
     }

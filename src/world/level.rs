@@ -43,8 +43,8 @@ pub struct Level {
     /// How many fields the progs had when `layout` was found.
     pub(super) field_count: usize,
     pub(super) globals: Globals,
-    /// The entities that stand on something other than the world, once a pusher has needed them in this frame.
-    pub(super) riders: Option<Vec<u32>>,
+    /// Sorted pairs of a `groundentity` other than the world, and the number of an entity that began the frame with it.
+    pub(super) riders: Vec<(Entity, u32)>,
     pub(super) spare: Spare,
 }
 
@@ -88,7 +88,7 @@ impl Level {
             layout: Layout::EMPTY,
             field_count: 0,
             globals: Globals::default(),
-            riders: None,
+            riders: Vec::new(),
             spare: Spare::default(),
             map,
         }

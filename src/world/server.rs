@@ -110,7 +110,6 @@ impl Server {
         }
         let game = &mut self.game;
         game.find_fields()?;
-        game.end_muzzle_flashes();
         game.host.level.frame_time = seconds;
         game.tell(|g| g.frametime, seconds as f32);
         game.steer_players();

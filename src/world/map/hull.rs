@@ -1,5 +1,7 @@
 //! Points and lines in a tree of planes. Every result is id's, rounding included.
 
+use smallvec::SmallVec;
+
 use crate::value::Vec3;
 use crate::world::Bounds;
 
@@ -64,8 +66,8 @@ impl Node {
 
     /// How far a point is in front of the plane.
     #[inline(always)]
-    fn height(&self, point: &[f32; 3]) -> f32 {
-        if let Some(coordinate) = point.get(self.axis as usize) {
+    fn height(&self, Stop(point): &Stop) -> f32 {
+        if let Some(coordinate) = point[..3].get(self.axis as usize) {
             return coordinate - self.plane.distance;
         }
         let normal: [f32; 3] = self.plane.normal.into();
@@ -120,21 +122,24 @@ impl Hull<'_> {
     /// What is at a point.
     #[inline]
     pub fn contents(self, point: Vec3) -> Contents {
-        Contents(self.leaf(self.root, &point.into()))
+        Contents(self.leaf(point))
     }
 
-    /// The leaf under node `at` that holds a point.
-    #[inline]
-    pub(super) fn leaf(self, mut at: i32, point: &[f32; 3]) -> i32 {
+    /// The leaf that holds a point.
+    #[inline(always)]
+    pub(super) fn leaf(self, point: Vec3) -> i32 {
+        let (mut at, point) = (self.root, Stop::new(point, 0.0));
         // A leaf's number is negative, so the bounds check also ends the descent.
         while let Some(node) = self.nodes.get(at as usize) {
-            at = node.children[usize::from(node.height(point) < 0.0)];
+            at = node.children[usize::from(node.height(&point) < 0.0)];
         }
         at
     }
 
     /// Moves a point from `start` towards `end` until it enters solid space.
-    #[inline]
+    ///
+    /// Each plane that the move crosses cuts it in two. The nearer part goes on down the tree while the other waits,
+    /// so the leaves are met in the order of the move.
     pub fn trace(self, start: Vec3, end: Vec3) -> Trace {
         let mut trace = Trace {
             fraction: 1.0,
@@ -145,56 +150,56 @@ impl Hull<'_> {
             in_open: false,
             in_water: false,
         };
-        let (from, to) = (Stop { point: start.into(), fraction: 0.0 }, Stop { point: end.into(), fraction: 1.0 });
-        self.follow(self.root, from, &to, &mut trace);
-        trace
-    }
-
-    /// Follows a stretch of the move through the space under node `at`, and says whether it came out at the far end.
-    fn follow(self, mut at: i32, mut from: Stop, to: &Stop, trace: &mut Trace) -> bool {
-        while let Some(node) = self.nodes.get(at as usize) {
-            let (first, last) = (node.height(&from.point), node.height(&to.point));
-            let behind = first < 0.0;
-            let near = node.children[usize::from(behind)];
-            if behind == (last < 0.0) {
-                at = near;
-                continue;
-            }
-            let gap = f64::from(first) + if behind { CLEARANCE } else { -CLEARANCE };
-            let share = ((gap / f64::from(first - last)) as f32).clamp(0.0, 1.0);
-            let crossing = from.toward(to, share);
-            if !self.follow(near, from, &crossing, trace) {
-                return false;
-            }
-            at = node.children[usize::from(!behind)];
-            if self.leaf(at, &crossing.point) == Contents::SOLID.0 {
-                if !trace.all_solid {
-                    let Plane { normal, distance } = node.plane;
-                    trace.plane =
-                        if behind { Plane { normal: Vec3::ZERO - normal, distance: -distance } } else { node.plane };
-                    let stop = self.back_out(&from, to, share);
-                    (trace.fraction, trace.end) = (stop.fraction, stop.point.into());
-                }
-                return false;
-            }
-            from = crossing;
-        }
-        match Contents(at) {
-            Contents::SOLID => trace.start_solid = true,
-            Contents::EMPTY => (trace.all_solid, trace.in_open) = (false, true),
-            _ => (trace.all_solid, trace.in_water) = (false, true),
-        }
-        true
-    }
-
-    /// In a corner, the point just short of one wall can be inside another. This retreats by tenths until it is not.
-    fn back_out(self, from: &Stop, to: &Stop, mut share: f32) -> Stop {
+        let (mut at, mut from, mut to) = (self.root, Stop::new(start, 0.0), Stop::new(end, 1.0));
+        let mut waiting = SmallVec::<[Cut<'_>; 24]>::new();
+        let mut crossed: Option<Cut<'_>> = None;
         loop {
-            let stop = from.toward(to, share);
+            while let Some(node) = self.nodes.get(at as usize) {
+                let (first, last) = (node.height(&from), node.height(&to));
+                // Two plain branches, which the processor can guess and run ahead of, beat picking a child by index.
+                let behind = match (first >= 0.0, last >= 0.0) {
+                    (true, true) => {
+                        at = node.children[0];
+                        continue;
+                    }
+                    (false, false) => {
+                        at = node.children[1];
+                        continue;
+                    }
+                    (in_front, _) => !in_front,
+                };
+                let gap = f64::from(first) + if behind { CLEARANCE } else { -CLEARANCE };
+                let share = ((gap / f64::from(first - last)) as f32).clamp(0.0, 1.0);
+                waiting.push(Cut { from, to, node, share, behind });
+                (at, to) = (node.children[usize::from(behind)], from.toward(to, share));
+            }
+            match (Contents(at), &crossed) {
+                (Contents::SOLID, Some(_)) if trace.all_solid => return trace,
+                (Contents::SOLID, Some(cut)) => return self.stopped(cut, trace),
+                (Contents::SOLID, None) => trace.start_solid = true,
+                (Contents::EMPTY, _) => (trace.all_solid, trace.in_open) = (false, true),
+                _ => (trace.all_solid, trace.in_water) = (false, true),
+            }
+            crossed = waiting.pop();
+            let Some(cut) = &crossed else { return trace };
+            (at, from, to) = (cut.node.children[usize::from(!cut.behind)], to, cut.to);
+        }
+    }
+
+    /// Ends a trace at a plane that has solid space beyond it.
+    #[inline]
+    fn stopped(self, cut: &Cut<'_>, trace: Trace) -> Trace {
+        let Plane { normal, distance } = cut.node.plane;
+        let plane =
+            if cut.behind { Plane { normal: Vec3::ZERO - normal, distance: -distance } } else { cut.node.plane };
+        // In a corner, the point just short of one wall can be inside another. Then the move retreats by tenths.
+        let mut share = cut.share;
+        loop {
+            let Stop([x, y, z, fraction]) = cut.from.toward(cut.to, share);
             share = (f64::from(share) - 0.1) as f32;
-            let has_room = share >= 0.0;
-            if !has_room || self.leaf(self.root, &stop.point) != Contents::SOLID.0 {
-                return stop;
+            let (end, can_retreat) = (Vec3::new(x, y, z), share >= 0.0);
+            if !can_retreat || self.contents(end) != Contents::SOLID {
+                return Trace { fraction, end, plane, ..trace };
             }
         }
     }
@@ -205,20 +210,30 @@ pub fn trace_box(solid: Bounds, start: Vec3, end: Vec3) -> Trace {
     Hull { nodes: &Node::enclosing(solid, 0, Contents::SOLID.0, Contents::EMPTY.0), root: 0 }.trace(start, end)
 }
 
-/// A point of a move, and how far along the whole move it is.
-#[derive(Clone, Copy)]
-struct Stop {
-    point: [f32; 3],
-    fraction: f32,
+/// A stretch of a move that crosses a node's plane.
+struct Cut<'a> {
+    from: Stop,
+    to: Stop,
+    node: &'a Node,
+    /// How much of the stretch lies before the plane.
+    share: f32,
+    /// It starts behind the plane.
+    behind: bool,
 }
+
+/// A point of a move, and then how far along the whole move it is.
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+struct Stop([f32; 4]);
 
 impl Stop {
     #[inline]
-    fn toward(&self, other: &Self, share: f32) -> Self {
-        let mix = |own: f32, others: f32| own + (others - own) * share;
-        Self {
-            point: std::array::from_fn(|axis| mix(self.point[axis], other.point[axis])),
-            fraction: mix(self.fraction, other.fraction),
-        }
+    fn new(point: Vec3, fraction: f32) -> Self {
+        Self([point.x, point.y, point.z, fraction])
+    }
+
+    #[inline]
+    fn toward(self, other: Self, share: f32) -> Self {
+        Self(std::array::from_fn(|part| self.0[part] + (other.0[part] - self.0[part]) * share))
     }
 }

@@ -17,10 +17,15 @@ const POINT_CELL: f32 = 32.0;
 /// The side of a cell for moves, and the longest move along any axis that it serves.
 const MOVE_CELLS: [(f32, f32); 2] = [(64.0, 48.0), (128.0, 288.0)];
 
+/// How many askers' last answers are kept apart.
+const ASKERS: usize = 1024;
+
 /// The world's hulls, with a cache that makes points and short moves quick.
 pub struct Shortcuts {
     copies: Copies,
     points: Grid,
+    /// The last point that each asker gave, and what is there.
+    answers: Box<[(Vec3, Contents); ASKERS]>,
     moves: [[Grid; MOVE_CELLS.len()]; 3],
 }
 
@@ -30,6 +35,7 @@ impl Shortcuts {
         let world = map.world();
         Self {
             copies: Copies { nodes: map.nodes.clone(), limit: map.nodes.len() + MAX_COPIES },
+            answers: Box::new([(Vec3::new(f32::NAN, 0.0, 0.0), Contents::EMPTY); _]),
             points: Grid::new(world.bounds, world.roots[0], POINT_CELL, 0.0),
             moves: world.roots.map(|root| MOVE_CELLS.map(|(side, span)| Grid::new(world.bounds, root, side, span))),
         }
@@ -40,6 +46,16 @@ impl Shortcuts {
     pub fn contents(&mut self, point: Vec3) -> Contents {
         let root = self.points.root_at(point, &mut self.copies);
         Hull { nodes: &self.copies.nodes, root }.contents(point)
+    }
+
+    /// What is at a point, for an asker that often stays where it is.
+    #[inline(always)]
+    pub fn contents_for(&mut self, asker: u32, point: Vec3) -> Contents {
+        let slot = asker as usize % ASKERS;
+        if self.answers[slot].0 != point {
+            self.answers[slot] = (point, self.contents(point));
+        }
+        self.answers[slot].1
     }
 
     /// A hull that is right everywhere between `start` and `end`.

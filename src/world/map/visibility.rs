@@ -46,7 +46,7 @@ impl Visibility {
     /// The leaf that holds a point.
     #[inline]
     pub fn leaf_at(&self, point: Vec3) -> Leaf {
-        Leaf(!Hull { nodes: &self.nodes, root: self.root }.leaf(self.root, &point.into()) as usize)
+        Leaf(!Hull { nodes: &self.nodes, root: self.root }.leaf(point) as usize)
     }
 
     /// Adds to a set the leaves that may be visible from `leaf`.

@@ -30,7 +30,7 @@ impl Game {
     /// Advances the level by `seconds`.
     pub(super) fn simulate(&mut self, seconds: f64) -> Result<()> {
         self.host.level.frame_time = seconds;
-        self.host.level.riders = None;
+        self.review_entities();
         self.set_other(Entity::WORLD);
         self.enter_at(|g| g.StartFrame, Entity::WORLD)?;
 
@@ -61,15 +61,23 @@ impl Game {
         Ok(())
     }
 
-    /// Ends the muzzle flashes of the last frame, which clients have seen by now.
-    pub(super) fn end_muzzle_flashes(&mut self) {
-        for number in 1..self.entity_count() {
-            let Some(entity) = self.entity(number) else { break };
-            let effects = self.at(entity, EFFECTS);
-            if effects != 0.0 && !self.is_free(entity) {
-                self.put(entity, EFFECTS, (truncate(effects) & !MUZZLE_FLASH) as f32);
+    /// Ends the muzzle flashes of the last frame, which clients have seen by now, and lists the riders for this one.
+    fn review_entities(&mut self) {
+        self.host.level.riders.clear();
+        let mut next = 1;
+        loop {
+            let stands_out =
+                |&entity: &Entity| self.at(entity, EFFECTS).to_bits() | self.at(entity, GROUNDENTITY).0 != 0;
+            let Some(entity) = self.entities_from(next).find(stands_out) else { break };
+            let (number, effects, ground) =
+                (self.number(entity), self.at(entity, EFFECTS), self.at(entity, GROUNDENTITY));
+            next = number + 1;
+            self.put(entity, EFFECTS, (truncate(effects) & !MUZZLE_FLASH) as f32);
+            if ground != Entity::WORLD {
+                self.host.level.riders.push((ground, number));
             }
         }
+        self.host.level.riders.sort_unstable();
     }
 
     #[inline(always)]

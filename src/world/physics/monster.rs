@@ -23,7 +23,7 @@ fn wrapped(degrees: f32) -> f32 {
 }
 
 impl Game {
-    #[inline]
+    #[inline(always)]
     pub(super) fn run_monster(&mut self, monster: Entity) -> Result<()> {
         if !self.flags(monster).intersects(Flags::SUPPORTED) {
             self.plunge(monster)?;

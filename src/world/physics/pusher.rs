@@ -10,7 +10,7 @@ use crate::world::field::*;
 use crate::world::{Bounds, Game};
 
 impl Game {
-    #[inline]
+    #[inline(always)]
     pub(super) fn run_pusher(&mut self, pusher: Entity) -> Result<()> {
         let (clock, due) = (self.at(pusher, LTIME), self.at(pusher, NEXTTHINK));
         // It moves up to its think and no further, so that it stops exactly where the game has planned.
@@ -29,6 +29,7 @@ impl Game {
         Ok(())
     }
 
+    #[inline(never)]
     fn push(&mut self, pusher: Entity, seconds: f32) -> Result<()> {
         let (start, offset) = (self.at(pusher, ORIGIN), self.at(pusher, VELOCITY) * seconds);
         let (departure, arrival) = (self.extent(pusher), self.extent(pusher).moved(offset));
@@ -36,10 +37,11 @@ impl Game {
 
         let mut nearby = take(&mut self.host.level.spare.nearby);
         let mut carried = take(&mut self.host.level.spare.carried);
-        self.find_pushable(departure.swept_by(Bounds::spanning(Vec3::ZERO, offset)), &mut nearby);
+        self.find_pushable(pusher, departure.swept_by(Bounds::spanning(Vec3::ZERO, offset)), &mut nearby);
         for number in nearby.drain(..) {
             let Some(body) = self.entity(number).filter(|&body| self.is_pushable(body)) else { continue };
-            if !(self.ground_of(body) == pusher || self.extent(body).overlaps(arrival) && self.is_stuck(body)) {
+            let rides = self.at(body, GROUNDENTITY) == pusher && self.flags(body).contains(Flags::ON_GROUND);
+            if !(rides || self.extent(body).overlaps(arrival) && self.is_stuck(body)) {
                 continue;
             }
             let from = self.at(body, ORIGIN);
@@ -88,14 +90,11 @@ impl Game {
         Ok(is_squashed)
     }
 
-    /// Lists in order the entities in `space`, and those that claim to stand on something that moves, however far off.
-    fn find_pushable(&mut self, space: Bounds, found: &mut Vec<u32>) {
-        let riders = self.host.level.riders.take().unwrap_or_else(|| {
-            let is_rider = |&body: &Entity| self.ground_of(body) != Entity::WORLD;
-            self.entities().filter(is_rider).map(|body| self.number(body)).collect()
-        });
-        found.extend(&riders);
-        self.host.level.riders = Some(riders);
+    /// Lists in order the entities in `space`, and those that claim to stand on the pusher, however far off they are.
+    fn find_pushable(&self, pusher: Entity, space: Bounds, found: &mut Vec<u32>) {
+        let riders = &self.host.level.riders;
+        let riders = &riders[riders.partition_point(|&(ground, _)| ground < pusher)..];
+        found.extend(riders.iter().take_while(|&&(ground, _)| ground == pusher).map(|&(_, number)| number));
         for presence in [Presence::Solid, Presence::Trigger, Presence::Passive] {
             self.host.level.areas.search(presence, space, |number| found.push(number));
         }
@@ -106,12 +105,5 @@ impl Game {
     fn is_pushable(&self, body: Entity) -> bool {
         use movetype::*;
         !self.is_free(body) && !matches!(self.at(body, MOVETYPE), NONE | PUSH | NOCLIP | FOLLOW)
-    }
-
-    /// What a body stands on, or the world if it is in the air.
-    #[inline]
-    fn ground_of(&self, body: Entity) -> Entity {
-        let ground = self.at(body, GROUNDENTITY);
-        if ground != Entity::WORLD && self.flags(body).contains(Flags::ON_GROUND) { ground } else { Entity::WORLD }
     }
 }

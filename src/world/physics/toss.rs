@@ -41,9 +41,10 @@ impl Game {
     }
 
     /// Keeps the water fields of something other than a player, and splashes when it enters or leaves.
-    #[inline]
+    #[inline(always)]
     pub(super) fn notice_water(&mut self, entity: Entity) {
-        let (here, air) = (self.contents(self.at(entity, ORIGIN)), Contents::EMPTY.0 as f32);
+        let (number, origin) = (self.number(entity), self.at(entity, ORIGIN));
+        let (here, air) = (self.host.level.shortcuts.contents_for(number, origin), Contents::EMPTY.0 as f32);
         let before = self.at(entity, WATERTYPE);
         let is_new = before == 0.0;
         // Out of water, id's engine leaves the contents in `waterlevel`, and games have come to rely on it.
