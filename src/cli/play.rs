@@ -35,6 +35,14 @@ pub struct PlayOptions {
     /// Load this addon; repeatable
     #[arg(long, value_name = "FILE", help_heading = "What to load")]
     pub addon: Vec<PathBuf>,
+    /// Enable mutators/NAME.dat from the game folders, or a built-in mutator; repeatable
+    ///
+    /// Built in: admin, double_damage, force_field, instagib, low_gravity, vampire
+    #[arg(long, value_name = "NAME", help_heading = "What to load")]
+    pub mutator: Vec<String>,
+    /// Reload an addon when its files change
+    #[arg(long, help_heading = "What to load")]
+    pub watch: bool,
     /// A BSP file, or a map in the game folders [default: the built-in arena]
     #[arg(long, value_name = "NAME|FILE", help_heading = "What to load")]
     pub map: Option<PathBuf>,
@@ -120,6 +128,7 @@ impl PlayOptions {
         };
         let is_sample = base.is_none();
         let mut addons: Vec<Source> = self.addon.iter().cloned().map(Source::File).collect();
+        addons.extend(self.mutator.iter().cloned().map(Source::Mutator));
         if is_sample && addons.is_empty() {
             addons.push(embedded("double_damage.dat", SAMPLE_ADDON)?);
         }
@@ -147,6 +156,7 @@ impl PlayOptions {
             },
             on_fault: self.on_fault.unwrap_or_default(),
             stand_ins: Vec::new(),
+            watch: self.watch,
         })
     }
 

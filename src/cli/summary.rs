@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use crate::text::Shown;
-use crate::vm::ProgsId;
+use crate::vm::{HookChain, HookEntry, ProgsId};
 use crate::world::clients::Score;
 use crate::world::{Error, Progress, Server};
 
@@ -41,7 +41,7 @@ struct HookLine {
     /// The function that is hooked, and the progs that has it.
     function: String,
     progs: String,
-    /// What runs in its place, and the addon that put it there.
+    /// What runs in its place or after it, and the addon that put it there.
     hook: String,
     addon: String,
 }
@@ -50,11 +50,14 @@ impl Summary {
     pub fn of(server: &Server, tick: f32, elapsed: Duration, error: Option<&Error>) -> Self {
         let game = &server.game;
         let name_of = |progs: ProgsId| Shown(game.progs()[progs.0 as usize].module.name().as_bytes()).to_string();
-        let hooks = game.hooks().iter().map(|hook| HookLine {
-            function: Shown(&hook.name).to_string(),
-            progs: name_of(hook.target),
-            hook: Shown(game.function_name(hook.installed)).to_string(),
-            addon: name_of(hook.by),
+        let hooks = game.chains().into_iter().flat_map(|HookChain { name, progs, hooks, .. }| {
+            let line = move |hook: HookEntry| HookLine {
+                function: name.clone(),
+                progs: progs.clone(),
+                hook: hook.function,
+                addon: hook.addon,
+            };
+            hooks.into_iter().map(line)
         });
         let frames = server.frames() as f64;
         Self {
@@ -66,7 +69,7 @@ impl Summary {
             fault: error.map(Error::to_string),
             game: name_of(ProgsId::BASE),
             protocol: game.progs()[0].module.game().to_string(),
-            addons: game.progs()[1..].iter().map(|unit| name_of(unit.id)).collect(),
+            addons: game.running_progs()[1..].iter().copied().map(name_of).collect(),
             hooks: hooks.collect(),
             map: Shown(&game.host.level.name).to_string(),
             levels: server.levels(),

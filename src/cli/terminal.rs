@@ -98,6 +98,10 @@ impl Output for Terminal {
     fn warn(&self, message: &str) {
         self.progress.suspend(|| report_warning(&message));
     }
+
+    fn note(&self, message: &str) {
+        self.progress.suspend(|| complain("note", AnsiColor::Cyan, &message));
+    }
 }
 
 /// Writes a warning to standard error.

@@ -47,6 +47,7 @@ struct Slot {
 }
 
 /// The places of all linked entities, by their numbers.
+#[derive(Clone)]
 pub struct Areas {
     map: Bounds,
     slabs_per_unit: [f32; 2],

@@ -19,6 +19,7 @@ const MAX_NAME_BYTES: usize = 255;
 const STANDARD_BOUNDS: Bounds = Bounds::cube(16.0);
 
 /// Names in the order of their first use. Number 0 is the empty name.
+#[derive(Clone)]
 pub struct Names {
     list: Vec<Vec<u8>>,
     numbers: HashMap<Vec<u8>, u16>,
@@ -97,6 +98,7 @@ impl Model {
 }
 
 /// The models and sounds of a level. A game may add to them at any time.
+#[derive(Clone)]
 pub struct Assets {
     /// The names of the models. Number 1 is the map, and its doors and lifts follow.
     pub model_names: Names,

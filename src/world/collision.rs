@@ -239,6 +239,6 @@ impl Game {
     pub fn call_on(&mut self, function: Func, this: Entity, other: Entity) -> Result<()> {
         self.set_this(this);
         self.set_other(other);
-        self.call(function)
+        self.call_game(function).map(drop)
     }
 }

@@ -6,6 +6,7 @@ use super::files::FileError;
 use super::map::BspError;
 use crate::analysis::LoadError;
 use crate::builtins::CvarsFull;
+use crate::link::mutator::AddonError;
 use crate::vm::{self, Fault};
 
 /// Why a game cannot start or go on.
@@ -16,6 +17,8 @@ pub enum Error {
     File(#[from] FileError),
     #[error("{name} is in none of the game folders{suggestion}")]
     NotFound { name: String, suggestion: String },
+    #[error("{file} is in none of the game folders, and no built-in mutator has that name{help}")]
+    NoMutator { file: String, help: String },
     #[error("{file}: {cause}")]
     Map { file: String, cause: BspError },
     #[error("{file}: {cause}")]
@@ -30,6 +33,12 @@ pub enum Error {
     Cvars(#[from] CvarsFull),
     #[error(transparent)]
     Console(#[from] ConsoleFull),
+}
+
+impl From<AddonError> for Error {
+    fn from(error: AddonError) -> Self {
+        Self::Vm(error.into())
+    }
 }
 
 impl From<Fault> for Error {

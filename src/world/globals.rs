@@ -81,7 +81,7 @@ impl Game {
         let function = self.ask_base(pick);
         self.sync_time();
         self.set_this(this);
-        if function == Func::NULL { Ok(()) } else { self.call(function) }
+        if function == Func::NULL { Ok(()) } else { self.call_game(function).map(drop) }
     }
 
     /// Sets QuakeC's `time` to the level's.

@@ -37,6 +37,8 @@ pub struct Level {
     pub watch: Watch,
     /// The map that the game has asked to go on to.
     pub next_map: Option<Vec<u8>>,
+    /// Whether an addon's fault has cut a spawn function short, so that the level must start again without it.
+    pub(super) is_spoilt: bool,
     pub(super) shortcuts: Shortcuts,
     pub(super) planner: Planner,
     pub(super) layout: Layout,
@@ -83,6 +85,7 @@ impl Level {
             light_styles: vec![Vec::new(); LIGHT_STYLES],
             watch: Watch::default(),
             next_map: None,
+            is_spoilt: false,
             shortcuts: Shortcuts::new(&map),
             planner: Planner::new(Ground::new(&map, &stage.entities)),
             layout: Layout::EMPTY,

@@ -165,7 +165,7 @@ impl Mailbox {
 }
 
 /// Everything that clients are to be sent.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Messages {
     /// For every client.
     pub everyone: Mailbox,

@@ -6,6 +6,7 @@
 //! The state of a running game is a [`Game`], a VM whose host is the [`World`]. The modules here each add their part
 //! of the rules to it as methods.
 
+mod addons;
 pub mod areas;
 pub mod assets;
 mod bots;
@@ -31,6 +32,7 @@ mod spawn;
 
 use std::sync::Arc;
 
+pub use addons::{AddonState, AddonStatus, available_mutators};
 pub use bounds::Bounds;
 pub use builtins::linker;
 pub use error::Error;
@@ -72,6 +74,14 @@ impl Host for World {
 
     fn unlink(&mut self, number: u32) {
         self.level.areas.unlink(number);
+    }
+
+    fn has_file(&self, name: &str) -> bool {
+        self.session.files.contains(name.as_bytes())
+    }
+
+    fn checkpoint(&self) -> Box<dyn FnOnce(&mut Self)> {
+        self.undoing()
     }
 }
 

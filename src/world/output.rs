@@ -10,6 +10,8 @@ pub trait Output: Send + Sync {
     fn print(&self, text: &[u8]);
     /// Takes a warning, which is safe to show as it is.
     fn warn(&self, message: &str);
+    /// Takes news of what the server has done, which is safe to show as it is.
+    fn note(&self, _message: &str) {}
 }
 
 /// An [`Output`] that keeps everything.

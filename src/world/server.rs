@@ -1,8 +1,9 @@
 //! Plays a game: loads its levels and runs its frames.
 
-use std::mem::{swap, take};
+use std::mem::swap;
 use std::sync::Arc;
 
+use super::addons::{Listed, Watch};
 use super::clients::Driver;
 use super::field::Layout;
 use super::globals::Globals;
@@ -44,10 +45,11 @@ pub enum Carry {
 pub struct Server {
     /// The current level. Each change of level replaces it.
     pub game: Game,
-    settings: Settings,
+    pub(super) settings: Settings,
     linker: Arc<Linker<World>>,
     base: Arc<Module>,
-    addons: Vec<Arc<Module>>,
+    pub(super) addons: Vec<Listed>,
+    pub(super) watch: Option<Watch>,
     first_stage: Stage,
     stage: Stage,
     frames: u64,
@@ -68,14 +70,8 @@ impl Server {
         session.clients = vec![None; settings.players.min(Settings::MAX_PLAYERS)];
         let base = settings.base.load(&mut session)?;
         check_is_server_game(&base)?;
-        let mut addons = Vec::new();
-        for source in &settings.addons {
-            match source.load(&mut session) {
-                Ok(addon) => addons.push(addon),
-                Err(error) if settings.on_fault == OnFault::Disable => output.warn(&left_out(&error)),
-                Err(error) => return Err(error),
-            }
-        }
+        let addons = settings.addons.iter().cloned().map(Listed::new).collect();
+        let watch = settings.watch.then(Watch::new);
         let stage = Stage::first(&settings, &mut session)?;
         choose_mode(&settings, &stage, &mut session)?;
 
@@ -83,8 +79,19 @@ impl Server {
         let mut game = empty_game(&base, &linker, &settings, &stage, output)?;
         game.host.session = session;
         let first_stage = stage.clone();
-        let mut server =
-            Self { game, settings, linker, base, addons, first_stage, stage, frames: 0, levels: 0, has_quit: false };
+        let mut server = Self {
+            game,
+            settings,
+            linker,
+            base,
+            addons,
+            watch,
+            first_stage,
+            stage,
+            frames: 0,
+            levels: 0,
+            has_quit: false,
+        };
         let outcome = server.populate();
         server.survive(outcome)?;
         for _ in 0..server.settings.bots {
@@ -96,6 +103,7 @@ impl Server {
 
     /// Runs the console's commands, and then one frame of `seconds` unless the game has quit.
     pub fn frame(&mut self, seconds: f64) -> Result<(), Error> {
+        self.watch_addons();
         self.run_console()?;
         if self.has_quit {
             return Ok(());
@@ -171,6 +179,7 @@ impl Server {
             }
         }
         let mut game = empty_game(&self.base, &self.linker, &self.settings, &stage, self.game.host.output.clone())?;
+        self.leave_addons();
         self.close_files();
         swap(&mut game.host.session, &mut self.game.host.session);
         (self.game, self.stage) = (game, stage);
@@ -183,21 +192,18 @@ impl Server {
         let game = &mut self.game;
         game.host.session.start_level(game.host.level.quakeworld)?;
         game.init_base()?;
-        for addon in self.addons.clone() {
-            match game.load_addon(addon.clone()) {
-                Err(error @ vm::Error::Link(_)) if self.settings.on_fault == OnFault::Disable => {
-                    game.host.warn(&left_out(&error.into()));
-                    self.addons.retain(|other| !Arc::ptr_eq(other, &addon));
-                }
-                outcome => drop(outcome?),
-            }
-        }
+        game.contain_faults(self.settings.on_fault == OnFault::Disable);
+        self.load_addons()?;
+        let game = &mut self.game;
         let slots = game.host.session.clients.len();
         game.create_world(slots as u32)?;
         game.find_fields()?;
         game.describe_level()?;
         game.init_entities()?;
         game.spawn_entities(&self.stage.entities)?;
+        if game.host.level.is_spoilt {
+            return self.start_level(self.stage.clone(), Carry::AsOnEntry);
+        }
         game.protect_world(true);
         game.find_fields()?;
         game.simulate(SETTLING_FRAME)?;
@@ -211,16 +217,13 @@ impl Server {
         Ok(())
     }
 
-    /// Passes an error on, unless it is the fault of an addon that may be disabled: then the level restarts without it.
-    pub fn survive(&mut self, mut outcome: Result<(), Error>) -> Result<(), Error> {
-        while let (Err(error), OnFault::Disable) = (&outcome, self.settings.on_fault) {
-            let Error::Vm(vm::Error::Fault(fault)) = error else { break };
-            let modules = fault.progs().map(|progs| &self.game.progs()[progs.0 as usize].module);
-            let listed = |module: &Arc<Module>| self.addons.iter().any(|addon| Arc::ptr_eq(addon, module));
-            let Some(culprit) = modules.filter(|module| listed(module)).cloned() else { break };
-            self.game.host.warn(&format!("{} is left out, and the level starts again: {error}", culprit.name()));
-            self.addons = take(&mut self.addons).into_iter().filter(|addon| !Arc::ptr_eq(addon, &culprit)).collect();
-            outcome = self.start_level(self.stage.clone(), Carry::AsOnEntry);
+    /// Passes an error on, unless it is the fault of an addon that may be disabled: then that is switched off.
+    pub fn survive(&mut self, outcome: Result<(), Error>) -> Result<(), Error> {
+        if let (Err(Error::Vm(vm::Error::Fault(fault))), OnFault::Disable) = (&outcome, self.settings.on_fault)
+            && let Some(culprit) = self.game.culprit(fault)
+        {
+            self.game.expel(culprit, fault);
+            return Ok(());
         }
         outcome
     }
@@ -228,7 +231,7 @@ impl Server {
 
 impl Game {
     /// Looks the world's fields up again if an addon has brought new ones, such as `gravity`.
-    fn find_fields(&mut self) -> Result<(), Error> {
+    pub(super) fn find_fields(&mut self) -> Result<(), Error> {
         if self.host.level.field_count != self.fields().len() {
             self.host.level.field_count = self.fields().len();
             self.host.level.layout = Layout::of(self).map_err(|field| Error::NoWorld {
@@ -281,8 +284,4 @@ fn choose_mode(settings: &Settings, stage: &Stage, session: &mut Session) -> Res
         cvars.set(name, value)?;
     }
     Ok(())
-}
-
-fn left_out(error: &Error) -> String {
-    format!("an addon is left out: {error}")
 }

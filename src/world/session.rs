@@ -104,15 +104,22 @@ impl Default for Session {
     }
 }
 
-impl Session {
-    /// Reads a file of the game that has to be there.
+impl GameFiles {
+    /// Reads a file that has to be there.
     pub fn require(&self, name: &[u8]) -> Result<Vec<u8>, Error> {
-        self.files.read(name)?.ok_or_else(|| {
+        self.read(name)?.ok_or_else(|| {
             let (folder, file) = name.split_at(name.rfind_byte(b'/').map_or(0, |slash| slash + 1));
-            let neighbours = self.files.names_in(&folder.to_ascii_lowercase());
+            let neighbours = self.names_in(&folder.to_ascii_lowercase());
             let suggestion = suggestion(file, neighbours.iter().map(Vec::as_slice));
             Error::NotFound { name: Shown(name).to_string(), suggestion }
         })
+    }
+}
+
+impl Session {
+    /// Reads a file of the game that has to be there.
+    pub fn require(&self, name: &[u8]) -> Result<Vec<u8>, Error> {
+        self.files.require(name)
     }
 
     /// Loads a progs from the game's files.
@@ -129,10 +136,7 @@ impl Session {
         Ok(match self.progs.entry((name, crc32fast::hash(bytes))) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(new) => {
-                let module = Module::load(path, bytes, lines)?;
-                let is_for_it = |own: &Module| own.name() == module.name() && own.progs() == module.progs();
-                let stand_in = self.stand_ins.iter().find(|(own, _)| is_for_it(own));
-                new.insert(stand_in.map_or_else(|| Arc::new(module), |(_, other)| other.clone())).clone()
+                new.insert(played_for(&self.stand_ins, Arc::new(Module::load(path, bytes, lines)?))).clone()
             }
         })
     }
@@ -165,6 +169,12 @@ impl Session {
     pub fn hostname(&self) -> &[u8] {
         self.state.cvars.text(self.rules.hostname)
     }
+}
+
+/// A progs' stand-in, or else itself.
+pub(super) fn played_for(stand_ins: &[(Arc<Module>, Arc<Module>)], module: Arc<Module>) -> Arc<Module> {
+    let is_for_it = |own: &Module| own.name() == module.name() && own.progs() == module.progs();
+    stand_ins.iter().find(|(own, _)| is_for_it(own)).map_or(module.clone(), |(_, other)| other.clone())
 }
 
 impl Game {

@@ -23,6 +23,8 @@ pub enum Source {
     File(PathBuf),
     /// A file of this name in the game folders.
     InGame(Vec<u8>),
+    /// The mutator of this name: `mutators/NAME.dat` in the game folders, or else a built-in one.
+    Mutator(String),
     /// One that is loaded already.
     Loaded(Arc<Module>),
 }
@@ -42,7 +44,7 @@ pub enum OnFault {
 pub struct Settings {
     /// The game.
     pub base: Source,
-    /// Its addons, in order.
+    /// Its addons, in order. Mutators follow the rest, alphabetically.
     pub addons: Vec<Source>,
     /// The game folders. Later ones win.
     pub folders: Vec<PathBuf>,
@@ -68,6 +70,8 @@ pub struct Settings {
     pub on_fault: OnFault,
     /// Pairs of progs: wherever one equal to the first is read, the second is played.
     pub stand_ins: Vec<(Arc<Module>, Arc<Module>)>,
+    /// Whether an addon is reloaded when its files change.
+    pub watch: bool,
 }
 
 impl Settings {
@@ -91,6 +95,7 @@ impl Settings {
             config: Config::default(),
             on_fault: OnFault::Stop,
             stand_ins: Vec::new(),
+            watch: false,
         }
     }
 
@@ -156,6 +161,7 @@ impl Source {
     pub(super) fn load(&self, session: &mut Session) -> Result<Arc<Module>, Error> {
         match self {
             Self::Loaded(module) => Ok(module.clone()),
+            Self::Mutator(_) => Ok(self.addon(&session.files)?.module),
             Self::InGame(name) => session.progs(name),
             Self::File(path) if path.exists() || !session.files.has_game_folder() => {
                 let lines = read_file(&path.with_extension("lno")).ok();
@@ -169,7 +175,7 @@ impl Source {
 }
 
 /// Something that is neither a file nor in the game folders is reported as what it looks like.
-fn prefer_path_error(error: Error, path: &Path) -> Error {
+pub(super) fn prefer_path_error(error: Error, path: &Path) -> Error {
     let looks_like_path = path.as_os_str().as_encoded_bytes().find_byteset("/\\").is_some();
     match (&error, looks_like_path.then(|| read_file(path))) {
         (Error::NotFound { .. }, Some(Err(cause))) => cause.into(),
@@ -182,6 +188,6 @@ pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn shown(path: &Path) -> String {
+pub(super) fn shown(path: &Path) -> String {
     path.to_string_lossy().replace(char::is_control, "?")
 }

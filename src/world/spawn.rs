@@ -6,7 +6,6 @@ use super::Game;
 use super::entity_text::EntityText;
 use super::field::*;
 use crate::builtins::{OBJECT_FIELDS, parse_float, parse_int, parse_vector};
-use crate::link::ProgsId;
 use crate::text::{Shown, nearest};
 use crate::value::{Entity, Func, Type, Value, Vec3, truncate};
 use crate::vm::{Field, Result};
@@ -94,7 +93,8 @@ impl Game {
         let name = self.intern(&name)?;
         self.put(entity, CLASSNAME, name);
         self.set_this(entity);
-        self.call(function)
+        self.host.level.is_spoilt |= !self.call_game(function)?;
+        Ok(())
     }
 
     fn is_left_out(&self, entity: Entity) -> bool {
@@ -138,7 +138,7 @@ impl Game {
             }
             Type::Field => self.set_at(entity, offset, self.field_info(value).map_or(0, |field| field.offset)),
             Type::Function => {
-                let function = self.function(ProgsId::BASE, value).unwrap_or_else(|| {
+                let function = self.level_function(value).unwrap_or_else(|| {
                     unknown.functions.insert(value.to_vec());
                     Func::NULL
                 });

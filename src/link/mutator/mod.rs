@@ -3,6 +3,7 @@
 //! An [`Addon`] is one progs with what it declares. A [`Lineup`] is a game with the addons that are enabled, in order.
 //! It says what is wrong with them, and derives a [`Chain`] for everything that they hook.
 
+mod built_in;
 mod chains;
 mod declared;
 mod error;
@@ -13,6 +14,7 @@ mod target;
 
 use std::sync::Arc;
 
+pub use built_in::BuiltIn;
 pub use chains::{Chain, Link};
 pub use declared::{Declared, DeclaredEvent, HookKind};
 pub use error::{AddonError, Cause, Constraint};

@@ -15,6 +15,8 @@ use crate::vm::{Host, Machine, Vm};
 pub struct HookChain {
     /// What is hooked.
     pub name: String,
+    /// The name of the progs that has it, which for a builtin or an event is the game.
+    pub progs: String,
     /// `function`, `builtin` or `event`.
     pub kind: &'static str,
     /// The wrappers and raw hooks, the innermost first, and then the listeners.
@@ -75,8 +77,9 @@ impl<H: Host> Vm<H> {
 
 impl Machine {
     fn describe_chain(&self, chain: Option<&Chain>, raw: Option<&RawChain>) -> HookChain {
+        let name_of = |progs: ProgsId| self.progs()[progs.0 as usize].module.name().escape_debug().to_string();
         let entry = |progs: ProgsId, function: Func, role: HookRole| HookEntry {
-            addon: self.progs()[progs.0 as usize].module.name().escape_debug().to_string(),
+            addon: name_of(progs),
             function: self.describe_function(function),
             role,
         };
@@ -90,7 +93,9 @@ impl Machine {
         });
         let listeners = chain.into_iter().flat_map(|chain| &chain.listeners);
         let name = chain.map(|chain| &chain.name).or(raw.map(|raw| &raw.links[0].hook.name));
+        let declarer = chain.and_then(|chain| chain.functions.first()).map(|&(progs, _)| progs);
         HookChain {
+            progs: name_of(declarer.or(raw.map(|raw| raw.links[0].hook.target)).unwrap_or(ProgsId::BASE)),
             name: name.map(|name| Shown(name).to_string()).unwrap_or_default(),
             kind: match chain.map(|chain| &chain.target) {
                 Some(Target::Builtin(_)) => "builtin",

@@ -18,7 +18,7 @@ impl<H: Host> Vm<H> {
     /// and fields, and each global that has changed since the old one's `init`. Stored functions follow by name.
     pub fn reload(&mut self, addon: Arc<Addon>) -> Result<ProgsId, Error> {
         self.check_is_between_calls()?;
-        let old = self.require_addon(addon.name())?.clone();
+        let old = self.earlier_version(&addon)?.clone();
         if old.is_enabled() {
             let mut others = self.enabled_members();
             others.retain(|member| member.progs != old.progs);

@@ -57,7 +57,7 @@ impl<H: Host> Vm<H> {
     /// has changed, and runs its `initents` and `on__enable` again.
     pub fn enable(&mut self, addon: Arc<Addon>) -> Result<ProgsId, Error> {
         self.check_is_between_calls()?;
-        let known = self.addon_named(addon.name()).cloned();
+        let known = self.earlier_version(&addon).ok().cloned();
         if let Some(known) = known.as_ref().filter(|known| known.is_enabled()) {
             return Ok(known.progs);
         }
@@ -205,11 +205,18 @@ impl Machine {
         }
     }
 
-    pub(super) fn require_addon(&self, name: &str) -> Result<&Loaded, Error> {
+    /// Like [`Self::addon_named`], with an error that suggests similar names.
+    pub fn require_addon(&self, name: &str) -> Result<&Loaded, Error> {
         self.addon_named(name).ok_or_else(|| {
             let near = suggestion(name.as_bytes(), self.addons().iter().map(|loaded| loaded.addon.name().as_bytes()));
             Error::Refused(format!("no addon named {} is loaded{near}", name.escape_debug()))
         })
+    }
+
+    /// The addon from the same file, or else of the same name.
+    pub(super) fn earlier_version(&self, addon: &Addon) -> Result<&Loaded, Error> {
+        let same_file = self.addons().iter().find(|loaded| loaded.addon.module.file_name() == addon.module.file_name());
+        same_file.map_or_else(|| self.require_addon(addon.name()), Ok)
     }
 
     /// An enabled addon that requires this one.

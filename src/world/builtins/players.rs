@@ -16,6 +16,14 @@ pub fn register(linker: &mut Linker<World>) {
         game.host.level.next_map.get_or_insert_with(|| game.machine.string(map).to_vec());
         Ok(())
     });
+    linker.func(0, "map_exists", |game: &mut Game, map: Str| {
+        const LOOKUP_COST: u32 = 50_000;
+        game.charge(LOOKUP_COST);
+        let (map, World { level, session, .. }) = (game.string(map), &game.host);
+        Ok(f32::from(
+            map.eq_ignore_ascii_case(&level.name) || session.files.contains(&[b"maps/", map, b".bsp"].concat()),
+        ))
+    });
     linker.func(78, "setspawnparms", |game: &mut Game, player: Entity| {
         if let Some(client) = game.slot_of(player).and_then(|slot| game.client(slot)) {
             game.tell_parms(client.parms);

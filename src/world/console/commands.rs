@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use super::{Failure, Words, objects};
+use super::{Failure, Words, mutators, objects};
 use crate::builtins::{parse_number, push_entity};
 use crate::text::Shown;
+use crate::value::Entity;
 use crate::world::clients::Driver;
 use crate::world::files::plain_text;
 use crate::world::{Carry, Server, field};
@@ -32,7 +33,7 @@ impl Command {
     }
 
     pub fn run(&self, server: &mut Server, words: &Words<'_>) -> Outcome {
-        let required = self.usage.split(' ').skip(1).filter(|argument| !argument.starts_with('[')).count();
+        let required = self.usage.split(' ').skip(1).take_while(|argument| !argument.starts_with('[')).count();
         if words.argument_count() < required {
             return Err(Failure::Refused(format!("usage: {}", self.usage)));
         }
@@ -56,9 +57,11 @@ pub(super) const ALL: &[Command] = &[
     command("exec FILE", "Run the commands in a file of the game", exec),
     command("groups", "List the groups of entities", objects::list_groups),
     command("help", "List the commands", help),
+    command("hooks [NAME]", "List what hooks each function, innermost first", mutators::hooks),
     command("kick PLAYER", "Remove the player with this number or name", kick),
     command("localinfo KEY VALUE", "Set a cvar, which QuakeWorld games read with infokey", set),
     command("map MAP", "Start a new game on a map", |server, words| load(server, words.get(1), Carry::Nothing)),
+    command(mutators::USAGE, "List the addons, or switch or reload one", mutators::mutators),
     command("quit", "End the run", quit),
     command("restart", "Start the level again", |s, _| load(s, &s.game.host.level.name.clone(), Carry::AsOnEntry)),
     command("say TEXT", "Talk to all players", say),
@@ -117,7 +120,7 @@ fn list_cvars(server: &mut Server, words: &Words<'_>) -> Outcome {
 }
 
 fn help(server: &mut Server, _: &Words<'_>) -> Outcome {
-    let mut lines: Vec<_> = ALL.iter().map(|command| format!("{:24}{}\n", command.usage, command.purpose)).collect();
+    let mut lines: Vec<_> = ALL.iter().map(|command| format!("{:23} {}\n", command.usage, command.purpose)).collect();
     lines.sort();
     print(server, lines.concat())
 }
@@ -155,6 +158,9 @@ fn status(server: &mut Server, _: &Words<'_>) -> Outcome {
 }
 
 fn say(server: &mut Server, words: &Words<'_>) -> Outcome {
+    if server.game.raise_chat(Entity::WORLD, &words.joined(1), false)? {
+        return Ok(());
+    }
     let line = bstr::concat([b"\x01<", server.game.host.session.hostname(), b"> ", &words.joined(1), b"\n"]);
     server.game.print_to_all(&line);
     Ok(())
@@ -181,10 +187,10 @@ fn as_player(server: &mut Server, words: &Words<'_>) -> Outcome {
 pub(super) fn act_as(server: &mut Server, slot: Option<usize>, words: &Words<'_>) -> Outcome {
     let name = Shown(words.get(0));
     let slot = slot.ok_or_else(|| Failure::Refused(format!("{name} is a player's command, and there is no player")))?;
-    if server.game.obey(slot, words, true)? {
+    if server.game.offer_command(slot, &words.line())? || server.game.obey(slot, words, true)? {
         Ok(())
     } else {
-        Ok(server.game.player_command(slot, &words.joined(0))?)
+        Ok(server.game.filter_command(slot, &words.line())?)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The console: a queue of commands from the user and the game, which runs between frames.
 
 mod commands;
+mod mutators;
 mod objects;
 mod player;
 
@@ -10,6 +11,7 @@ use bstr::ByteSlice;
 
 use super::{Error, Server};
 use crate::text::{Shown, suggestion};
+use crate::value::Entity;
 use crate::vm::Host;
 
 /// How much text may wait to be run, and how much all aliases may take.
@@ -125,6 +127,14 @@ impl<'a> Words<'a> {
         bstr::join(" ", self.words.iter().skip(first))
     }
 
+    /// The command as one line, with quotation marks around the words that need them.
+    pub fn line(&self) -> Vec<u8> {
+        let needs_quotes = |word: &[u8]| word.is_empty() || word.iter().any(|&byte| byte <= b' ');
+        let quoted =
+            |word: &&[u8]| if needs_quotes(word) { bstr::concat([b"\"", *word, b"\""]) } else { word.to_vec() };
+        bstr::join(" ", self.words.iter().map(quoted))
+    }
+
     fn is(&self, name: &str) -> bool {
         self.get(0).eq_ignore_ascii_case(name.as_bytes())
     }
@@ -212,8 +222,12 @@ impl Server {
         if player::is_command(words) {
             return commands::act_as(self, self.game.taken_slots().first().copied(), words);
         }
+        if self.game.raise_command(Entity::WORLD, &words.line())? {
+            return Ok(());
+        }
+        let cvars = self.game.host.session.state.cvars.iter().map(|cvar| &*cvar.name);
         let commands = commands::ALL.iter().map(|command| command.name().as_bytes());
-        let hint = suggestion(name, commands.chain(session.state.cvars.iter().map(|cvar| &*cvar.name)).take(500));
+        let hint = suggestion(name, commands.chain(cvars).take(500));
         Err(Failure::Refused(format!("there is no console command or cvar {:.64}{hint}", Shown(name))))
     }
 }

@@ -43,8 +43,25 @@ pub(super) fn is_command(words: &Words<'_>) -> bool {
 }
 
 impl Game {
-    /// Takes a command from a client. A game that has an `SV_ParseClientCommand` sees it first, and decides.
+    /// Takes a command from a client. Mutators see it first, and then a game that has an `SV_ParseClientCommand`.
     pub fn player_command(&mut self, slot: usize, line: &[u8]) -> Result<()> {
+        if self.offer_command(slot, line)? { Ok(()) } else { self.filter_command(slot, line) }
+    }
+
+    /// Says whether a mutator has handled a player's command.
+    pub(super) fn offer_command(&mut self, slot: usize, line: &[u8]) -> Result<bool> {
+        self.sync_time();
+        let is_in_game = self.client(slot).is_some_and(|client| client.in_game);
+        Ok(is_in_game && self.raise_command(self.player(slot), line.trim_ascii())?)
+    }
+
+    /// Says whether a mutator has handled what a player says.
+    fn offer_chat(&mut self, slot: usize, text: &[u8], is_for_team: bool) -> Result<bool> {
+        let is_in_game = self.client(slot).is_some_and(|client| client.in_game);
+        Ok(is_in_game && self.raise_chat(self.player(slot), &one_line(text), is_for_team)?)
+    }
+
+    pub(super) fn filter_command(&mut self, slot: usize, line: &[u8]) -> Result<()> {
         let is_in_game = self.client(slot).is_some_and(|client| client.in_game);
         let Some(filter) = self.function(ProgsId::BASE, b"SV_ParseClientCommand").filter(|_| is_in_game) else {
             return self.standard_player_command(slot, line);
@@ -101,12 +118,15 @@ fn kill(game: &mut Game, slot: usize, _: &Words<'_>) -> Result<()> {
 /// One line of chat, which clients show in their second colour.
 fn chat_line(game: &Game, slot: usize, text: &[u8]) -> Vec<u8> {
     let name = game.client(slot).map(|client| &client.name[..]).unwrap_or_default();
-    let text: Vec<u8> = text.iter().copied().filter(|byte| !b"\0\n\r".contains(byte)).take(MAX_CHAT_BYTES).collect();
-    bstr::concat([b"\x01", name, b": ", &text, b"\n"])
+    bstr::concat([b"\x01", name, b": ", &one_line(text), b"\n"])
+}
+
+fn one_line(text: &[u8]) -> Vec<u8> {
+    text.iter().copied().filter(|byte| !b"\0\n\r".contains(byte)).take(MAX_CHAT_BYTES).collect()
 }
 
 fn say(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
-    if words.argument_count() > 0 {
+    if words.argument_count() > 0 && !game.offer_chat(slot, &words.joined(1), false)? {
         game.print_to_all(&chat_line(game, slot, &words.joined(1)));
     }
     Ok(())
@@ -115,6 +135,9 @@ fn say(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
 fn say_to_team(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
     if game.rule(|r| r.teamplay) == 0.0 {
         return say(game, slot, words);
+    }
+    if words.argument_count() == 0 || game.offer_chat(slot, &words.joined(1), true)? {
+        return Ok(());
     }
     whisper(game, slot, &words.joined(1), |game, other| game.are_teammates(game.player(slot), game.player(other)))
 }

@@ -174,7 +174,15 @@ impl Game {
         self.put(entity, NEXTTHINK, 0.0);
         match self.at(entity, THINK) {
             Func::NULL => self.warn_about(entity, "has a nextthink but no think"),
-            think => self.call_on(think, entity, Entity::WORLD)?,
+            think => {
+                self.set_this(entity);
+                self.set_other(Entity::WORLD);
+                // A think that an addon's fault has cut short may not have asked for the next, so it is run again.
+                if !self.call_game(think)? && self.at(entity, NEXTTHINK) == 0.0 && self.at(entity, THINK) != Func::NULL
+                {
+                    self.put(entity, NEXTTHINK, self.time());
+                }
+            }
         }
         Ok(())
     }

@@ -1,0 +1,243 @@
+//! The addons of a server, which outlast its levels: where they come from, and which are to be on.
+
+mod files;
+mod listing;
+mod watch;
+
+use std::sync::Arc;
+
+use files::AddonFiles;
+pub use files::available_mutators;
+pub use listing::{AddonState, AddonStatus};
+pub(super) use watch::Watch;
+
+use super::session::played_for;
+use super::{Error, Game, OnFault, Server, Session, Source, World};
+use crate::link::mutator::{Addon, BuiltIn, Origin};
+use crate::vm::{Host, Loaded};
+
+/// An addon that the server was given, or that came with the map.
+#[derive(Clone, Debug)]
+pub(super) struct Listed {
+    source: Source,
+    origin: Origin,
+    /// The version that last worked.
+    addon: Option<Arc<Addon>>,
+    /// What its files held when they were last read, whether or not that worked.
+    files: Option<AddonFiles>,
+    /// Whether the next level is to load it.
+    is_on: bool,
+    /// Whether it was switched off by hand, as opposed to by a failure.
+    is_dismissed: bool,
+}
+
+impl Listed {
+    pub fn new(source: Source) -> Self {
+        Self { origin: source.origin(), source, addon: None, files: None, is_on: true, is_dismissed: false }
+    }
+
+    fn name(&self) -> String {
+        self.addon.as_ref().map_or_else(|| self.source.name(), |addon| addon.name().to_owned())
+    }
+
+    fn read(&mut self, session: &Session) -> Result<Arc<Addon>, Error> {
+        self.files = AddonFiles::read(&self.source, &session.files)?;
+        let Addon { module, manifest, origin, .. } = self.source.verified(self.files.as_ref(), self.origin)?;
+        Ok(Arc::new(Addon::new(played_for(&session.stand_ins, module), manifest, origin)?))
+    }
+
+    /// What the present level has of it.
+    fn loaded<'a>(&self, game: &'a Game) -> Option<&'a Loaded> {
+        game.addon(game.find_loaded(&self.addon.as_ref()?.module)?)
+    }
+}
+
+impl Server {
+    /// Enables an addon that was listed, or else the mutator of this name, from its present files.
+    /// If that fails, nothing has changed.
+    pub fn enable_addon(&mut self, name: &str) -> Result<(), Error> {
+        let Some(at) = self.find_listed(name) else {
+            if let Some(loaded) = self.game.addon_named(name) {
+                let outcome = self.game.enable(loaded.addon.clone());
+                return self.game.find_fields().and(outcome.map(drop).map_err(Error::from));
+            }
+            self.addons.push(Listed::new(Source::Mutator(name.to_owned())));
+            return self.enable_listed(self.addons.len() - 1).inspect_err(|_| drop(self.addons.pop()));
+        };
+        self.enable_listed(at)
+    }
+
+    /// Switches an addon off, for this level and the next ones.
+    pub fn disable_addon(&mut self, name: &str) -> Result<(), Error> {
+        let Some(at) = self.find_listed(name) else { return Ok(self.game.disable(name)?) };
+        if self.addons[at].loaded(&self.game).is_some() {
+            self.game.disable(&self.addons[at].name())?;
+        }
+        (self.addons[at].is_on, self.addons[at].is_dismissed) = (false, true);
+        Ok(())
+    }
+
+    /// Reads an addon's files again, and [replaces](crate::vm::Vm::reload) it. If that fails, nothing has changed.
+    pub fn reload_addon(&mut self, name: &str) -> Result<(), Error> {
+        let Some(at) = self.find_listed(name) else {
+            // A progs has loaded it.
+            let loaded = self.game.require_addon(name)?;
+            let source = Source::InGame(loaded.addon.module.file_name().into());
+            let outcome = self.game.reload(Arc::new(source.addon(&self.game.host.session.files)?));
+            return self.game.find_fields().and(outcome.map(drop).map_err(Error::from));
+        };
+        self.reload_listed(at)
+    }
+
+    fn find_listed(&self, name: &str) -> Option<usize> {
+        let position = |name: &str| self.addons.iter().position(|listed| listed.name().eq_ignore_ascii_case(name));
+        let name = files::mutator_stem(name);
+        let is_own = || self.game.host.has_file(&format!("mutators/{name}.dat"));
+        position(name).or_else(|| position(BuiltIn::named(name).filter(|_| !is_own())?.name))
+    }
+
+    fn enable_listed(&mut self, at: usize) -> Result<(), Error> {
+        if !self.addons[at].loaded(&self.game).is_some_and(Loaded::is_enabled) {
+            let addon = self.addons[at].read(&self.game.host.session)?;
+            let outcome = self.game.enable(addon.clone());
+            self.game.find_fields()?;
+            outcome?;
+            self.game.check_offers(&addon);
+            self.addons[at].addon = Some(addon);
+        }
+        (self.addons[at].is_on, self.addons[at].is_dismissed) = (true, false);
+        Ok(())
+    }
+
+    fn reload_listed(&mut self, at: usize) -> Result<(), Error> {
+        let addon = self.addons[at].read(&self.game.host.session)?;
+        if self.addons[at].loaded(&self.game).is_some() {
+            let outcome = self.game.reload(addon.clone());
+            self.game.find_fields()?;
+            outcome?;
+            self.game.check_offers(&addon);
+        }
+        self.addons[at].addon = Some(addon);
+        Ok(())
+    }
+
+    /// Notes which addons the level has lost to faults, and lets the others undo what would outlast it.
+    pub(super) fn leave_addons(&mut self) {
+        self.game.end_level();
+        for listed in &mut self.addons {
+            listed.is_on &= listed.loaded(&self.game).is_none_or(Loaded::is_enabled);
+        }
+    }
+
+    /// Loads the map's progs and the addons that are on into a level whose base has started.
+    pub(super) fn load_addons(&mut self) -> Result<(), Error> {
+        self.list_map_progs();
+        self.addons.sort_by_cached_key(|listed| {
+            (listed.origin, (listed.origin == Origin::Named).then(|| listed.name().to_ascii_lowercase()))
+        });
+        let mut new = Vec::new();
+        for at in 0..self.addons.len() {
+            if self.addons[at].is_on && self.addons[at].addon.is_none() {
+                match self.addons[at].read(&self.game.host.session) {
+                    Ok(addon) => new.push(self.addons[at].addon.insert(addon).clone()),
+                    Err(error) => self.leave_out(at, error)?,
+                }
+            }
+        }
+        self.drop_repeats();
+        self.vet_addons(&new)?;
+        for (at, addon) in self.wanted() {
+            let lost = addon.required_addons().find(|entry| self.has_lost(&entry.text)).map(|entry| entry.text.clone());
+            match lost {
+                Some(lost) => self.leave_out(at, crate::vm::Error::Refused(format!("it requires {lost}")).into())?,
+                None => match self.game.load(addon.clone()) {
+                    Ok(_) => self.game.check_offers(&addon),
+                    Err(error) => self.leave_out(at, error.into())?,
+                },
+            }
+        }
+        Ok(())
+    }
+
+    /// A map's progs that has faulted stays off while that map is played again.
+    fn list_map_progs(&mut self) {
+        let file = [b"maps/", &self.game.host.level.name[..], b".dat"].concat();
+        let stays = |listed: &Listed| !listed.is_on && matches!(&listed.source, Source::InGame(name) if *name == file);
+        self.addons.retain(|listed| listed.origin != Origin::Map || stays(listed));
+        if self.game.host.session.files.contains(&file) && self.addons.iter().all(|listed| listed.origin != Origin::Map)
+        {
+            self.addons.push(Listed { origin: Origin::Map, ..Listed::new(Source::InGame(file)) });
+        }
+    }
+
+    /// An addon that is listed twice loads once.
+    fn drop_repeats(&mut self) {
+        let mut seen: Vec<Arc<Addon>> = Vec::new();
+        self.addons.retain(|listed| {
+            let Some(addon) = &listed.addon else { return true };
+            let is_same =
+                |other: &Arc<Addon>| other.is_called(addon.name()) && other.module.progs() == addon.module.progs();
+            let is_first = !seen.iter().any(is_same);
+            seen.push(addon.clone());
+            is_first
+        });
+    }
+
+    /// An addon that has been accepted once goes on to every map, even if what it hooks does not.
+    fn vet_addons(&mut self, new: &[Arc<Addon>]) -> Result<(), Error> {
+        let (mut places, mut addons): (Vec<usize>, Vec<Arc<Addon>>) = self.wanted().into_iter().unzip();
+        while !new.is_empty()
+            && let Err(refused) = self.game.vet(&addons)
+        {
+            let (at, addon) = (places.remove(refused.index), addons.remove(refused.index));
+            if new.iter().any(|other| Arc::ptr_eq(other, &addon)) {
+                self.leave_out(at, refused.error.into())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn wanted(&self) -> Vec<(usize, Arc<Addon>)> {
+        let on = self.addons.iter().enumerate().filter(|(_, listed)| listed.is_on);
+        on.filter_map(|(at, listed)| Some((at, listed.addon.clone()?))).collect()
+    }
+
+    fn has_lost(&self, name: &str) -> bool {
+        self.find_listed(name).is_some_and(|at| !self.addons[at].is_on)
+    }
+
+    fn leave_out(&mut self, at: usize, error: Error) -> Result<(), Error> {
+        if self.settings.on_fault == OnFault::Stop {
+            return Err(error);
+        }
+        self.addons[at].is_on = false;
+        self.game.host.output.warn(&format!("the addon {} is left out: {error}", self.addons[at].name()));
+        Ok(())
+    }
+}
+
+impl Game {
+    fn check_offers(&mut self, addon: &Addon) {
+        for entry in addon.entries(|manifest| &manifest.offers) {
+            if !self.host.has_file(&entry.text) {
+                let (place, name, file) = (&entry.place, addon.name().escape_debug(), &entry.text);
+                self.host.warn(&format!("{place}: {name} offers {file}, which is in no game folder"));
+            }
+        }
+    }
+}
+
+impl World {
+    /// What puts back everything that builtins can change here, but for what they have printed or written to files.
+    pub(super) fn undoing(&self) -> Box<dyn FnOnce(&mut Self)> {
+        let (level, session) = (&self.level, &self.session);
+        let of_level = (level.areas.clone(), level.assets.clone(), level.light_styles.clone(), level.next_map.clone());
+        let of_session = (session.console.clone(), session.clients.clone(), session.messages.clone());
+        let (cvars, random) = (session.state.cvars.clone(), session.state.random.clone());
+        Box::new(move |Self { level, session, .. }| {
+            (level.areas, level.assets, level.light_styles, level.next_map) = of_level;
+            (session.console, session.clients, session.messages) = of_session;
+            (session.state.cvars, session.state.random) = (cvars, random);
+        })
+    }
+}
