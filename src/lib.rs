@@ -12,6 +12,8 @@ pub mod isa;
 #[cfg(feature = "jit")]
 mod jit;
 pub mod link;
+#[cfg(feature = "net")]
+pub mod net;
 pub mod target;
 pub mod text;
 pub mod value;

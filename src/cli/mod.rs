@@ -3,7 +3,9 @@
 mod check;
 mod inspect;
 mod play;
+mod record;
 mod run;
+mod serve;
 mod summary;
 mod terminal;
 
@@ -26,6 +28,7 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Check(check::Check),
+    Serve(serve::Serve),
     Inspect(inspect::Inspect),
 }
 
@@ -34,6 +37,7 @@ pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(command) => command.execute(),
         Command::Check(command) => command.execute(),
+        Command::Serve(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
     };
     outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {

@@ -97,7 +97,7 @@ pub struct PlayOptions {
 const ENGINES: [(&str, Engine); 3] = [("auto", Engine::Auto), ("jit", Engine::Jit), ("interp", Engine::Interp)];
 const REACTIONS: [(&str, OnFault); 2] = [("stop", OnFault::Stop), ("disable", OnFault::Disable)];
 
-fn choice<T: Copy + Send + Sync>(table: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
+pub fn choice<T: Copy + Send + Sync>(table: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
     let value_of = move |word: String| table.iter().find(|(name, _)| *name == word).map(|&(_, value)| value);
     PossibleValuesParser::new(table.iter().map(|&(name, _)| name)).try_map(move |word| value_of(word).ok_or("unknown"))
 }

@@ -8,9 +8,9 @@ use clap::Args;
 
 use super::Outcome;
 use super::play::PlayOptions;
+use super::record::ViewOptions;
 use super::summary::Summary;
 use super::terminal::{Format, Terminal};
-use crate::world::Server;
 
 /// Play a game with its addons, headless and as fast as possible
 #[derive(Args)]
@@ -21,23 +21,36 @@ Examples:
 pub struct Run {
     #[command(flatten)]
     options: PlayOptions,
+    #[command(flatten)]
+    view: ViewOptions,
 }
 
 impl Run {
     pub fn execute(self) -> Outcome {
         let options = self.options;
         let terminal = Arc::new(Terminal::new(options.format));
-        let mut server = options.start(options.settings()?, terminal.clone()).inspect_err(|_| terminal.finish())?;
+        let settings = options.settings()?;
+        let dialect = self.view.dialect(&settings);
+        let mut server = options.start(settings, terminal.clone()).inspect_err(|_| terminal.finish())?;
+        let mut recording = self.view.record(&mut server, dialect)?;
         let started = Instant::now();
-        let outcome = options.play(&mut server, &terminal, Server::frame);
+        let outcome = options.play(&mut server, &terminal, |server, seconds| {
+            server.frame(seconds)?;
+            if recording.is_on() {
+                recording.capture(server);
+                server.game.host.session.messages.clear();
+            }
+            Ok(())
+        });
         let elapsed = started.elapsed();
         server.close_files();
         terminal.finish();
+        let recorded = recording.finish();
         // A person is better served by the fault alone.
         if outcome.is_ok() || options.format == Format::Json {
             terminal.report(&Summary::of(&server, options.tick, elapsed, outcome.as_ref().err()))?;
         }
         outcome?;
-        Ok(ExitCode::SUCCESS)
+        recorded.map(|()| ExitCode::SUCCESS)
     }
 }

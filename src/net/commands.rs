@@ -1,0 +1,50 @@
+//! What a client's commands and impulses may do.
+
+use crate::builtins::parse_number;
+use crate::link::ProgsId;
+use crate::vm::Result;
+use crate::world::Game;
+use crate::world::console::Words;
+
+const MAX_LINE_BYTES: usize = 1024;
+/// The cvar that lists the impulses which need `sv_cheats`.
+const CHEAT_IMPULSES: &str = "sv_cheatimpulses";
+/// The cheats that id's game and its descendants hang on impulses, some of them unguarded.
+const STOCK_CHEATS: [(&str, &str); 3] = [("9", "CheatCommand"), ("11", "ServerflagsCommand"), ("255", "QuadCheat")];
+
+/// Lists the stock cheats that the game has, unless the cvar has been set.
+pub fn find_cheat_impulses(game: &mut Game) {
+    let present = STOCK_CHEATS.iter().filter(|(_, name)| game.function(ProgsId::BASE, name.as_bytes()).is_some());
+    let numbers: Vec<&str> = present.map(|&(number, _)| number).collect();
+    game.host.session.state.cvars.define(CHEAT_IMPULSES, numbers.join(" "));
+}
+
+pub fn is_forbidden(game: &Game, impulse: u8) -> bool {
+    let cvars = &game.host.session.state.cvars;
+    let mut listed = cvars.text_of(CHEAT_IMPULSES).split(|byte| !byte.is_ascii_digit()).map(parse_number);
+    impulse != 0 && cvars.value_of("sv_cheats") == 0.0 && listed.any(|number| number == f32::from(impulse))
+}
+
+/// Runs a client's command. One that is not in the game yet can only say what it is called and what it wears.
+pub fn obey(game: &mut Game, slot: usize, line: &[u8]) -> Result<()> {
+    let line = &line[..line.iter().take(MAX_LINE_BYTES).take_while(|byte| !b"\n\r".contains(byte)).count()];
+    let words = Words::split(line);
+    match &words.get(0).to_ascii_lowercase()[..] {
+        b"name" | b"color" => return game.player_command(slot, line),
+        _ if !game.client(slot).is_some_and(|client| client.in_game) => {}
+        b"impulse" if is_forbidden(game, parse_number(words.get(1)) as u8) => {}
+        b"ping" => game.print_to(slot, &ping_times(game)),
+        _ => return game.player_command(slot, line),
+    }
+    Ok(())
+}
+
+/// Some clients read this text to fill in their scoreboard, so it is worded as id's is.
+fn ping_times(game: &Game) -> Vec<u8> {
+    let mut text = b"Client ping times:\n".to_vec();
+    for client in game.host.session.clients.iter().flatten() {
+        let ping = client.connection.map_or(0, |link| link.ping.as_millis());
+        text.extend([format!("{ping:4} ").as_bytes(), &client.name, b"\n"].concat());
+    }
+    text
+}

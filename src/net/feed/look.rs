@@ -1,0 +1,154 @@
+//! How an entity looks to a client, and the messages that say so.
+
+use super::catalog::Catalog;
+use crate::net::protocol::svc;
+use crate::value::{Entity, Vec3, truncate};
+use crate::world::Game;
+use crate::world::field::*;
+use crate::world::messages::{Fixture, angle_code, coord_code};
+
+/// The bits that say what an update holds.
+mod has {
+    pub const SECOND_BYTE: u32 = 1 << 0;
+    pub const ORIGIN: [u32; 3] = [1 << 1, 1 << 2, 1 << 3];
+    pub const ANGLE: [u32; 3] = [1 << 8, 1 << 4, 1 << 9];
+    pub const STEPS: u32 = 1 << 5;
+    pub const FRAME: u32 = 1 << 6;
+    pub const MODEL: u32 = 1 << 10;
+    pub const COLORMAP: u32 = 1 << 11;
+    pub const SKIN: u32 = 1 << 12;
+    pub const EFFECTS: u32 = 1 << 13;
+    pub const WIDE_NUMBER: u32 = 1 << 14;
+    pub const THIRD_BYTE: u32 = 1 << 15;
+    pub const ALPHA: u32 = 1 << 16;
+    pub const WIDE_FRAME: u32 = 1 << 17;
+    pub const WIDE_MODEL: u32 = 1 << 18;
+}
+
+/// An entity as it is sent. Protocol 15 leaves the upper bytes and `alpha` zero.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Look {
+    model: u16,
+    frame: u16,
+    colormap: u8,
+    skin: u8,
+    effects: u8,
+    alpha: u8,
+    origin: [i16; 3],
+    angles: [u8; 3],
+    /// It moves in jumps, like a monster, which a client smooths in another way.
+    steps: bool,
+}
+
+impl Look {
+    /// How an entity looks, if it can be seen.
+    #[inline]
+    pub fn of(game: &Game, entity: Entity, catalog: &Catalog) -> Option<Self> {
+        let model = catalog.model(game.at(entity, MODELINDEX) as u16);
+        let shows = model != 0 && !game.is_free(entity) && !game.text_at(entity, MODEL).is_empty();
+        shows.then(|| Self::regardless(game, entity, catalog))
+    }
+
+    /// How an entity looks, even if it is hidden.
+    pub fn regardless(game: &Game, entity: Entity, catalog: &Catalog) -> Self {
+        let byte = |key| truncate(game.at(entity, key)) as u8;
+        let (model, frame) = (game.at(entity, MODELINDEX) as u16, game.at(entity, FRAME) as u16);
+        Self {
+            skin: byte(SKIN),
+            effects: byte(EFFECTS) & catalog.effect_bits,
+            alpha: alpha_code(game, entity, catalog),
+            steps: game.at(entity, MOVETYPE) == movetype::STEP,
+            ..Self::posed(model, frame, byte(COLORMAP), game.at(entity, ORIGIN), game.at(entity, ANGLES), catalog)
+        }
+    }
+
+    fn posed(model: u16, frame: u16, colormap: u8, origin: Vec3, angles: Vec3, catalog: &Catalog) -> Self {
+        Self {
+            model: catalog.model(model),
+            frame: if frame < 256 || catalog.protocol.is_extended() { frame } else { 0 },
+            // A client crashes on the colours of a player who cannot exist.
+            colormap: if usize::from(colormap) <= catalog.slots { colormap } else { 0 },
+            origin: <[f32; 3]>::from(origin).map(coord_code),
+            angles: <[f32; 3]>::from(angles).map(angle_code),
+            ..Self::default()
+        }
+    }
+
+    /// The part that a baseline holds.
+    pub fn as_baseline(self) -> Self {
+        Self { effects: 0, steps: false, ..self }
+    }
+
+    pub fn baseline_message(&self, number: u16) -> Vec<u8> {
+        self.in_full([svc::BASELINE, svc::WIDE_BASELINE], &number.to_le_bytes())
+    }
+
+    fn in_full(&self, [plain, wide]: [u8; 2], number: &[u8]) -> Vec<u8> {
+        let [model, frame] = [self.model, self.frame].map(u16::to_le_bytes);
+        let flags = u8::from(model[1] != 0) | u8::from(frame[1] != 0) << 1 | u8::from(self.alpha != 0) << 2;
+        let unless_zero = |byte: u8| (byte != 0).then_some(byte);
+        let mut out = vec![if flags == 0 { plain } else { wide }];
+        out.extend(number);
+        out.extend(unless_zero(flags));
+        for [low, high] in [model, frame] {
+            out.push(low);
+            out.extend(unless_zero(high));
+        }
+        out.extend([self.colormap, self.skin]);
+        for axis in 0..3 {
+            out.extend(self.origin[axis].to_le_bytes());
+            out.push(self.angles[axis]);
+        }
+        out.extend(unless_zero(self.alpha));
+        out
+    }
+
+    /// Appends an update: whatever differs from the entity's baseline.
+    pub fn add_update(&self, number: u32, baseline: &Self, out: &mut Vec<u8>) {
+        let (mut bits, start) = (u32::from(svc::ENTITY), out.len());
+        let mut part = |bit: u32, is_needed: bool, bytes: &[u8]| {
+            if is_needed {
+                bits |= bit;
+                out.extend_from_slice(bytes);
+            }
+        };
+        let [number, model, frame] = [number as u16, self.model, self.frame].map(u16::to_le_bytes);
+        let (is_new_model, is_new_frame) = (self.model != baseline.model, self.frame != baseline.frame);
+        part(0, true, &number[..1]);
+        part(has::WIDE_NUMBER, number[1] != 0, &number[1..]);
+        part(has::MODEL, is_new_model, &model[..1]);
+        part(has::FRAME, is_new_frame, &frame[..1]);
+        part(has::COLORMAP, self.colormap != baseline.colormap, &[self.colormap]);
+        part(has::SKIN, self.skin != baseline.skin, &[self.skin]);
+        part(has::EFFECTS, self.effects != 0, &[self.effects]);
+        for axis in 0..3 {
+            part(has::ORIGIN[axis], self.origin[axis] != baseline.origin[axis], &self.origin[axis].to_le_bytes());
+            part(has::ANGLE[axis], self.angles[axis] != baseline.angles[axis], &[self.angles[axis]]);
+        }
+        part(has::STEPS, self.steps, &[]);
+        part(has::ALPHA, self.alpha != baseline.alpha, &[self.alpha]);
+        part(has::WIDE_FRAME, is_new_frame && frame[1] != 0, &frame[1..]);
+        part(has::WIDE_MODEL, is_new_model && model[1] != 0, &model[1..]);
+
+        let (length, marks) = match bits {
+            ..0x100 => (1, 0),
+            0x100..0x1_0000 => (2, has::SECOND_BYTE),
+            _ => (3, has::SECOND_BYTE | has::THIRD_BYTE),
+        };
+        out.extend_from_slice(&(bits | marks).to_le_bytes()[..length]);
+        out[start..].rotate_right(length);
+    }
+}
+
+/// 0 is the usual look, and the rest run from invisible to solid.
+pub fn alpha_code(game: &Game, entity: Entity, catalog: &Catalog) -> u8 {
+    let alpha = game.at(entity, ALPHA);
+    if alpha == 0.0 || !catalog.protocol.is_extended() { 0 } else { ((alpha * 254.0 + 1.5) as u8).max(1) }
+}
+
+/// The message for a model that is scenery, if clients have it.
+pub fn static_model(fixture: Fixture, catalog: &Catalog) -> Option<Vec<u8>> {
+    let Fixture::Model { model, frame, colormap, skin, origin, angles } = fixture else { return None };
+    let look = Look { skin, ..Look::posed(model, frame, colormap, origin, angles, catalog) };
+    (look.model != 0).then(|| look.in_full([svc::STATIC_MODEL, svc::WIDE_STATIC_MODEL], &[]))
+}

@@ -1,0 +1,108 @@
+//! What a player alone is told in each frame: its view, its motion and its status bar.
+
+use super::catalog::Catalog;
+use super::look::alpha_code;
+use crate::net::Dialect;
+use crate::net::protocol::svc;
+use crate::value::{Entity, truncate};
+use crate::world::Game;
+use crate::world::field::*;
+
+const USUAL_EYE_HEIGHT: i8 = 22;
+
+/// The bits that say what the message holds.
+mod has {
+    pub const EYE_HEIGHT: u32 = 1 << 0;
+    pub const IDEAL_PITCH: u32 = 1 << 1;
+    /// The first of three, as is the next.
+    pub const PUNCH: u32 = 1 << 2;
+    pub const VELOCITY: u32 = 1 << 5;
+    pub const ITEMS: u32 = 1 << 9;
+    pub const ON_GROUND: u32 = 1 << 10;
+    pub const IN_WATER: u32 = 1 << 11;
+    pub const WEAPON_FRAME: u32 = 1 << 12;
+    pub const ARMOR: u32 = 1 << 13;
+    pub const WEAPON_MODEL: u32 = 1 << 14;
+    pub const THIRD_BYTE: u32 = 1 << 15;
+    pub const WIDE_WEAPON_MODEL: u32 = 1 << 16;
+    pub const WIDE_ARMOR: u32 = 1 << 17;
+    /// The first of five.
+    pub const WIDE_AMMO: u32 = 1 << 18;
+    pub const FOURTH_BYTE: u32 = 1 << 23;
+    pub const WIDE_WEAPON_FRAME: u32 = 1 << 24;
+    pub const WEAPON_ALPHA: u32 = 1 << 25;
+}
+
+/// A message whose parts are there only if their bits are.
+#[derive(Default)]
+struct Parts {
+    bits: u32,
+    bytes: Vec<u8>,
+}
+
+impl Parts {
+    fn unless_zero(&mut self, bit: u32, byte: u8) {
+        if byte != 0 {
+            self.bits |= bit;
+            self.bytes.push(byte);
+        }
+    }
+
+    fn into_message(self) -> Vec<u8> {
+        let (length, marks) = match self.bits {
+            ..0x1_0000 => (2, 0),
+            0x1_0000..0x100_0000 => (3, has::THIRD_BYTE),
+            _ => (4, has::THIRD_BYTE | has::FOURTH_BYTE),
+        };
+        [&[svc::CLIENT_DATA], &(self.bits | marks).to_le_bytes()[..length], &self.bytes].concat()
+    }
+}
+
+pub fn status(game: &Game, player: Entity, catalog: &Catalog, dialect: Dialect) -> Vec<u8> {
+    let most = if dialect.protocol.is_extended() { u16::MAX } else { 255 };
+    let count = |key| (game.at(player, key) as u16).min(most).to_le_bytes();
+    let (armor, weapon_frame) = (count(ARMORVALUE), count(WEAPONFRAME));
+    let ammo = [CURRENTAMMO, AMMO_SHELLS, AMMO_NAILS, AMMO_ROCKETS, AMMO_CELLS].map(count);
+    let weapon_model = game.host.level.assets.model_names.number(game.text_at(player, WEAPONMODEL));
+    let weapon_model = catalog.model(weapon_model.unwrap_or(0)).to_le_bytes();
+    let weapon = truncate(game.at(player, WEAPON));
+    let weapon = if dialect.is_mission_pack { weapon.trailing_zeros() as u8 % 32 } else { weapon as u8 };
+
+    let mut parts = Parts { bits: has::ITEMS, bytes: Vec::with_capacity(32) };
+    let eye_height = game.at(player, VIEW_OFS).z as i8;
+    if eye_height != USUAL_EYE_HEIGHT {
+        parts.bits |= has::EYE_HEIGHT;
+        parts.bytes.push(eye_height as u8);
+    }
+    parts.unless_zero(has::IDEAL_PITCH, game.at(player, IDEALPITCH) as i8 as u8);
+    let [punch, velocity] = [PUNCHANGLE, VELOCITY].map(|key| <[f32; 3]>::from(game.at(player, key)));
+    for axis in 0..3 {
+        parts.unless_zero(has::PUNCH << axis, punch[axis] as i8 as u8);
+        parts.unless_zero(has::VELOCITY << axis, (velocity[axis] / 16.0) as i8 as u8);
+    }
+    parts.bytes.extend(items(game, player).to_le_bytes());
+    parts.bits |= has::ON_GROUND * u32::from(game.flags(player).contains(Flags::ON_GROUND));
+    parts.bits |= has::IN_WATER * u32::from(game.at(player, WATERLEVEL) >= 2.0);
+    parts.unless_zero(has::WEAPON_FRAME, weapon_frame[0]);
+    parts.unless_zero(has::ARMOR, armor[0]);
+    parts.unless_zero(has::WEAPON_MODEL, weapon_model[0]);
+    parts.bytes.extend((game.at(player, HEALTH) as i16).to_le_bytes());
+    parts.bytes.extend(ammo.map(|[low, _]| low));
+    parts.bytes.push(weapon);
+
+    parts.unless_zero(has::WIDE_WEAPON_MODEL, weapon_model[1]);
+    parts.unless_zero(has::WIDE_ARMOR, armor[1]);
+    for (kind, [_, high]) in ammo.into_iter().enumerate() {
+        parts.unless_zero(has::WIDE_AMMO << kind, high);
+    }
+    parts.unless_zero(has::WIDE_WEAPON_FRAME, weapon_frame[1]);
+    parts.unless_zero(has::WEAPON_ALPHA, alpha_code(game, player, catalog));
+    parts.into_message()
+}
+
+/// The upper bits show the mission packs' further items, or else the runes.
+fn items(game: &Game, player: Entity) -> i32 {
+    let upper =
+        if game.has(ITEMS2) { truncate(game.at(player, ITEMS2)) << 23 } else { truncate(game.server_flags()) << 28 };
+    truncate(game.at(player, ITEMS)) | upper
+}

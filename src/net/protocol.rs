@@ -1,0 +1,107 @@
+//! The two protocols: their limits, and the numbers of their messages.
+
+use crate::world::messages::Buffer;
+
+/// A client's scoreboard has this many lines.
+pub const MAX_PLAYERS: usize = 16;
+/// A client reads no longer string.
+pub(super) const MAX_TEXT_BYTES: usize = 2046;
+
+/// A version of NetQuake's game protocol.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Protocol {
+    /// id's own, which every client reads.
+    NetQuake = 15,
+    /// FitzQuake's, with higher limits, transparency and finer aim.
+    #[default]
+    FitzQuake = 666,
+}
+
+/// How clients expect to be spoken to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Dialect {
+    /// The protocol.
+    pub protocol: Protocol,
+    /// Clients of the mission packs take the weapon in hand as the number of its bit.
+    pub is_mission_pack: bool,
+}
+
+/// What the stock client of a protocol has room for: id's for 15, and QuakeSpasm for 666.
+pub(super) struct Limits {
+    /// Bytes in a packet, after its header.
+    pub packet: usize,
+    /// Bytes in a reliable message, or in a block of a demo.
+    pub message: usize,
+    /// Models, and also sounds, counting number 0.
+    pub assets: usize,
+    pub entities: u32,
+    pub static_models: usize,
+}
+
+impl Protocol {
+    pub(super) const fn limits(self) -> Limits {
+        match self {
+            Self::NetQuake => Limits { packet: 1024, message: 8000, assets: 256, entities: 600, static_models: 128 },
+            Self::FitzQuake => {
+                Limits { packet: 1400, message: 64_000, assets: 2048, entities: 8192, static_models: 4096 }
+            }
+        }
+    }
+
+    pub(super) fn is_extended(self) -> bool {
+        self == Self::FitzQuake
+    }
+}
+
+/// The first byte of each message to a client.
+pub(super) mod svc {
+    pub use crate::world::messages::svc::*;
+
+    pub const NOP: u8 = 1;
+    pub const DISCONNECT: u8 = 2;
+    pub const UPDATE_STAT: u8 = 3;
+    pub const SET_VIEW: u8 = 5;
+    pub const SOUND: u8 = 6;
+    pub const TIME: u8 = 7;
+    pub const SERVER_INFO: u8 = 11;
+    pub const UPDATE_NAME: u8 = 13;
+    pub const UPDATE_FRAGS: u8 = 14;
+    pub const CLIENT_DATA: u8 = 15;
+    pub const STOP_SOUND: u8 = 16;
+    pub const UPDATE_COLORS: u8 = 17;
+    pub const STATIC_MODEL: u8 = 20;
+    pub const BASELINE: u8 = 22;
+    pub const SET_PAUSE: u8 = 24;
+    pub const SIGN_ON: u8 = 25;
+    pub const KILLED_MONSTER: u8 = 27;
+    pub const FOUND_SECRET: u8 = 28;
+    pub const STATIC_SOUND: u8 = 29;
+    pub const INTERMISSION: u8 = 30;
+    pub const FINALE: u8 = 31;
+    pub const CD_TRACK: u8 = 32;
+    pub const SELL_SCREEN: u8 = 33;
+    pub const CUTSCENE: u8 = 34;
+    // Protocol 666.
+    pub const SKYBOX: u8 = 37;
+    pub const BONUS_FLASH: u8 = 40;
+    pub const FOG: u8 = 41;
+    pub const WIDE_BASELINE: u8 = 42;
+    pub const WIDE_STATIC_MODEL: u8 = 43;
+    pub const WIDE_STATIC_SOUND: u8 = 44;
+    // The 2021 re-release.
+    pub const ACHIEVEMENT: u8 = 52;
+    pub const LEVEL_COMPLETED: u8 = 54;
+    pub const BACK_TO_LOBBY: u8 = 55;
+    /// Any byte with this bit starts the update of an entity.
+    pub const ENTITY: u8 = 128;
+}
+
+/// The bytes that `write` writes.
+pub(super) fn message(write: impl FnOnce(&mut Buffer) -> &mut Buffer) -> Vec<u8> {
+    write(&mut Buffer::with_limit(usize::MAX)).bytes().unwrap_or_default().to_vec()
+}
+
+/// The start of a text, as much as fits in `bytes`.
+pub(super) fn clipped(text: &[u8], bytes: usize) -> &[u8] {
+    &text[..text.iter().take(bytes).take_while(|&&byte| byte != 0).count()]
+}
