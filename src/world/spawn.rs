@@ -6,6 +6,7 @@ use super::Game;
 use super::entity_text::EntityText;
 use super::field::*;
 use crate::builtins::{OBJECT_FIELDS, parse_float, parse_int, parse_vector};
+use crate::link::ProgsId;
 use crate::text::{Shown, nearest};
 use crate::value::{Entity, Func, Type, Value, Vec3, truncate};
 use crate::vm::{Field, Result};
