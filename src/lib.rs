@@ -1,4 +1,4 @@
-//! A QuakeC loader and virtual machine that runs a Quake game together with addons that hook its functions.
+#![doc = include_str!("guide.md")]
 
 pub mod analysis;
 pub mod builtins;
@@ -7,6 +7,7 @@ pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod format;
+#[cfg(feature = "cli")]
 pub mod inspect;
 pub mod isa;
 #[cfg(feature = "jit")]
@@ -20,3 +21,12 @@ pub mod value;
 pub mod vm;
 #[cfg(feature = "world")]
 pub mod world;
+
+pub use analysis::Module;
+pub use builtins::Standalone;
+pub use link::mutator::Addon;
+pub use value::{Entity, Func, Str, Vec3};
+pub use vm::{
+    Config, Engine, Error, Fault, FaultKind, Field, Global, Host, Limits, Linker, Machine, ProgsId, Result, TypedFunc,
+    Vm,
+};

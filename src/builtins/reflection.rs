@@ -4,7 +4,7 @@ use super::Services;
 use super::numbers::{parse_float, parse_int, parse_vector, push_display, push_fixed, push_general, push_int};
 use super::support::{build, charge, index, new_string, scan, truth};
 use crate::format::type_number;
-use crate::value::{Entity, Func, Str, Type, Vec3};
+use crate::value::{Double, Entity, Func, Str, Type, Vec3};
 use crate::vm::{Field, FieldInfo, Linker, Machine, Result, Vm};
 
 /// The time that looking for a function takes.
@@ -104,7 +104,7 @@ pub fn push_value(out: &mut Vec<u8>, machine: &Machine, entity: Entity, ty: Type
             }
         }
         Type::Float => push_real(out, f32::from_bits(word).into()),
-        Type::Double => push_real(out, machine.get(entity, Field::at(offset))),
+        Type::Double => push_real(out, machine.get::<Double>(entity, Field::at(offset)).0),
         Type::Vector => {
             let vector: Vec3 = machine.get(entity, Field::at(offset));
             for component in <[f32; 3]>::from(vector).map(f64::from) {
@@ -154,7 +154,7 @@ pub fn set_value(machine: &mut Machine, entity: Entity, ty: Type, offset: u32, t
         Type::Vector | Type::Double | Type::Int64 | Type::Uint64 => {
             match ty {
                 Type::Vector => machine.set(entity, Field::at(offset), parse_vector(text)),
-                Type::Double => machine.set(entity, Field::at(offset), parse_float(text)),
+                Type::Double => machine.set(entity, Field::at(offset), Double(parse_float(text))),
                 _ => machine.set(entity, Field::at(offset), parse_int(text)),
             }
             return Ok(true);

@@ -91,7 +91,23 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(f32 => Float, i32 => Int, u32 => Uint, i64 => Int64, u64 => Uint64, f64 => Double);
+numbers!(f32 => Float, i32 => Int, u32 => Uint, i64 => Int64, u64 => Uint64);
+
+/// A QuakeC `double`. A bare `f64` is no [`Value`], so that a literal such as `1.0` is always a `float`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Double(pub f64);
+
+impl Value for Double {
+    const TYPE: Type = Type::Double;
+
+    fn read(bytes: &[u8]) -> Self {
+        Self(f64::from_bits(u64::read(bytes)))
+    }
+
+    fn write(self, bytes: &mut [u8]) {
+        self.0.to_bits().write(bytes);
+    }
+}
 
 macro_rules! references {
     ($($(#[$doc:meta])* $name:ident => $ty:ident;)*) => {$(
@@ -119,6 +135,9 @@ references! {
     /// An entity. As in id's engine, the value is its distance from the world in bytes, not its number.
     Entity => Entity;
     /// A string. Two different values may have the same text.
+    ///
+    /// One that no global or field holds is freed when the host next calls QuakeC. To keep a string longer, keep its
+    /// text, or make it with `intern_for_good`.
     Str => String;
     /// A function or builtin of any loaded progs.
     Func => Function;

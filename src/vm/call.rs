@@ -32,10 +32,8 @@ impl<H: Host> Vm<H> {
 
     /// Like [`Self::call`], and if the function is a builtin, it sees this many arguments.
     pub fn call_passing(&mut self, function: Func, arguments: usize) -> Result<()> {
+        self.settle_between_calls();
         if self.machine.nesting == 0 {
-            if self.machine.roster.is_stale {
-                self.settle();
-            }
             self.machine.begin_outermost_call();
         }
         let (outer_site, outer_fuel, locals) =
@@ -61,6 +59,14 @@ impl<H: Host> Vm<H> {
         }
         self.machine.fuel = fuel;
         Ok(())
+    }
+
+    /// Attaches the hooks that QuakeC has asked for since the last outermost call.
+    #[inline]
+    pub(super) fn settle_between_calls(&mut self) {
+        if self.machine.roster.is_stale && self.machine.nesting == 0 {
+            self.settle();
+        }
     }
 
     /// Gives the host a function value that runs a closure, to store in a field or to redirect a function to.

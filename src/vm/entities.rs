@@ -5,6 +5,7 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::owner::Owner;
 use super::{Fault, FaultKind, Machine, Result};
 use crate::link::{FieldInfo, Rows};
 use crate::value::{Entity, Type, Value};
@@ -20,13 +21,13 @@ const CLEARED_ON_REMOVAL: [&str; 9] =
 const REMOVALS_BETWEEN_SEARCHES: usize = 32;
 const CACHE_LINE: u32 = 64;
 
-/// A field that holds a `T`.
-pub struct Field<T>(u32, PhantomData<fn() -> T>);
+/// A field that holds a `T`. One that was found by name panics if it is used with another VM.
+pub struct Field<T>(u32, Owner, PhantomData<fn() -> T>);
 
 impl<T> Field<T> {
     /// The field that lies this many words after its entity.
     pub const fn at(offset: u32) -> Self {
-        Self(offset, PhantomData)
+        Self(offset, Owner::ANY, PhantomData)
     }
 
     /// How many words it lies after its entity.
@@ -134,9 +135,10 @@ impl Machine {
         self.memory.control().world_alias != 0
     }
 
-    /// The field with this name, if it holds a `T`.
+    /// The field with this name, if it holds a `T`. [`Self::typed_field`] says why not.
     pub fn field<T: Value>(&self, name: impl AsRef<[u8]>) -> Option<Field<T>> {
-        self.plan.fields().find(name.as_ref()).filter(|field| field.ty == T::TYPE).map(|field| Field::at(field.offset))
+        let field = self.plan.fields().find(name.as_ref()).filter(|field| field.ty == T::TYPE)?;
+        Some(Field(field.offset, self.id, PhantomData))
     }
 
     /// The field with this name, whatever it holds.
@@ -152,7 +154,7 @@ impl Machine {
     /// Reads a field. One that is outside entity memory reads as zero.
     #[inline]
     pub fn get<T: Value>(&self, entity: Entity, field: Field<T>) -> T {
-        let start = self.field_address(entity, field.0);
+        let start = self.field_address(entity, field);
         let Some(bytes) = self.memory.up_to(|layout| layout.globals).get(start..start + T::BYTES) else {
             // Without this hint, every read chooses between two addresses.
             std::hint::cold_path();
@@ -164,15 +166,16 @@ impl Machine {
     /// Writes a field, of a protected world too. One that is outside entity memory is left alone.
     #[inline]
     pub fn set<T: Value>(&mut self, entity: Entity, field: Field<T>, value: T) {
-        let start = self.field_address(entity, field.0);
+        let start = self.field_address(entity, field);
         if let Some(bytes) = self.memory.up_to_mut(|layout| layout.globals).get_mut(start..start + T::BYTES) {
             value.write(bytes);
         }
     }
 
     #[inline]
-    fn field_address(&self, entity: Entity, field: u32) -> usize {
-        let address = u64::from(self.memory.layout.entities) + u64::from(entity.0) + 4 * u64::from(field);
+    fn field_address<T>(&self, entity: Entity, field: Field<T>) -> usize {
+        field.1.check(self.id);
+        let address = u64::from(self.memory.layout.entities) + u64::from(entity.0) + 4 * u64::from(field.0);
         usize::try_from(address).unwrap_or(usize::MAX / 2)
     }
 
@@ -224,7 +227,7 @@ impl Machine {
     #[inline]
     pub fn find_by<T: Value>(&self, number: u32, field: Field<T>, test: impl Fn(T) -> bool) -> Option<Entity> {
         let (stride, free) = (self.entities.stride, self.entities.free.get(number as usize..)?);
-        let start = self.field_address(Entity(number * stride), field.0);
+        let start = self.field_address(Entity(number * stride), field);
         let column = self.memory.up_to(|layout| layout.globals).get(start..)?;
         let mut rows = column.chunks_exact((stride as usize).max(T::BYTES)).zip(free);
         let skipped = rows.position(|(row, free)| test(T::read(&row[..T::BYTES])) && !free)?;

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use crate::analysis::LoadError;
 use crate::link::mutator::AddonError;
 use crate::link::{LinkError, ProgsId};
 use crate::value::Func;
@@ -13,10 +14,24 @@ const MAX_LINES: usize = 40;
 /// The result of running QuakeC or a builtin.
 pub type Result<T, E = Fault> = std::result::Result<T, E>;
 
-/// Why a VM could not be made, or a progs not be loaded.
+/// Why a VM could not be made, a progs not be loaded, or a name not be found.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// A file could not be read.
+    #[error("{path:?}: {cause}")]
+    File {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// A progs is damaged.
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    /// A global, field or function is missing, or is not what was asked for.
+    #[error("{0}")]
+    Lookup(String),
     /// A progs does not fit the others. Nothing has changed.
     #[error(transparent)]
     Link(#[from] LinkError),
@@ -146,6 +161,16 @@ impl Fault {
 }
 
 impl std::error::Error for Fault {}
+
+/// Lets a builtin fail with `?` on any operation of the VM.
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Fault(fault) => fault,
+            other => Self::new(other),
+        }
+    }
+}
 
 impl Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,14 +4,15 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Machine;
+use super::owner::Owner;
 use crate::analysis::{Module, Symbol, Usage};
 use crate::link::{ProgsId, Unit};
 use crate::value::{Entity, Func, Pointer, Type, Value};
 
 macro_rules! handles {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident $(of $owner:ty)?;)*) => {$(
         $(#[$doc])*
-        pub struct $name<T>(u32, PhantomData<fn() -> T>);
+        pub struct $name<T>(u32, $($owner,)? PhantomData<fn() -> T>);
 
         impl<T> Clone for $name<T> {
             fn clone(&self) -> Self {
@@ -29,9 +30,9 @@ macro_rules! handles {
     )*};
 }
 handles! {
-    /// A global of one progs that holds a `T`. It is for the VM that gave it.
-    Global;
-    /// A global of the base that holds a `T`, with the copies that addons have of it. It is for the VM that gave it.
+    /// A global of one progs that holds a `T`. Using it with any VM but the one that gave it panics.
+    Global of Owner;
+    /// A global of the base that holds a `T`, with the copies that addons have of it. It is for VMs of that base.
     SystemGlobal;
 }
 
@@ -65,10 +66,10 @@ impl SystemCopies {
 }
 
 impl Machine {
-    /// The global of a progs with this name, if it holds a `T`.
+    /// The global of a progs with this name, if it holds a `T`. [`Self::typed_global`] says why not.
     pub fn global<T: Value>(&self, progs: ProgsId, name: impl AsRef<[u8]>) -> Option<Global<T>> {
         let (symbol, address) = self.find_global(progs, name.as_ref())?;
-        (symbol.ty == T::TYPE).then_some(Global(address, PhantomData))
+        (symbol.ty == T::TYPE).then_some(Global(address, self.id, PhantomData))
     }
 
     /// The type and the place of a progs' global, whatever it holds.
@@ -78,20 +79,20 @@ impl Machine {
 
     /// Reads a global.
     #[inline]
+    #[track_caller]
     pub fn read<T: Value>(&self, global: Global<T>) -> T {
-        self.memory.read(self.among_globals(global.0))
+        global.1.check(self.id);
+        self.memory.read(global.0)
     }
 
-    /// Writes a global. Code does not see a change to a constant that literals share, or to the number of a field.
+    /// Writes a global. Every progs sees a write to a system global of the base.
+    ///
+    /// Code does not see a change to a constant that literals share, or to the number of a field.
     #[inline]
+    #[track_caller]
     pub fn write<T: Value>(&mut self, global: Global<T>, value: T) {
-        self.memory.write(self.among_globals(global.0), value);
-    }
-
-    /// Keeps a handle that came from another VM away from this one's own tables.
-    #[inline]
-    fn among_globals(&self, address: u32) -> u32 {
-        address.min(self.memory.layout.stack)
+        global.1.check(self.id);
+        self.publish(SystemGlobal((global.0 - self.memory.layout.globals) / 4, PhantomData), value);
     }
 
     /// What a call by this name in a progs would run: the function, or the hook that is on it.

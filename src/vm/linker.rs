@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Field, Host, Intrinsic, Result, Vm};
+use super::{Host, Intrinsic, Outcome, Result, Vm};
 use crate::analysis::Game;
 use crate::link::mutator::Builtins;
-use crate::value::{Entity, Func, Pointer, Str, Type, Value, Vec3};
+use crate::value::{Entity, Type, Value};
 
 /// The numbers that QuakeWorld and several patched engines each gave to builtins of their own.
 const CONTESTED: RangeInclusive<u32> = 79..=89;
@@ -195,36 +195,6 @@ impl<H> Builtins for Resolver<'_, H> {
     }
 }
 
-/// What a typed builtin can give back: a [`Value`], or nothing.
-///
-/// `f64` is left out so that `Ok(1.0)` is a float, as QuakeC expects. Return a double with `set_result`.
-pub trait Outcome {
-    /// Makes it the result of the running builtin.
-    fn deliver<H>(self, vm: &mut Vm<H>);
-}
-
-impl Outcome for () {
-    fn deliver<H>(self, _: &mut Vm<H>) {}
-}
-
-macro_rules! outcomes {
-    ($($value:ty),*) => {$(
-        impl Outcome for $value {
-            #[inline]
-            fn deliver<H>(self, vm: &mut Vm<H>) {
-                vm.machine.set_result(self);
-            }
-        }
-    )*};
-}
-outcomes!(f32, i32, u32, i64, u64, Vec3, Entity, Str, Func, Pointer);
-
-impl<T> Outcome for Field<T> {
-    fn deliver<H>(self, vm: &mut Vm<H>) {
-        vm.machine.set_result(self);
-    }
-}
-
 /// A closure that takes the VM and up to eight [`Value`]s.
 pub trait TypedBuiltin<H, Arguments>: Send + Sync + 'static {
     /// Calls it with the running builtin's arguments, and sets the result.
@@ -251,8 +221,7 @@ macro_rules! typed_builtins {
             #[allow(non_snake_case)]
             fn run(&self, vm: &mut Vm<H>) -> Result<()> {
                 $(let $argument = argument(vm, $index)?;)*
-                self(vm, $($argument),*)?.deliver(vm);
-                Ok(())
+                self(vm, $($argument),*)?.deliver(vm)
             }
 
             fn entity_arguments(&self) -> u8 {

@@ -13,6 +13,7 @@ use super::hooks::Hook;
 use super::memory::{Layout, Memory};
 use super::native::{Fuel, Helpers, Site};
 use super::objects::Objects;
+use super::owner::Owner;
 use super::pointers::Heap;
 use super::probes::Probes;
 use super::services::SavedLocals;
@@ -26,6 +27,7 @@ use crate::value::{Str, Value};
 /// All of a [`Vm`](super::Vm) but its host: memory, entities, strings and code.
 #[derive(Debug)]
 pub struct Machine {
+    pub(super) id: Owner,
     pub(super) config: Config,
     pub(super) memory: Memory,
     pub(super) plan: Plan,
@@ -76,6 +78,7 @@ impl Machine {
             |name: &str| base.global(name.as_bytes()).map_or(layout.stack - 4, |symbol| layout.global(symbol.slot));
         let full_fuel = Fuel::new(config.limits.loop_budget, config.limits.depth);
         let mut machine = Self {
+            id: Owner::unique(),
             config,
             plan: Plan::new(base.clone())?,
             memory: Memory::new(layout).map_err(Error::Memory)?,
@@ -114,6 +117,11 @@ impl Machine {
     /// How it was set up.
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// Whether a call is under way, as it is in a builtin.
+    pub fn is_running(&self) -> bool {
+        self.nesting > 0
     }
 
     /// Where everything is linked.

@@ -6,6 +6,7 @@ mod call;
 mod checkpoint;
 mod config;
 mod context;
+mod convert;
 mod entities;
 mod fault;
 mod functions;
@@ -15,17 +16,21 @@ mod interp;
 mod intrinsic;
 mod linker;
 mod loading;
+mod lookup;
 mod machine;
 pub(crate) mod memory;
 mod multiprogs;
 pub(crate) mod native;
 mod objects;
+mod owner;
 mod pointers;
 mod probes;
 mod services;
+mod setup;
 mod strings;
 mod trail;
 mod translate;
+mod typed;
 
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
@@ -34,13 +39,14 @@ use std::sync::Arc;
 
 pub use addons::{HookChain, HookEntry, HookRole, Loaded, Refused, Standing};
 pub use config::{Config, Engine, Limits};
+pub use convert::{Argument, Arguments, Outcome, Parameters, Returned};
 pub use entities::Field;
 pub use fault::{Error, Fault, FaultKind, Frame, Position, Result};
 use foldhash::HashSet;
 pub use globals::{Global, SystemGlobal};
 pub use hooks::Hook;
 pub(crate) use intrinsic::Intrinsic;
-pub use linker::{Definition, Linker, Outcome, Resolver, TypedBuiltin};
+pub use linker::{Definition, Linker, Resolver, TypedBuiltin};
 pub use machine::Machine;
 pub use multiprogs::progs_number;
 #[cfg(feature = "jit")]
@@ -48,6 +54,7 @@ pub use native::write_perf_map;
 pub use objects::Group;
 pub use probes::{Event, Observer};
 pub use trail::{Mark, Trail};
+pub use typed::TypedFunc;
 
 use crate::analysis::Module;
 pub use crate::link::{FieldInfo, ProgsId};
@@ -104,7 +111,7 @@ pub struct Vm<H> {
 }
 
 impl<H: Host> Vm<H> {
-    /// Loads a game. None of it runs before [`Self::init_base`].
+    /// Loads a game. None of it runs before [`Self::start_game`], or that one's first step, [`Self::init_base`].
     pub fn new(base: Arc<Module>, linker: Arc<Linker<H>>, config: Config, host: H) -> Result<Self, Error> {
         if config.engine == Engine::Jit && !cfg!(feature = "jit") {
             return Err(Error::NoJit);

@@ -8,7 +8,7 @@ use super::field::*;
 use crate::builtins::{OBJECT_FIELDS, parse_float, parse_int, parse_vector};
 use crate::link::ProgsId;
 use crate::text::{Shown, nearest};
-use crate::value::{Entity, Func, Type, Value, Vec3, truncate};
+use crate::value::{Double, Entity, Func, Type, Value, Vec3, truncate};
 use crate::vm::{Field, Result};
 
 /// The bit of `spawnflags` that leaves an entity out on the easiest skill. Those for medium and hard follow it.
@@ -125,7 +125,7 @@ impl Game {
         };
         match ty {
             Type::Float => self.set_at(entity, offset, parse_float(value) as f32),
-            Type::Double => self.set_at(entity, offset, parse_float(value)),
+            Type::Double => self.set_at(entity, offset, Double(parse_float(value))),
             Type::Vector => self.set_at(entity, offset, parse_vector(value)),
             Type::Int | Type::Uint => self.set_at(entity, offset, parse_int(value) as i32),
             Type::Int64 | Type::Uint64 => self.set_at(entity, offset, parse_int(value)),

@@ -1,11 +1,12 @@
 //! The integration tests, as one binary.
 
-#[cfg(feature = "world")]
+#[cfg(feature = "cli")]
 mod builtin_docs;
 mod builtin_limits;
 mod builtins;
 #[cfg(feature = "cli")]
 mod conformance;
+mod embedding;
 mod formats;
 #[cfg(feature = "cli")]
 mod inspect;

@@ -3,7 +3,6 @@
 use chrono::DateTime;
 use chrono::format::StrftimeItems;
 use crc::{CRC_16_IBM_3740, Crc};
-use sha2::Digest;
 
 use super::tokens::push_quoted;
 use crate::builtins::Services;
@@ -32,15 +31,15 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
             Ok(f32::from(CRC_16.checksum(&text)))
         })
         .extension("DP_QC_CRC16");
-    linker
-        .func(639, "digest_hex", |vm: &mut Vm<H>, algorithm: Str| {
-            let text = joined(vm, 1);
-            charge(vm, 500 + 4 * text.len());
-            let Some(digest) = digest(vm.string(algorithm), &text) else { return Ok(Str::NULL) };
-            build(vm, |_, out| digest.iter().for_each(|byte| push_display(out, format_args!("{byte:02x}"))))
-        })
-        .extension("DP_QC_DIGEST")
-        .extension("DP_QC_DIGEST_SHA256");
+    let digest_hex = linker.func(639, "digest_hex", |vm: &mut Vm<H>, algorithm: Str| {
+        let text = joined(vm, 1);
+        charge(vm, 500 + 4 * text.len());
+        let Some(digest) = digest(vm.string(algorithm), &text) else { return Ok(Str::NULL) };
+        build(vm, |_, out| digest.iter().for_each(|byte| push_display(out, format_args!("{byte:02x}"))))
+    });
+    if cfg!(feature = "digests") {
+        digest_hex.extension("DP_QC_DIGEST").extension("DP_QC_DIGEST_SHA256");
+    }
     linker
         .func(478, "strftime", |vm: &mut Vm<H>| {
             let pattern = joined(vm, 1);
@@ -76,8 +75,19 @@ fn push_unescaped(out: &mut Vec<u8>, mut text: &[u8]) {
 }
 
 fn digest(algorithm: &[u8], text: &[u8]) -> Option<Vec<u8>> {
+    match algorithm {
+        b"CRC16" => Some(CRC_16.checksum(text).to_le_bytes().to_vec()),
+        #[cfg(feature = "digests")]
+        _ => hash(algorithm, text),
+        #[cfg(not(feature = "digests"))]
+        _ => None,
+    }
+}
+
+#[cfg(feature = "digests")]
+fn hash(algorithm: &[u8], text: &[u8]) -> Option<Vec<u8>> {
+    use sha2::Digest;
     Some(match algorithm {
-        b"CRC16" => CRC_16.checksum(text).to_le_bytes().to_vec(),
         b"MD4" => md4::Md4::digest(text).to_vec(),
         b"MD5" => md5::Md5::digest(text).to_vec(),
         b"SHA1" => sha1::Sha1::digest(text).to_vec(),

@@ -7,7 +7,7 @@ use crate::builtins::Services;
 use crate::builtins::numbers::{push_display, push_exponential, push_fixed, push_general};
 use crate::builtins::support::{BYTES_SEARCHED_PER_COST, MAX_TEXT_BYTES, charge, new_string, optional};
 use crate::text::Shown;
-use crate::value::{Str, Value, Vec3};
+use crate::value::{Double, Str, Value, Vec3};
 use crate::vm::{Linker, Machine, Vm};
 
 /// More decimals than any double has.
@@ -143,7 +143,7 @@ impl Printer<'_> {
     fn real(&self, conversion: &Conversion) -> f64 {
         match (conversion.is_int, conversion.is_wide) {
             (false, false) => self.arg::<f32>(conversion.arg).into(),
-            (false, true) => self.arg(conversion.arg),
+            (false, true) => self.arg::<Double>(conversion.arg).0,
             (true, _) => self.integer(conversion, true) as f64,
         }
     }

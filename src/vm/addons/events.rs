@@ -48,9 +48,7 @@ impl<H: Host> Vm<H> {
     }
 
     fn raise_event(&mut self, event: HostEvent, this: Entity, text: &[u8], detail: f32) -> Result<bool> {
-        if self.roster.is_stale && self.nesting == 0 {
-            self.settle();
-        }
+        self.settle_between_calls();
         let Some(&(_, head)) = self.wiring.events.iter().find(|(hooked, _)| *hooked == event) else { return Ok(false) };
         let (text, context) = (self.intern(text)?, self.save_context());
         self.set_this(this);

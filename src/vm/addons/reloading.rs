@@ -152,7 +152,7 @@ impl Machine {
     }
 
     /// What the global at this address held when it was linked.
-    fn linked_value(&self, address: u32) -> u32 {
+    pub(in crate::vm) fn linked_value(&self, address: u32) -> u32 {
         self.linked_values[((address - self.memory.layout.globals) / 4) as usize]
     }
 }
