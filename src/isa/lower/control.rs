@@ -55,10 +55,8 @@ impl<C: Context> Lowering<'_, C> {
 
     fn jump(&mut self, target: u32) {
         let to = self.label(target);
-        match self.statement.checked_sub(target) {
-            Some(distance) => self.emit(Inst::Loop { to, cost: distance + 2 }),
-            None => self.emit(Inst::Jump(to)),
-        }
+        let back = || Inst::Loop { to, cost: self.costs.between(target, self.statement) };
+        self.emit(if target > self.statement { Inst::Jump(to) } else { back() });
     }
 
     fn branch(&mut self, condition: Condition, target: u32) {

@@ -1,11 +1,13 @@
 //! Turns a function's statements into the IR.
 
 mod control;
+mod cost;
 mod data;
 mod places;
 
 use std::ops::Range;
 
+use cost::Costs;
 use foldhash::HashMap;
 
 use super::ir::{Body, Inst, Label, Place, Service, Step};
@@ -13,8 +15,8 @@ use super::optimize::optimize;
 use super::probe::{Probe, bracket, is_call};
 use super::{Instruction, Kind, Meaning, argument_slot};
 
-/// The most statements that a function may have and still be free to call.
-const FREE_STATEMENTS: u32 = 48;
+/// The most that a function may cost and still be free to call.
+const FREE_COST: u32 = 48;
 
 /// Where one global lives while a function runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +89,7 @@ pub fn lower(context: &impl Context) -> Body {
 struct Lowering<'a, C> {
     context: &'a C,
     body: Body,
+    costs: Costs<'a>,
     /// The register of each global that the function keeps in one.
     registers: HashMap<u32, u32>,
     labels: HashMap<u32, Label>,
@@ -110,6 +113,7 @@ impl<'a, C: Context> Lowering<'a, C> {
         let mut body = Body::default();
         let mut lowering = Self {
             context,
+            costs: Costs::of(context.blocks(), context.code()),
             registers: HashMap::default(),
             labels: HashMap::default(),
             constants: HashMap::default(),
@@ -186,11 +190,11 @@ impl<'a, C: Context> Lowering<'a, C> {
     }
 
     fn finish(mut self) -> Body {
-        let statements: u32 = self.context.blocks().iter().map(|block| block.end - block.start).sum();
+        let cost = self.costs.between(0, u32::MAX);
         let may_repeat =
             |step: &Step| matches!(step.inst, Inst::Call { .. } | Inst::Loop { .. } | Inst::Service { .. });
-        if statements > FREE_STATEMENTS || self.body.steps.iter().any(may_repeat) {
-            self.body.entry_cost = statements;
+        if cost > FREE_COST || self.body.steps.iter().any(may_repeat) {
+            self.body.entry_cost = cost;
         }
         optimize(&mut self.body, self.zero);
         if self.context.has_probes() {

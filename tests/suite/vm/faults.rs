@@ -123,7 +123,7 @@ fn a_runaway_stops_at_the_same_point_on_every_engine() {
     for &engine in ENGINES {
         let mut vm = start(&module, engine, Limits { loop_budget: 3_000_000, ..Limits::default() });
         assert_eq!(call(&mut vm, "run").unwrap_err().kind(), FaultKind::Runaway);
-        // The call costs its 2 statements, and each turn 3.
+        // The call costs 3, and so does each turn: 1 for the sum and 2 for the jump.
         assert_eq!(vm.read::<f32>(vm.global(ProgsId::BASE, "turns").unwrap()), 1_000_000.0);
     }
 }
