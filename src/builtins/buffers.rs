@@ -19,7 +19,7 @@ pub type Buffers = Handles<Buffer, 1, { 1 << 16 }>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Buffer {
-    places: Vec<Option<Box<[u8]>>>,
+    pub places: Vec<Option<Box<[u8]>>>,
     holes: BTreeSet<u32>,
     /// What the quota was charged.
     bytes: usize,
@@ -58,7 +58,7 @@ impl Buffer {
         Ok(())
     }
 
-    fn free(&mut self, place: usize, quota: &mut Quota) {
+    pub fn free(&mut self, place: usize, quota: &mut Quota) {
         if let Some(text) = self.places.get_mut(place).and_then(Option::take) {
             self.holes.insert(place as u32);
             self.bytes -= text.len();

@@ -14,6 +14,8 @@ mod numbers;
 mod objects;
 mod random;
 mod reflection;
+#[cfg(feature = "snapshots")]
+mod saving;
 mod standalone;
 mod strings;
 mod support;
@@ -24,10 +26,14 @@ use std::path::PathBuf;
 pub use angles::{Axes, angle_vectors, vector_angles, vector_yaw};
 pub use cvars::{Cvar, CvarId, Cvars, CvarsFull, parse_number};
 pub use entities::copy_entity;
+#[cfg(feature = "world")]
+pub(crate) use files::is_device;
 pub use numbers::{parse_float, parse_int, parse_vector, push_float};
 pub use objects::{OBJECT_FIELDS, describe_object, find_object};
 pub use random::Random;
 pub use reflection::push_entity;
+#[cfg(feature = "snapshots")]
+pub use saving::SavedState;
 pub use standalone::Standalone;
 
 use crate::vm::{Host, Linker};

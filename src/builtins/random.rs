@@ -2,6 +2,7 @@
 
 /// A small seeded generator (SplitMix64) that gives the same numbers on every platform.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "snapshots", derive(serde::Serialize, serde::Deserialize))]
 pub struct Random {
     state: u64,
 }

@@ -126,6 +126,11 @@ impl Quota {
         Self { used }
     }
 
+    #[cfg(feature = "snapshots")]
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
     /// Accounts for something that is about to go from `old` to `new` bytes.
     pub fn resize(&mut self, old: usize, new: usize) -> Result<()> {
         let used = (self.used - old).saturating_add(new);
@@ -147,8 +152,8 @@ impl Quota {
 /// Up to `MAX` things that QuakeC knows by number, from `FIRST` on. The lowest free number is used first.
 #[derive(Debug)]
 pub struct Handles<T, const FIRST: usize, const MAX: usize> {
-    slots: Vec<Option<T>>,
-    free: BTreeSet<usize>,
+    pub slots: Vec<Option<T>>,
+    pub free: BTreeSet<usize>,
 }
 
 impl<T, const FIRST: usize, const MAX: usize> Default for Handles<T, FIRST, MAX> {

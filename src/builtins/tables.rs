@@ -8,7 +8,7 @@ use crate::value::{Str, Value, Vec3};
 use crate::vm::{Fault, Linker, Machine, Result, Vm};
 
 /// The numbers of two types, as QuakeC's `EV_*` give them.
-const STRING: u8 = 1;
+pub const STRING: u8 = 1;
 const VECTOR: u8 = 3;
 /// The flags of `hash_add`, above the type.
 const REPLACE: u32 = 0x100;
@@ -21,18 +21,18 @@ pub type Tables = Handles<Table, 1, { 1 << 16 }>;
 
 #[derive(Debug)]
 pub struct Table {
-    default_type: u8,
+    pub default_type: u8,
     /// The entries of each key, oldest first.
-    entries: IndexMap<Box<[u8]>, Vec<Entry>, foldhash::fast::RandomState>,
+    pub entries: IndexMap<Box<[u8]>, Vec<Entry>, foldhash::fast::RandomState>,
     /// What the quota was charged.
     pub bytes: usize,
 }
 
 #[derive(Debug)]
-struct Entry {
-    ty: u8,
+pub struct Entry {
+    pub ty: u8,
     /// A string's text, or the three words of any other value.
-    data: Box<[u8]>,
+    pub data: Box<[u8]>,
 }
 
 impl Default for Table {
@@ -42,7 +42,7 @@ impl Default for Table {
 }
 
 impl Table {
-    fn add(&mut self, key: &[u8], entry: Entry, quota: &mut Quota) -> Result<()> {
+    pub fn add(&mut self, key: &[u8], entry: Entry, quota: &mut Quota) -> Result<()> {
         quota.resize(0, entry.bytes(key))?;
         self.bytes += entry.bytes(key);
         self.entries.entry(key.into()).or_default().push(entry);

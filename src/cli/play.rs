@@ -52,6 +52,12 @@ pub struct PlayOptions {
     /// The one folder that QuakeC may read and write [default: data in the last game folder]
     #[arg(long, value_name = "DIR", help_heading = "What to load")]
     pub data: Option<PathBuf>,
+    /// The one folder for saved games [default: saves in the last game folder, or else in this one]
+    #[arg(long, value_name = "DIR", help_heading = "What to load")]
+    pub saves: Option<PathBuf>,
+    /// Go on with the game that the console saved under this name
+    #[arg(long, value_name = "NAME", help_heading = "What to load")]
+    pub load: Option<String>,
 
     /// Stop after this many frames [default: two minutes of game time; never, in serve]
     #[arg(long, value_name = "N", help_heading = "How to play")]
@@ -141,6 +147,10 @@ impl PlayOptions {
             base: base.map_or_else(|| embedded("arena.dat", SAMPLE_GAME), Ok)?,
             addons,
             data_folder: self.data.clone().or_else(|| Some(folders.last()?.join("data"))),
+            saves_folder: self
+                .saves
+                .clone()
+                .or_else(|| Some(folders.last().cloned().unwrap_or_default().join("saves"))),
             folders,
             map: self.map.clone(),
             entities: self.entities.clone(),
@@ -163,6 +173,9 @@ impl PlayOptions {
     /// Starts a server, and runs the `--exec` lines as far as their first `wait`.
     pub fn start(&self, settings: Settings, output: Arc<dyn Output>) -> Result<Server, world::Error> {
         let mut server = Server::start(settings, output)?;
+        if let Some(name) = &self.load {
+            server.load(name.as_bytes())?;
+        }
         for line in &self.exec {
             server.queue(line.as_bytes())?;
         }

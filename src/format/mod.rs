@@ -13,6 +13,8 @@ use std::fmt::{self, Display};
 use bstr::ByteSlice;
 
 pub use error::{FormatError, Section};
+#[cfg(feature = "snapshots")]
+pub(crate) use layout::type_from_number;
 pub(crate) use layout::type_number;
 pub use read::is_compressed;
 

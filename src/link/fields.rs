@@ -124,6 +124,22 @@ impl Fields {
         self.extend(merged.new);
     }
 
+    pub(super) fn adopt(&mut self, mut fields: Vec<FieldInfo>, words: u32) -> bool {
+        let Some(rows) = self.rows.filter(|_| fields.starts_with(&self.list)) else { return false };
+        let added = fields.split_off(self.list.len());
+        let is_inside = |field: &FieldInfo| {
+            field.offset / rows.plane_words < rows.planes
+                && field.offset % rows.plane_words + field.ty.words() <= rows.words
+        };
+        let fits =
+            (self.words..=rows.words.saturating_mul(rows.planes)).contains(&words) && added.iter().all(is_inside);
+        if fits {
+            self.words = words;
+            self.extend(added);
+        }
+        fits
+    }
+
     pub(super) fn forget(&mut self, is_forgotten: impl Fn(&FieldInfo) -> bool) {
         let all = std::mem::take(&mut self.list);
         self.by_name.clear();

@@ -150,6 +150,12 @@ impl Plan {
         self.fields.freeze(rows);
     }
 
+    /// Takes over the fields of an earlier plan with the same base and rows, so that addons find theirs where they
+    /// were. It changes nothing, and gives false, if they do not fit.
+    pub fn adopt_fields(&mut self, fields: Vec<FieldInfo>, words: u32) -> bool {
+        self.fields.adopt(fields, words)
+    }
+
     /// Leaves a progs out of what later ones are linked against.
     pub fn retire(&mut self, progs: ProgsId) {
         self.units[progs.0 as usize].is_retired = true;

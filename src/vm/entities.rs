@@ -74,15 +74,15 @@ pub(super) struct Entities {
     stride: u32,
     reciprocal: u64,
     /// How many there may be. One more row takes the writes to a protected world.
-    capacity: u32,
+    pub capacity: u32,
     /// The world and the players, which are never reused.
-    reserved: u32,
-    free: Vec<bool>,
+    pub reserved: u32,
+    pub free: Vec<bool>,
     /// The numbers that were removed lately, and when.
-    cooling: VecDeque<(u32, f32)>,
-    reusable: BinaryHeap<Reverse<u32>>,
+    pub cooling: VecDeque<(u32, f32)>,
+    pub reusable: BinaryHeap<Reverse<u32>>,
     /// How many were left cooling by the last search for references.
-    held_back: usize,
+    pub held_back: usize,
     cleared_on_removal: Vec<Field<u32>>,
     next_think: Option<Field<f32>>,
 }
@@ -90,11 +90,16 @@ pub(super) struct Entities {
 impl Machine {
     /// Makes entities usable: the world, and `reserved` more for players. Fields can still be added afterwards.
     pub fn create_world(&mut self, reserved: u32) -> Result<()> {
+        self.create_world_with_rows(reserved, 0)
+    }
+
+    /// Like [`Self::create_world`], with room for at least so many words in a row.
+    pub(super) fn create_world_with_rows(&mut self, reserved: u32, words: u32) -> Result<()> {
         if self.entities.stride != 0 {
             return Err(Fault::new("the world exists already"));
         }
         // An odd number of cache lines spreads one field of many entities over the whole cache.
-        let stride = ((4 * self.plan.fields().words()).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
+        let stride = ((4 * self.plan.fields().words().max(words)).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
         let layout = self.memory.layout;
         let capacity = self.config.limits.entities.min((layout.plane_bytes() / stride).saturating_sub(1));
         if reserved >= capacity {
@@ -106,22 +111,24 @@ impl Machine {
             plane_words: plane_bytes / 4,
             planes: layout.entity_bytes() / plane_bytes,
         });
-        let cleared = CLEARED_ON_REMOVAL.iter().filter_map(|name| self.plan.fields().find(name.as_bytes()));
         self.entities = Entities {
             stride,
             reciprocal: (1u64 << 40).div_ceil(stride.into()),
             capacity,
             reserved: reserved + 1,
             free: vec![false; reserved as usize + 1],
-            cleared_on_removal: cleared
-                .flat_map(|field| field.offset..field.offset + field.ty.words())
-                .map(Field::at)
-                .collect(),
-            next_think: self.field("nextthink"),
             ..Entities::default()
         };
         self.memory.control_mut().entity_limit = (reserved + 1) * stride;
+        self.find_fields_for_removal();
         Ok(())
+    }
+
+    pub(super) fn find_fields_for_removal(&mut self) {
+        let cleared = CLEARED_ON_REMOVAL.iter().filter_map(|name| self.field_info(name.as_bytes()));
+        let words = cleared.flat_map(|field| field.offset..field.offset + field.ty.words());
+        self.entities.cleared_on_removal = words.map(Field::at).collect();
+        self.entities.next_think = self.field("nextthink");
     }
 
     /// Whether QuakeC's writes to the world are dropped, with a warning. A server turns it on once the map has spawned.

@@ -42,7 +42,9 @@ pub(super) struct Functions {
     /// The interpreter's code. None is dropped before the VM is, which a [`CodeRef`] relies on.
     lowered: HashMap<Func, Arc<Code>>,
     /// The names of the values that belong to no progs.
-    names: HashMap<Func, Box<[u8]>>,
+    pub names: HashMap<Func, Box<[u8]>>,
+    /// Values that a restored game has kept for the next routines that are added, the next one last.
+    pub kept: Vec<Func>,
     /// How many bytes of the interpreter's frames are taken.
     frame_bytes: u32,
 }
@@ -113,6 +115,11 @@ impl Machine {
 
     /// Adds a routine that belongs to no progs.
     pub(super) fn add_routine(&mut self, name: Box<[u8]>, dispatch: Dispatch) -> Result<Func> {
+        if let Some(function) = self.functions.kept.pop() {
+            self.functions.routines[function.0 as usize] = dispatch;
+            self.publish_dispatch(function, self.functions.target(function));
+            return Ok(function);
+        }
         let function = self.plan.reserve_function().ok_or_else(|| Fault::limit("there are too many functions"))?;
         self.functions.names.insert(function, name);
         self.push_routine(dispatch);

@@ -47,9 +47,9 @@ impl<T> Global<T> {
 #[derive(Debug, Default)]
 pub(super) struct SystemCopies {
     /// What the host last wrote, laid out as the base's first globals.
-    published: Vec<u8>,
+    pub published: Vec<u8>,
     /// For each of those globals, the address of every copy that is in use, by progs.
-    copies: Vec<Vec<(ProgsId, u32)>>,
+    pub copies: Vec<Vec<(ProgsId, u32)>>,
 }
 
 impl SystemCopies {

@@ -27,6 +27,8 @@ mod pointers;
 mod probes;
 mod services;
 mod setup;
+#[cfg(feature = "snapshots")]
+mod snapshot;
 mod strings;
 mod trail;
 mod translate;
@@ -53,6 +55,10 @@ pub use multiprogs::progs_number;
 pub use native::write_perf_map;
 pub use objects::Group;
 pub use probes::{Event, Observer};
+#[cfg(feature = "snapshots")]
+pub(crate) use snapshot::ensure;
+#[cfg(feature = "snapshots")]
+pub use snapshot::{RestoreError, Snapshot, Wanted};
 pub use trail::{Mark, Trail};
 pub use typed::TypedFunc;
 

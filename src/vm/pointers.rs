@@ -14,9 +14,9 @@ const ALIGNMENT: u32 = 8;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Heap {
     /// The length of each block that is in use, by its offset.
-    blocks: BTreeMap<u32, u32>,
+    pub blocks: BTreeMap<u32, u32>,
     /// The length and offset of each gap between them.
-    gaps: BTreeSet<(u32, u32)>,
+    pub gaps: BTreeSet<(u32, u32)>,
     /// Where the last block ends.
     pub top: u32,
 }

@@ -34,15 +34,15 @@ pub(super) struct Strings {
     /// The first value after the base's.
     first_made: u32,
     /// The strings that were made, each with its NUL. One that is free is empty.
-    made: Vec<Box<[u8]>>,
-    free: Vec<u32>,
+    pub made: Vec<Box<[u8]>>,
+    pub free: Vec<u32>,
     /// Those that are never collected: the literals of addons.
-    pinned: FixedBitSet,
+    pub pinned: FixedBitSet,
     /// One value for each text.
     by_text: HashTable<Str>,
     hasher: RandomState,
     bytes: usize,
-    collect_at_bytes: usize,
+    pub collect_at_bytes: usize,
     /// How much text has been compared byte by byte in this outermost call.
     pub compared_bytes: Cell<u64>,
 }

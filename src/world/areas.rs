@@ -11,7 +11,7 @@ const BLOCK_ENTITIES: usize = 256;
 type Bits = [u64; BLOCK_ENTITIES / 64];
 
 /// What an entity was to others when it was last linked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Presence {
     /// It blocks movement.
     Solid,

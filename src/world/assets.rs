@@ -6,7 +6,7 @@ use byteorder::{ByteOrder, LE};
 use foldhash::HashMap;
 
 use super::map::{BrushModel, Map};
-use super::{Bounds, Game};
+use super::{Bounds, Game, World};
 use crate::text::Shown;
 use crate::value::{Str, Vec3};
 use crate::vm::{Fault, Host, Result};
@@ -45,7 +45,7 @@ impl Names {
     }
 
     /// The number of a name, which is added if it is new.
-    fn add(&mut self, kind: &str, name: &[u8]) -> Result<u16> {
+    pub(super) fn add(&mut self, kind: &str, name: &[u8]) -> Result<u16> {
         if let Some(number) = self.number(name) {
             return Ok(number);
         }
@@ -125,24 +125,31 @@ impl Assets {
     }
 }
 
-impl Game {
+impl World {
     /// The number of a model, which is loaded if it is new.
-    pub(super) fn use_model(&mut self, name: Str) -> Result<u16> {
-        let name = self.machine.string(name);
-        let number = self.host.level.assets.model_names.add("model", name)?;
-        if usize::from(number) < self.host.level.assets.models.len() {
+    pub(super) fn use_model(&mut self, name: &[u8]) -> Result<u16> {
+        let number = self.level.assets.model_names.add("model", name)?;
+        if usize::from(number) < self.level.assets.models.len() {
             return Ok(number);
         }
         let needs_file = [b".bsp", b".spr"].iter().any(|suffix| name.to_ascii_lowercase().ends_with(*suffix));
-        let file = if needs_file { self.host.session.files.read(name) } else { Ok(None) };
+        let file = if needs_file { self.session.files.read(name) } else { Ok(None) };
         let model =
             file.map_err(|error| error.to_string()).and_then(|file| file.as_deref().map(Model::parse).transpose());
         let model = model.unwrap_or_else(|cause| {
-            self.host.warn(&format!("the model {} is left out: {cause}", Shown(name)));
+            self.warn(&format!("the model {} is left out: {cause}", Shown(name)));
             None
         });
-        self.host.level.assets.models.push(model.unwrap_or(Model::boxed(STANDARD_BOUNDS)));
+        self.level.assets.models.push(model.unwrap_or(Model::boxed(STANDARD_BOUNDS)));
         Ok(number)
+    }
+}
+
+impl Game {
+    /// The number of a model, which is loaded if it is new.
+    #[inline]
+    pub(super) fn use_model(&mut self, name: Str) -> Result<u16> {
+        self.host.use_model(self.machine.string(name))
     }
 
     /// The number of a sound.

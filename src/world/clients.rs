@@ -19,7 +19,7 @@ use crate::vm::Result;
 const MAX_NAME_BYTES: usize = 15;
 
 /// What decides a player's moves.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub enum Driver {
     /// Whoever calls [`Game::set_input`], such as a network server.
     Remote,
@@ -30,7 +30,7 @@ pub enum Driver {
 }
 
 /// What a player is doing with its keys and mouse.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Input {
     /// Where it looks: pitch, yaw and roll.
     pub view: Vec3,
@@ -45,7 +45,7 @@ pub struct Input {
 }
 
 /// What has happened to a player, over all levels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, serde::Deserialize)]
 pub struct Tally {
     /// How often it died.
     pub deaths: u64,
@@ -131,6 +131,7 @@ impl Game {
     /// Gives a new client the first free slot, if there is one. It is not in the game until it is [admitted](Self::admit).
     pub fn connect(&mut self, name: &[u8], driver: Driver) -> Result<Option<usize>> {
         let Some(slot) = self.host.session.clients.iter().position(Option::is_none) else { return Ok(None) };
+        let is_remote = matches!(driver, Driver::Remote);
         self.host.session.messages.clients[slot].clear();
         self.host.session.clients[slot] = Some(Client {
             name: plain_name(name),
@@ -144,7 +145,12 @@ impl Game {
             was_alive: false,
             jump_is_spent: false,
         });
-        self.start_afresh(slot)?;
+        if !is_remote {
+            self.host.level.awaited.remove(&slot);
+        }
+        if !self.host.level.awaited.contains_key(&slot) {
+            self.start_afresh(slot)?;
+        }
         Ok(Some(slot))
     }
 
@@ -185,6 +191,9 @@ impl Game {
 
     /// Puts a client into the level. A remote one needs this after each change of level.
     pub fn admit(&mut self, slot: usize) -> Result<()> {
+        if self.client(slot).is_some() && self.take_over(slot)? {
+            return Ok(());
+        }
         let Some(client) = self.client_mut(slot).filter(|client| !client.in_game) else { return Ok(()) };
         (client.in_game, client.was_alive, client.input) = (true, false, Input::default());
         let (name, colors, parms) = (client.name.clone(), client.colors, client.parms);
@@ -208,7 +217,8 @@ impl Game {
         let was_in_game = self.client_mut(slot).is_some_and(|client| std::mem::take(&mut client.in_game));
         let player = self.player(slot);
         let outcome = if was_in_game { self.enter_at(|g| g.ClientDisconnect, player) } else { Ok(()) };
-        if self.host.session.clients.get_mut(slot).and_then(Option::take).is_some() {
+        let has_left = self.host.session.clients.get_mut(slot).and_then(Option::take).is_some();
+        if has_left && !self.host.level.awaited.contains_key(&slot) {
             self.put(player, FRAGS, 0.0);
             self.put(player, NETNAME, Default::default());
             self.forget(player);
@@ -347,7 +357,7 @@ fn write_print(buffer: &mut Buffer, quakeworld: bool, text: &[u8]) {
 }
 
 /// A name that stays one harmless word, even if a game puts it into a console command.
-fn plain_name(name: &[u8]) -> Vec<u8> {
+pub(super) fn plain_name(name: &[u8]) -> Vec<u8> {
     let name: Vec<u8> = name.iter().copied().filter(|byte| !b"\0\n\r\";".contains(byte)).take(MAX_NAME_BYTES).collect();
     if name.trim_ascii().is_empty() { b"player".to_vec() } else { name }
 }

@@ -4,6 +4,7 @@ use super::console::ConsoleFull;
 use super::entity_text::EntityTextError;
 use super::files::FileError;
 use super::map::BspError;
+use super::saves::SaveError;
 use crate::analysis::LoadError;
 use crate::builtins::CvarsFull;
 use crate::link::mutator::AddonError;
@@ -29,6 +30,8 @@ pub enum Error {
     NoWorld { file: String, kind: String },
     #[error(transparent)]
     Vm(#[from] vm::Error),
+    #[error("cannot {action} {file}: {cause}")]
+    Save { action: &'static str, file: String, cause: Box<SaveError> },
     #[error(transparent)]
     Cvars(#[from] CvarsFull),
     #[error(transparent)]

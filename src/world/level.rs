@@ -1,10 +1,12 @@
 //! The state that ends with a level.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::areas::Areas;
 use super::assets::Assets;
 use super::bots::{Ground, Planner};
+use super::clients::Client;
 use super::collision::Hit;
 use super::field::Layout;
 use super::globals::Globals;
@@ -39,6 +41,8 @@ pub struct Level {
     pub next_map: Option<Vec<u8>>,
     /// Whether an addon's fault has cut a spawn function short, so that the level must start again without it.
     pub(super) is_spoilt: bool,
+    /// The players of a loaded game who wait for a remote client in their slot.
+    pub(super) awaited: BTreeMap<usize, Client>,
     pub(super) shortcuts: Shortcuts,
     pub(super) planner: Planner,
     pub(super) layout: Layout,
@@ -86,6 +90,7 @@ impl Level {
             watch: Watch::default(),
             next_map: None,
             is_spoilt: false,
+            awaited: BTreeMap::new(),
             shortcuts: Shortcuts::new(&map),
             planner: Planner::new(Ground::new(&map, &stage.entities)),
             layout: Layout::EMPTY,

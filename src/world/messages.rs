@@ -112,7 +112,7 @@ fn nearest(number: f32) -> i32 {
 }
 
 /// A sound that starts now.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Sound {
     /// Its number in the level's assets.
     pub number: u16,
@@ -129,7 +129,7 @@ pub struct Sound {
 }
 
 /// A part of the level that never changes, which clients are told of once.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[allow(missing_docs)]
 pub enum Fixture {
     /// A model, such as a torch.

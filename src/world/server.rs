@@ -46,14 +46,14 @@ pub struct Server {
     /// The current level. Each change of level replaces it.
     pub game: Game,
     pub(super) settings: Settings,
-    linker: Arc<Linker<World>>,
-    base: Arc<Module>,
+    pub(super) linker: Arc<Linker<World>>,
+    pub(super) base: Arc<Module>,
     pub(super) addons: Vec<Listed>,
     pub(super) watch: Option<Watch>,
     first_stage: Stage,
-    stage: Stage,
+    pub(super) stage: Stage,
     frames: u64,
-    levels: u64,
+    pub(super) levels: u64,
     pub(super) has_quit: bool,
 }
 
@@ -165,7 +165,7 @@ impl Server {
         self.start_level(stage, Carry::Belongings)
     }
 
-    fn stage_named(&self, map: &[u8]) -> Result<Stage, Error> {
+    pub(super) fn stage_named(&self, map: &[u8]) -> Result<Stage, Error> {
         let known = [&self.stage, &self.first_stage].into_iter().find(|stage| stage.name.eq_ignore_ascii_case(map));
         known.map_or_else(|| Stage::find(map, &self.game.host.session, None), |stage| Ok(stage.clone()))
     }
@@ -244,7 +244,7 @@ impl Game {
 }
 
 /// A game in which no QuakeC has run yet, with a blank session.
-fn empty_game(
+pub(super) fn empty_game(
     base: &Arc<Module>,
     linker: &Arc<Linker<World>>,
     settings: &Settings,

@@ -50,6 +50,8 @@ pub struct Settings {
     pub folders: Vec<PathBuf>,
     /// The one folder that QuakeC may read and write.
     pub data_folder: Option<PathBuf>,
+    /// The one folder that games are saved in and loaded from. It is made by the first save.
+    pub saves_folder: Option<PathBuf>,
     /// The first map: a file, or a name in the game folders. Without one, it is the built-in arena.
     pub map: Option<PathBuf>,
     /// A file of entities to use in place of the first map's.
@@ -85,6 +87,7 @@ impl Settings {
             addons: Vec::new(),
             folders: Vec::new(),
             data_folder: None,
+            saves_folder: None,
             map: None,
             entities: None,
             players: 8,

@@ -54,7 +54,7 @@ impl Name {
 }
 
 /// Whether Windows takes a name for a device, as it does in any folder and with any extension.
-fn is_device(name: &str) -> bool {
+pub fn is_device(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
     matches!(
         stem.as_bytes(),

@@ -2,11 +2,17 @@
 
 mod folder;
 mod open;
+#[cfg(feature = "snapshots")]
+mod saving;
 
 use std::io::{self, ErrorKind};
 
+#[cfg(feature = "world")]
+pub use folder::is_device;
 use folder::{Folder, Found, Name, Usage};
 use open::OpenFile;
+#[cfg(feature = "snapshots")]
+pub use saving::SavedFiles;
 
 use super::memory::displaced;
 use super::support::{Handles, Quota, charge, index, joined, lookup, new_string, optional, truth};

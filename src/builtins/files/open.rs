@@ -13,12 +13,12 @@ use crate::builtins::support::Quota;
 pub struct OpenFile {
     pub name: Name,
     pub position: usize,
-    contents: Vec<u8>,
-    mode: Mode,
+    pub contents: Vec<u8>,
+    pub mode: Mode,
 }
 
 #[derive(Debug)]
-enum Mode {
+pub enum Mode {
     ReadLines,
     /// `fgets` returns all of it at once.
     ReadWhole,

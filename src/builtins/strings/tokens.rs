@@ -62,20 +62,28 @@ enum Syntax {
 }
 
 /// The tokens of the text that was split last.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "snapshots", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tokens {
     /// Holds each token's text, without quotes or escapes.
     text: Vec<u8>,
     all: Vec<Token>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "snapshots", derive(serde::Serialize, serde::Deserialize))]
 struct Token {
     text: Range<usize>,
     source: Range<usize>,
 }
 
 impl Tokens {
+    /// Whether tokens that come from a save lie inside their text.
+    #[cfg(feature = "snapshots")]
+    pub fn is_sound(&self) -> bool {
+        self.all.iter().all(|token| self.text.get(token.text.clone()).is_some())
+    }
+
     fn count(&self) -> Result<f32> {
         if self.all.len() > MAX_TOKENS {
             return Err(Fault::limit(format_args!("the text has more than {MAX_TOKENS} tokens")));

@@ -27,6 +27,7 @@ use crate::analysis::Module;
 
 /// How an addon came to be loaded, which decides its place before manifests adjust it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "snapshots", derive(serde::Serialize, serde::Deserialize))]
 pub enum Origin {
     /// It came with the map, and is first.
     Map,

@@ -8,6 +8,8 @@ mod faults;
 mod listing;
 mod raw;
 mod reloading;
+#[cfg(feature = "snapshots")]
+mod saving;
 mod shims;
 mod switching;
 mod wiring;
@@ -16,6 +18,8 @@ use std::sync::Arc;
 
 pub(super) use events::register;
 pub use listing::{HookChain, HookEntry, HookRole};
+#[cfg(feature = "snapshots")]
+pub(super) use saving::SavedAddons;
 pub use switching::Refused;
 pub(super) use wiring::Wiring;
 

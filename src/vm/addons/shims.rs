@@ -20,6 +20,22 @@ pub(super) struct Shims {
     announcers: HashMap<(Func, Vec<Func>), (Func, Func)>,
     /// By the wrapper.
     bypasses: HashMap<Func, Bypass>,
+    /// The [values](Self::values) of those that a restored game had, and has not needed since.
+    pub dormant: HashMap<Vec<Func>, Vec<Func>>,
+}
+
+#[cfg(feature = "snapshots")]
+impl Shims {
+    /// For each shim, the functions that tell it from the others, and its own values, the last that was made first.
+    pub fn values(&self) -> impl Iterator<Item = (Vec<Func>, Vec<Func>)> {
+        let announcers = self.announcers.iter().map(|((original, listeners), &(announcer, inner))| {
+            ([&[*original], &listeners[..]].concat(), vec![announcer, inner])
+        });
+        let bypasses =
+            self.bypasses.iter().map(|(&wrapper, own)| (vec![wrapper], vec![own.exit, own.entry, own.inner]));
+        let nothing = self.nothing.map(|nothing| (Vec::new(), vec![nothing]));
+        announcers.chain(bypasses).chain(nothing).chain(self.dormant.clone())
+    }
 }
 
 /// Stands around a wrapper that could overwrite the arguments that it does not declare.
@@ -61,11 +77,17 @@ fn fixed_count(chain: &Chain) -> Option<usize> {
 }
 
 impl<H: Host> Vm<H> {
+    /// Makes the shim that is made next take the values that it had when the game was saved.
+    fn wake_shim(&mut self, purpose: &[Func]) {
+        self.machine.functions.kept = self.machine.wiring.shims.dormant.remove(purpose).unwrap_or_default();
+    }
+
     /// What an event's chain ends in.
     pub(super) fn nothing(&mut self) -> Result<Func> {
         if let Some(nothing) = self.wiring.shims.nothing {
             return Ok(nothing);
         }
+        self.wake_shim(&[]);
         let nothing = self.add_function(b"(no handler)", |vm| {
             vm.set_result(Vec3::default());
             Ok(())
@@ -82,6 +104,7 @@ impl<H: Host> Vm<H> {
         if let Some(&known) = self.wiring.shims.announcers.get(&key) {
             return Ok(known);
         }
+        self.wake_shim(&[&[original], &key.1[..]].concat());
         let (inner, fixed) = (self.new_socket(original)?, fixed_count(chain));
         let name = [b"(listeners of ", &*chain.name, b")"].concat();
         let announcer = self.add_function(&name, move |vm| vm.announce(inner, &listeners, fixed))?;
@@ -116,6 +139,7 @@ impl<H: Host> Vm<H> {
         if let Some(&known) = self.wiring.shims.bypasses.get(&wrapper) {
             return Ok(known);
         }
+        self.wake_shim(&[wrapper]);
         let (inner, fixed) = (self.new_socket(original)?, fixed_count(chain));
         let name = [b"(arguments of ", &*chain.name, b")"].concat();
         // The arguments of the innermost call of the wrapper that is running.

@@ -100,21 +100,6 @@ impl<H: Host> Vm<H> {
         self.running_progs().to_vec().into_iter().rev().for_each(|progs| self.take_leave(progs));
     }
 
-    /// Puts the addons in a state that was saved, and runs no QuakeC. They must have been [loaded](Self::load) in the
-    /// order of their numbers, and their globals restored. `hooks` is what [`Machine::hooks`] gave, and `off` has the
-    /// addons that were off, with their [`Loaded::suspended`] hooks.
-    pub fn restore_addons(&mut self, hooks: Vec<Hook>, off: Vec<(ProgsId, Vec<Hook>)>) -> Result<()> {
-        self.machine.hooks = hooks;
-        for loaded in &mut self.machine.roster.addons {
-            let suspended = off.iter().find(|(progs, _)| *progs == loaded.progs).map(|(_, hooks)| hooks.clone());
-            loaded.standing = if suspended.is_some() { Standing::Off } else { Standing::On };
-            loaded.suspended = suspended.unwrap_or_default();
-        }
-        self.roster.has_started = true;
-        self.reorder();
-        self.rewire()
-    }
-
     pub(super) fn vet_beside(
         &self,
         mut members: Vec<Member>,

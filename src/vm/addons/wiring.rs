@@ -24,9 +24,9 @@ pub(in crate::vm) struct Wiring {
     /// The routine that each redirected value leads to.
     leads: Leads,
     /// The socket of each global that has one, by its address.
-    sockets: HashMap<u32, Func>,
+    pub(super) sockets: HashMap<u32, Func>,
     /// For each socket, the function whose chain it is in. It leads there when it is not in use.
-    origins: HashMap<Func, Func>,
+    pub(super) origins: HashMap<Func, Func>,
     pub(super) shims: Shims,
     /// The outermost routine for each host event that is hooked.
     pub(super) events: Vec<(HostEvent, Func)>,
@@ -184,7 +184,7 @@ impl<H: Host> Vm<H> {
 
 impl Machine {
     /// The game's function that a value in a chain stands for, such as that of a `parent__NAME`. Any other value is
-    /// given back. A save stores this, and [`Vm::restore_addons`] wires the chain again.
+    /// given back.
     pub fn plain_function(&self, value: Func) -> Func {
         self.wiring.origins.get(&value).copied().unwrap_or(value)
     }

@@ -4,6 +4,8 @@
 
 mod dynamic;
 mod groups;
+#[cfg(feature = "snapshots")]
+mod saving;
 mod strict;
 
 use std::collections::BTreeMap;
@@ -11,6 +13,8 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 pub use groups::Group;
 use groups::Groups;
+#[cfg(feature = "snapshots")]
+pub(super) use saving::SavedObjects;
 use strict::Removals;
 
 use super::{Fault, Machine, Result};

@@ -2,6 +2,7 @@
 
 mod files;
 mod listing;
+mod saving;
 mod watch;
 
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use files::AddonFiles;
 pub use files::available_mutators;
 pub use listing::{AddonState, AddonStatus};
+pub(super) use saving::{Finder, SavedListing};
 pub(super) use watch::Watch;
 
 use super::session::played_for;

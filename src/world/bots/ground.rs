@@ -27,7 +27,7 @@ const PLACINGS: [(i32, i32); 5] = [(0, 0), (0, 11), (0, -11), (11, 0), (-11, 0)]
 const LEAP: i32 = 4;
 
 /// A place for a player's origin, in whole units.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Spot(pub i32, pub i32, pub i32);
 
 impl Spot {

@@ -33,7 +33,7 @@ const PATIENCE: f32 = 1.2;
 const MAX_OBSTACLES: usize = 48;
 
 /// The mind of a simulated player.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Bot {
     pub(super) random: Random,
     pub(super) view: Vec3,
@@ -72,6 +72,12 @@ impl Bot {
             visits: vec![0; plan::PLACES],
             obstacles: VecDeque::new(),
         }
+    }
+
+    /// Whether a mind that comes from a save is one that a bot could have.
+    pub(super) fn is_sound(&self) -> bool {
+        let is_near = |&Spot(x, y, _): &Spot| x.unsigned_abs().max(y.unsigned_abs()) < 1 << 24;
+        self.visits.len() == plan::PLACES && !self.visits.contains(&u8::MAX) && self.obstacles.iter().all(is_near)
     }
 
     /// Starts over after the game has moved it.

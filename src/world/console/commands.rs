@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Failure, Words, mutators, objects};
+use super::{Failure, Words, mutators, objects, saving};
 use crate::builtins::{parse_number, push_entity};
 use crate::text::Shown;
 use crate::value::Entity;
@@ -59,11 +59,13 @@ pub(super) const ALL: &[Command] = &[
     command("help", "List the commands", help),
     command("hooks [NAME]", "List what hooks each function, innermost first", mutators::hooks),
     command("kick PLAYER", "Remove the player with this number or name", kick),
+    command("load NAME", "Go on with a saved game", saving::load),
     command("localinfo KEY VALUE", "Set a cvar, which QuakeWorld games read with infokey", set),
     command("map MAP", "Start a new game on a map", |server, words| load(server, words.get(1), Carry::Nothing)),
     command(mutators::USAGE, "List the addons, or switch or reload one", mutators::mutators),
     command("quit", "End the run", quit),
     command("restart", "Start the level again", |s, _| load(s, &s.game.host.level.name.clone(), Carry::AsOnEntry)),
+    command("save NAME", "Save the game", saving::save),
     command("say TEXT", "Talk to all players", say),
     command("serverinfo KEY VALUE", "The same as localinfo", set),
     command("set CVAR VALUE", "Set a cvar, creating it if need be", set),

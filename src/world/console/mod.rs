@@ -4,11 +4,13 @@ mod commands;
 mod mutators;
 mod objects;
 mod player;
+mod saving;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use bstr::ByteSlice;
 
+pub(super) use self::saving::SavedConsole;
 use super::{Error, Server};
 use crate::text::{Shown, suggestion};
 use crate::value::Entity;
@@ -24,10 +26,22 @@ const MAX_BYTES_PER_FRAME: usize = 2 * MAX_BYTES;
 #[error("the console drops text beyond its limit of {} MiB", MAX_BYTES >> 20)]
 pub struct ConsoleFull;
 
+/// Who a command comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Author {
+    Game,
+    #[default]
+    Operator,
+}
+
 /// The commands that wait to be run, and the aliases.
 #[derive(Clone, Debug, Default)]
 pub struct Console {
-    pub(super) queue: VecDeque<u8>,
+    queue: VecDeque<(u8, Author)>,
+    /// That of the running command, and so of what it interjects.
+    author: Author,
+    /// How many have run since the last frame.
+    saves_and_loads: u32,
     pub(super) aliases: BTreeMap<Vec<u8>, Vec<u8>>,
     alias_bytes: usize,
     /// The rest of the queue is for the next frame.
@@ -37,18 +51,22 @@ pub struct Console {
 }
 
 impl Console {
-    /// Adds text to the end of the queue. A command ends at a line feed or a semicolon.
+    /// Adds the game's text to the end of the queue. A command ends at a line feed or a semicolon.
     pub fn append(&mut self, text: &[u8]) -> Result<(), ConsoleFull> {
+        self.append_from(Author::Game, text)
+    }
+
+    fn append_from(&mut self, author: Author, text: &[u8]) -> Result<(), ConsoleFull> {
         self.check_room(text)?;
-        self.queue.extend(text);
+        self.queue.extend(text.iter().map(|&byte| (byte, author)));
         Ok(())
     }
 
     /// Adds whole commands to the front of the queue.
     pub fn interject(&mut self, text: &[u8]) -> Result<(), ConsoleFull> {
         self.check_room(text)?;
-        self.queue.push_front(b'\n');
-        text.iter().rev().for_each(|&byte| self.queue.push_front(byte));
+        self.queue.push_front((b'\n', self.author));
+        text.iter().rev().for_each(|&byte| self.queue.push_front((byte, self.author)));
         Ok(())
     }
 
@@ -72,7 +90,8 @@ impl Console {
 
     /// Takes the next command off the queue, without its comment.
     fn next_command(&mut self) -> Option<Vec<u8>> {
-        let mut byte = self.queue.pop_front()?;
+        let mut byte;
+        (byte, self.author) = self.queue.pop_front()?;
         let (mut command, mut is_quoted, mut is_comment) = (Vec::new(), false, false);
         loop {
             let starts_word = command.last().is_none_or(|&last: &u8| last <= b' ' || last == b'"');
@@ -80,13 +99,13 @@ impl Console {
                 b'\n' => break,
                 _ if is_comment => {}
                 b';' if !is_quoted => break,
-                b'/' if !is_quoted && starts_word && self.queue.front() == Some(&b'/') => is_comment = true,
+                b'/' if !is_quoted && starts_word && matches!(self.queue.front(), Some((b'/', _))) => is_comment = true,
                 _ => {
                     is_quoted ^= byte == b'"';
                     command.push(byte);
                 }
             }
-            byte = self.queue.pop_front().unwrap_or(b'\n');
+            byte = self.queue.pop_front().map_or(b'\n', |(byte, _)| byte);
         }
         Some(command)
     }
@@ -160,11 +179,12 @@ impl<E: Into<Error>> From<E> for Failure {
 impl Server {
     /// Queues a line of commands. They run before the next frame.
     pub fn queue(&mut self, line: &[u8]) -> Result<(), ConsoleFull> {
-        self.game.host.session.console.append(&[b"\n", line, b"\n"].concat())
+        self.game.host.session.console.append_from(Author::Operator, &[b"\n", line, b"\n"].concat())
     }
 
     /// Runs a line that a person has typed, ahead of what is queued.
     pub fn run_typed(&mut self, line: &[u8]) -> Result<(), Error> {
+        self.game.host.session.console.author = Author::Operator;
         self.game.host.session.console.interject(line)?;
         self.game.host.session.console.is_attended = true;
         let outcome = self.run_console();
@@ -176,6 +196,7 @@ impl Server {
     #[inline]
     pub fn run_console(&mut self) -> Result<(), Error> {
         let mut bytes_run = 0;
+        self.game.host.session.console.saves_and_loads = 0;
         while !self.has_quit
             && let Some(command) = self.game.host.session.console.next_command()
         {

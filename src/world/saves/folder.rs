@@ -1,0 +1,89 @@
+//! The one folder that saves are kept in. Their names may come from QuakeC.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::SaveError;
+use super::file::{MAGIC, MAX_SAVE_BYTES};
+use crate::builtins::is_device;
+use crate::text::suggestion;
+use crate::world::folder_of;
+
+const EXTENSION: &str = "sav";
+const MAX_NAME_BYTES: usize = 64;
+/// Past either of these, only a save that exists is written again.
+const MAX_SAVES: usize = 4096;
+const MAX_FOLDER_BYTES: u64 = 4 << 30;
+
+fn refusal(cause: impl Into<String>) -> SaveError {
+    SaveError::Refused(cause.into())
+}
+
+/// The file for a name, which means the same on every system and in any letter case.
+pub fn path(folder: Option<&Path>, name: &[u8]) -> Result<PathBuf, SaveError> {
+    let folder = folder.ok_or_else(|| refusal("there is no folder for saves"))?;
+    let name = String::from_utf8_lossy(name).to_ascii_lowercase();
+    let stem = name.strip_suffix(&format!(".{EXTENSION}")).unwrap_or(&name);
+    let is_plain = stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    if !is_plain || !(1..=MAX_NAME_BYTES).contains(&stem.len()) || stem.starts_with('.') || is_device(stem) {
+        return Err(refusal(format!(
+            "a save's name is up to {MAX_NAME_BYTES} letters, digits, dots, - and _, and has no folder in it"
+        )));
+    }
+    Ok(folder.join(format!("{stem}.{EXTENSION}")))
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, SaveError> {
+    match fs::metadata(path) {
+        Ok(found) if !found.is_file() => Err(SaveError::NotASave),
+        Ok(found) if found.len() > MAX_SAVE_BYTES as u64 => Err(SaveError::TooLarge),
+        Ok(_) => Ok(fs::read(path)?),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let saves: Vec<(PathBuf, u64)> = saves_in(folder_of(path)).collect();
+            let near = suggestion(stem(path), saves.iter().map(|(path, _)| stem(path)));
+            Err(refusal(format!("there is no such save{near}")))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Makes or replaces a save in one step, so that a failure or a crash leaves the old one whole.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), SaveError> {
+    let folder = folder_of(path);
+    let old_bytes = match fs::symlink_metadata(path) {
+        Ok(found) if found.is_file() && starts_like_save(path)? => Some(found.len()),
+        Ok(_) => return Err(refusal("something that is no save has that name, and is left alone")),
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        Err(error) => return Err(error.into()),
+    };
+    let (count, total) = saves_in(folder).fold((0, 0), |(count, total), (_, size)| (count + 1, total + size));
+    let is_overgrown = total + bytes.len() as u64 > MAX_FOLDER_BYTES + old_bytes.map_or(0, |_| MAX_FOLDER_BYTES);
+    if is_overgrown || (old_bytes.is_none() && count >= MAX_SAVES) {
+        let gigabytes = MAX_FOLDER_BYTES >> 30;
+        return Err(refusal(format!("the folder is full, with {MAX_SAVES} saves or {gigabytes} GiB; delete some")));
+    }
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path).map_err(|failure| failure.error)?;
+    Ok(())
+}
+
+fn starts_like_save(path: &Path) -> Result<bool, SaveError> {
+    let mut start = Vec::new();
+    File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
+    Ok(MAGIC.starts_with(&start))
+}
+
+/// The path and the size of each save.
+fn saves_in(folder: &Path) -> impl Iterator<Item = (PathBuf, u64)> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let saves = entries.filter(|entry| entry.path().extension().is_some_and(|extension| extension == EXTENSION));
+    saves.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?.len())))
+}
+
+fn stem(path: &Path) -> &[u8] {
+    path.file_stem().unwrap_or_default().as_encoded_bytes()
+}

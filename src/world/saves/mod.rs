@@ -1,0 +1,147 @@
+//! Saved games. Saving, loading and going on gives the same game as never having stopped.
+
+mod file;
+mod folder;
+mod level;
+mod players;
+
+use std::mem::swap;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::file::{MAX_SAVE_BYTES, SAVE_VERSION};
+use self::level::SavedLevel;
+use self::players::SavedPlayer;
+use super::addons::{Finder, SavedListing};
+use super::console::SavedConsole;
+use super::server::empty_game;
+use super::{Error, Game, OnFault, Server};
+use crate::builtins::SavedState;
+use crate::text::Shown;
+use crate::vm::{RestoreError, Snapshot};
+
+/// Why a game cannot be saved or loaded. Its text is safe to show.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum SaveError {
+    #[error("it is no saved game of multiprogs")]
+    NotASave,
+    #[error("it is in version {0} of the format, and this multiprogs reads only up to {SAVE_VERSION}")]
+    TooNew(u32),
+    #[error("it is cut short: it has {length} of its {expected} bytes")]
+    Truncated { length: u64, expected: u64 },
+    #[error("it is damaged: {0}")]
+    Damaged(String),
+    #[error("it is larger than the limit of {} MiB, or has too many parts", MAX_SAVE_BYTES >> 20)]
+    TooLarge,
+    #[error("it needs the map {name} ({cause})")]
+    MissingMap { name: String, cause: String },
+    /// It cannot be done as asked.
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    Restore(#[from] RestoreError),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+/// A whole game at one moment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Save {
+    vm: Snapshot,
+    builtins: SavedState,
+    level: SavedLevel,
+    players: Vec<SavedPlayer>,
+    addons: SavedListing,
+    console: SavedConsole,
+    /// The bits of the game's `serverflags` at the start of the level.
+    server_flags: u32,
+}
+
+impl Save {
+    /// Fills in the VM and the level of a new game, and gives the warnings.
+    fn fill(&self, game: &mut Game, finder: &mut Finder<'_>) -> Result<Vec<String>, SaveError> {
+        let warnings = game.restore(&self.vm, |world, wanted| finder.find(&world.session, wanted))?;
+        game.find_fields().map_err(|error| SaveError::Refused(error.to_string()))?;
+        self.level.restore(game)?;
+        Ok(warnings)
+    }
+}
+
+impl Server {
+    /// Writes the game to a file of this name in the [folder for saves](super::Settings::saves_folder), in one step.
+    /// It gives the file's path, safe to show.
+    pub fn save(&mut self, name: &[u8]) -> Result<String, Error> {
+        let path = folder::path(self.settings.saves_folder.as_deref(), name).map_err(failed("save", name))?;
+        let shown = super::settings::shown(&path);
+        let written = self.capture().and_then(|save| folder::write(&path, &save.to_bytes()?));
+        written.map_err(|cause| Error::Save { action: "save", file: shown.clone(), cause: Box::new(cause) })?;
+        Ok(shown)
+    }
+
+    /// Replaces the game with the one that was [saved](Self::save) under this name. If that fails, nothing has changed.
+    pub fn load(&mut self, name: &[u8]) -> Result<String, Error> {
+        let path = folder::path(self.settings.saves_folder.as_deref(), name).map_err(failed("load", name))?;
+        let shown = super::settings::shown(&path);
+        let loaded = folder::read(&path).and_then(|bytes| Save::parse(&bytes)).and_then(|save| self.restore(&save));
+        loaded.map_err(|cause| Error::Save { action: "load", file: shown.clone(), cause: Box::new(cause) })?;
+        Ok(shown)
+    }
+
+    /// The game as it is now.
+    pub fn capture(&mut self) -> Result<Save, SaveError> {
+        let vm = self.game.snapshot().map_err(RestoreError::from)?;
+        let session = &self.game.host.session;
+        Ok(Save {
+            vm,
+            builtins: session.state.save(),
+            level: SavedLevel::of(&self.game, &self.stage),
+            players: SavedPlayer::all_of(&self.game),
+            addons: SavedListing::of(self),
+            console: session.console.save(),
+            server_flags: session.server_flags.to_bits(),
+        })
+    }
+
+    /// Replaces the game with one that was [captured](Self::capture). If that fails, nothing has changed.
+    ///
+    /// It counts as a new [level](Self::levels). A remote client that is then [admitted](Game::admit) takes over the
+    /// saved player of its slot.
+    pub fn restore(&mut self, save: &Save) -> Result<(), SaveError> {
+        let slots = save.vm.player_slots() as usize;
+        let players = SavedPlayer::seat(&save.players, slots, self)?;
+        let stage = save.level.stage(self)?;
+        let session = &self.game.host.session;
+        let (state, console) = (session.state.restored(&save.builtins)?, session.console.restored(&save.console)?);
+        let game = empty_game(&self.base, &self.linker, &self.settings, &stage, self.game.host.output.clone());
+        let mut game = game.map_err(|error| SaveError::Refused(error.to_string()))?;
+        let mut finder = save.addons.finder(self);
+        // It borrows the session, only to read the game's files.
+        swap(&mut game.host.session, &mut self.game.host.session);
+        let warnings = save.fill(&mut game, &mut finder);
+        swap(&mut game.host.session, &mut self.game.host.session);
+        let (warnings, (addons, left_off)) = (warnings?, finder.into_listing());
+
+        // Nothing fails from here on.
+        game.contain_faults(self.settings.on_fault == OnFault::Disable);
+        self.close_files();
+        swap(&mut game.host.session, &mut self.game.host.session);
+        let session = &mut game.host.session;
+        (session.state, session.console, session.server_flags) = (state, console, f32::from_bits(save.server_flags));
+        session.state.reopen_files(&save.builtins);
+        session.messages.start_level(slots);
+        save.level.restore_sign_on(&mut session.messages);
+        (session.clients, game.host.level.awaited) = players;
+        (self.game, self.stage, self.addons) = (game, stage, addons);
+        self.levels += 1;
+        let left_off =
+            left_off.iter().map(|name| format!("the saved game does not have {name}, so it is switched off"));
+        warnings.into_iter().chain(left_off).for_each(|warning| self.game.host.output.warn(&warning));
+        Ok(())
+    }
+}
+
+fn failed(action: &'static str, name: &[u8]) -> impl FnOnce(SaveError) -> Error {
+    move |cause| Error::Save { action, file: format!("\"{:.80}\"", Shown(name)), cause: Box::new(cause) }
+}
