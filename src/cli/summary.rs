@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::text::Shown;
 use crate::vm::{HookChain, HookEntry, ProgsId};
-use crate::world::clients::Score;
+use crate::world::clients::{Score, Tally};
 use crate::world::{Error, Progress, Server};
 
 /// How a game stands when its run ends.
@@ -87,11 +87,9 @@ impl Summary {
     fn score_lines(&self) -> Vec<String> {
         let width = self.scores.iter().map(|score| score.name.len()).max().unwrap_or(0);
         let line = |Score { name, frags, tally, .. }: &Score| {
-            let harm = tally.map(|tally| {
-                format!(
-                    "{:5} deaths {:7.0} damage taken in {} hits",
-                    tally.deaths, tally.damage_taken, tally.hits_taken
-                )
+            let harm = tally.map(|Tally { deaths, hits_taken, damage_taken }| {
+                let average = damage_taken / hits_taken.max(1) as f64;
+                format!("{deaths:5} deaths{hits_taken:6} hits survived, of {average:.1} damage each")
             });
             format!("{name:width$} {frags:4} frags{}", harm.unwrap_or_default())
         };

@@ -49,7 +49,7 @@ pub struct Input {
 pub struct Tally {
     /// How often it died.
     pub deaths: u64,
-    /// In how many frames it was hurt.
+    /// In how many frames it was hurt and lived. Fatal blows are left out, as one telefrag would drown the rest.
     pub hits_taken: u64,
     /// By how much in all, counting what its armour stopped.
     pub damage_taken: f64,
@@ -308,8 +308,10 @@ impl Game {
             let is_alive = self.at(player, HEALTH) > 0.0;
             let Some(client) = self.client_mut(slot) else { continue };
             client.tally.deaths += u64::from(std::mem::replace(&mut client.was_alive, is_alive) && !is_alive);
-            client.tally.hits_taken += u64::from(is_hit);
-            client.tally.damage_taken += f64::from(taken + stopped);
+            if is_hit && is_alive {
+                client.tally.hits_taken += 1;
+                client.tally.damage_taken += f64::from(taken + stopped);
+            }
             if let (Driver::Simulated(bot), Some(view)) = (&mut client.driver, forced_view) {
                 bot.find_itself_facing(view);
             }

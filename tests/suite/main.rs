@@ -11,3 +11,5 @@ mod formats;
 #[cfg(feature = "cli")]
 mod inspect;
 mod vm;
+#[cfg(feature = "world")]
+mod world;

@@ -122,16 +122,16 @@ impl Hull<'_> {
     /// What is at a point.
     #[inline]
     pub fn contents(self, point: Vec3) -> Contents {
-        Contents(self.leaf(point))
+        Contents(self.leaf(point, |height| height < 0.0))
     }
 
-    /// The leaf that holds a point.
+    /// The leaf that holds a point. `is_behind` decides for a point that lies in a plane.
     #[inline(always)]
-    pub(super) fn leaf(self, point: Vec3) -> i32 {
+    pub(super) fn leaf(self, point: Vec3, is_behind: impl Fn(f32) -> bool) -> i32 {
         let (mut at, point) = (self.root, Stop::new(point, 0.0));
         // A leaf's number is negative, so the bounds check also ends the descent.
         while let Some(node) = self.nodes.get(at as usize) {
-            at = node.children[usize::from(node.height(&point) < 0.0)];
+            at = node.children[usize::from(is_behind(node.height(&point)))];
         }
         at
     }

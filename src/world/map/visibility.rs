@@ -43,10 +43,10 @@ pub struct Visibility {
 }
 
 impl Visibility {
-    /// The leaf that holds a point.
+    /// The leaf that holds a point. Unlike in collision, one that lies in a plane is behind it.
     #[inline]
     pub fn leaf_at(&self, point: Vec3) -> Leaf {
-        Leaf(!Hull { nodes: &self.nodes, root: self.root }.leaf(point) as usize)
+        Leaf(!Hull { nodes: &self.nodes, root: self.root }.leaf(point, |height| height <= 0.0) as usize)
     }
 
     /// Adds to a set the leaves that may be visible from `leaf`.

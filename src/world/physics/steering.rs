@@ -39,14 +39,11 @@ impl Game {
         self.put(player, VELOCITY, velocity);
     }
 
-    /// The body follows the view's yaw and a third of its pitch, and rolls into a sidestep.
+    /// The body follows the view's yaw and a third of its pitch. As on a dedicated QuakeSpasm, it never rolls.
     fn lean(&mut self, player: Entity, view: Vec3) {
-        let mut angles = self.at(player, ANGLES);
-        angles.z = (self.at(player, VELOCITY).dot(angle_vectors(angles).right) * 2.0 / 200.0).clamp(-2.0, 2.0) * 4.0;
-        if self.at(player, FIXANGLE) == 0.0 {
-            (angles.x, angles.y) = (-view.x / 3.0, view.y);
-        }
-        self.put(player, ANGLES, angles);
+        let is_forced = self.at(player, FIXANGLE) != 0.0;
+        let angles = if is_forced { self.at(player, ANGLES) } else { Vec3 { x: -view.x / 3.0, ..view } };
+        self.put(player, ANGLES, flat(angles));
     }
 
     fn leave_water(&mut self, player: Entity) -> Vec3 {

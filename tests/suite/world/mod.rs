@@ -1,0 +1,99 @@
+//! The world and the `run` command.
+
+#[cfg(feature = "cli")]
+mod command;
+mod console;
+mod files;
+mod games;
+mod maps;
+mod probes;
+mod services;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fs};
+
+use multiprogs::value::Entity;
+use multiprogs::world::clients::Driver;
+use multiprogs::world::{Server, Settings, Source, Transcript, field};
+use tempfile::TempDir;
+
+const SERVICES: &str = "tests/fixtures/world/services/progs.dat";
+const SAMPLE_GAME: &str = "progs/arena/progs.dat";
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn shared_map(name: &str) -> PathBuf {
+    let shared = env::var_os("MULTIPROGS_SHARED").map_or_else(|| in_repository("../shared"), PathBuf::from);
+    shared.join(format!("maps/{name}.bsp"))
+}
+
+/// A folder with these files in it.
+fn folder_with(files: &[(&str, &[u8])]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for (name, content) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+    folder
+}
+
+/// Settings for a progs, with cvars given as `name=value name=value`.
+fn settings(progs: impl AsRef<Path>, cvars: &str) -> Settings {
+    let cvars = cvars.split_whitespace().filter_map(|pair| pair.split_once('='));
+    let cvars = cvars.map(|(name, value)| (name.into(), value.into())).collect();
+    Settings { cvars, ..Settings::new(Source::File(in_repository("").join(progs))) }
+}
+
+/// A running game and what it has said.
+struct Match {
+    server: Server,
+    transcript: Arc<Transcript>,
+}
+
+impl Match {
+    fn start(settings: Settings) -> Self {
+        let transcript = Arc::new(Transcript::default());
+        let server = Server::start(settings, transcript.clone()).unwrap_or_else(|error| panic!("{error}"));
+        Self { server, transcript }
+    }
+
+    /// Starts the services game on some entities, with a game folder that has some files.
+    fn of_entities(entities: &str, files: &[(&str, &[u8])]) -> (Self, TempDir) {
+        let folder = folder_with(&[files, &[("test.ent", entities.as_bytes())]].concat());
+        let (folders, entities) = (vec![folder.path().to_owned()], Some(folder.path().join("test.ent")));
+        (Self::start(Settings { folders, entities, ..settings(SERVICES, "") }), folder)
+    }
+
+    fn play(&mut self, frames: u32) -> &mut Self {
+        for _ in 0..frames {
+            self.server.frame(0.05_f32.into()).unwrap_or_else(|error| panic!("{error}"));
+        }
+        self
+    }
+
+    /// Runs a console line, and a frame.
+    fn command(&mut self, line: &str) -> &mut Self {
+        self.server.queue(line.as_bytes()).unwrap();
+        self.play(1)
+    }
+
+    /// Puts a remote player into the game, and gives its slot.
+    fn join(&mut self, name: &str) -> usize {
+        let slot = self.server.game.connect(name.as_bytes(), Driver::Remote).unwrap().unwrap();
+        self.server.game.admit(slot).unwrap();
+        slot
+    }
+
+    fn printed(&self) -> String {
+        self.transcript.printed()
+    }
+
+    fn find(&self, class: &str) -> Entity {
+        let game = &self.server.game;
+        game.entities().find(|&entity| game.text_at(entity, field::CLASSNAME) == class.as_bytes()).unwrap()
+    }
+}
