@@ -4,6 +4,7 @@
 #[path = "../../tests/suite/vm/assembler.rs"]
 mod assembler;
 mod growth;
+mod hooks;
 mod kernels;
 mod matches;
 
@@ -31,5 +32,6 @@ criterion_group! {
         kernels::bench,
         matches::bench,
         growth::bench,
+        hooks::bench,
 }
 criterion_main!(benches);

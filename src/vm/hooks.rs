@@ -1,6 +1,6 @@
 //! The record of raw hooks: what each `externset` on a function displaced.
 
-use super::{Fault, Machine};
+use super::{Fault, Loaded, Machine};
 use crate::link::ProgsId;
 use crate::text::Shown;
 use crate::value::{Func, Pointer};
@@ -49,6 +49,9 @@ impl Machine {
         let chain = || self.hooks.iter().enumerate().filter(|(_, hook)| hook.global == new.global);
         let restored = chain().find(|(_, hook)| hook.displaced == new.installed).map(|(at, hook)| (at, hook.by));
         let repeated = chain().find(|(_, hook)| hook.installed == new.installed && hook.by == new.by).map(|(at, _)| at);
+        // An addon that returns may attach a hook anew which another has saved in the meantime.
+        let was_its_own = |loaded: &Loaded| loaded.suspended.iter().any(|hook| hook.installed == new.installed);
+        let restored = restored.filter(|_| !self.addon(new.by).is_some_and(was_its_own));
         match (restored, repeated) {
             (Some((first, by)), _) if by == new.by || repeated.is_none() => {
                 let later = self.hooks.split_off(first);

@@ -10,6 +10,8 @@ mod embedding;
 mod formats;
 #[cfg(feature = "cli")]
 mod inspect;
+#[cfg(feature = "cli")]
+mod mutators;
 mod vm;
 #[cfg(feature = "world")]
 mod world;

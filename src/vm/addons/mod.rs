@@ -74,6 +74,8 @@ pub(super) struct Roster {
     addons: Vec<Loaded>,
     /// The number of each progs that was ever linked, earlier versions included.
     numbers: Vec<u32>,
+    /// The names of the addons that the host lists, in its order.
+    listing: Vec<String>,
     /// The base, and the enabled addons in order.
     running: Vec<ProgsId>,
     /// What the attached addons declare. It is dropped when they change.
@@ -112,6 +114,13 @@ impl Machine {
     /// The base, and then the addons that are enabled, in the order of their hooks.
     pub fn running_progs(&self) -> &[ProgsId] {
         &self.roster.running
+    }
+
+    /// Names the addons that the host lists, in order, so that one which is enabled late still gets its place.
+    /// Without this, listed addons are in the order of loading.
+    pub fn set_listing(&mut self, names: Vec<String>) {
+        self.roster.listing = names;
+        self.reorder();
     }
 
     /// The number that QuakeC knows a progs by. It differs from its [`ProgsId`] only after a reload or a failed load.
@@ -165,8 +174,15 @@ impl Machine {
         }
     }
 
+    /// One that a progs has loaded follows whichever was loaded before it.
     fn enabled_members(&self) -> Vec<Member> {
-        self.addons().iter().filter(|loaded| loaded.is_enabled()).map(Loaded::member).collect()
+        let placed = self.addons().iter().scan(0, |place, loaded| {
+            *place = self.roster.listing.iter().position(|name| loaded.addon.is_called(name)).unwrap_or(*place);
+            Some((*place, loaded))
+        });
+        let mut placed: Vec<(usize, &Loaded)> = placed.filter(|(_, loaded)| loaded.is_enabled()).collect();
+        placed.sort_by_key(|&(place, _)| place);
+        placed.into_iter().map(|(_, loaded)| loaded.member()).collect()
     }
 
     fn lineup(&self, members: Vec<Member>) -> Result<Lineup, AddonError> {

@@ -67,16 +67,20 @@ impl<H: Host> Vm<H> {
         self.vet_beside(self.enabled_members(), std::slice::from_ref(&addon), counts)
             .map_err(|refused| refused.error)?;
         self.transaction(|vm| {
-            let progs = match known {
-                Some(known) => vm.replace(&known, addon)?,
+            let progs = match &known {
+                Some(known) => vm.replace(known, addon)?,
                 None => vm.link_and_initialise(addon, None)?,
             };
-            let suspended = std::mem::take(&mut vm.loaded_mut(progs).suspended);
             vm.set_standing(progs, Standing::Waiting);
             if vm.roster.has_started {
                 vm.start(progs)?;
             }
-            vm.resume_hooks(suspended);
+            let suspended = std::mem::take(&mut vm.loaded_mut(progs).suspended);
+            if known.is_some() {
+                vm.resume_hooks(suspended)
+            } else {
+                vm.backdate_hooks(progs)
+            }
             vm.rewire()?;
             Ok(progs)
         })
@@ -209,6 +213,17 @@ impl Machine {
         let needed = self.addon(progs).filter(|needed| needed.is_enabled())?;
         let others = self.addons().iter().filter(|other| other.is_enabled() && other.progs != needed.progs);
         others.rev().find(|other| other.addon.required_addons().any(|entry| needed.addon.is_called(&entry.text)))
+    }
+
+    /// Puts the raw hooks of an addon that comes late under those of the addons that follow it.
+    fn backdate_hooks(&mut self, progs: ProgsId) {
+        let later = self.hooks.iter().filter(|hook| self.place_of(hook.by) > self.place_of(progs));
+        let Some(first) = later.map(|hook| hook.sequence).min() else { return };
+        let suspended = self.roster.addons.iter_mut().flat_map(|loaded| &mut loaded.suspended);
+        for hook in self.hooks.iter_mut().chain(suspended).filter(|hook| hook.sequence >= first) {
+            hook.sequence = if hook.by == progs { first } else { hook.sequence.saturating_add(1) };
+        }
+        self.hooks.sort_by_key(|hook| hook.sequence);
     }
 
     /// Puts raw hooks back in their places. One that its addon has attached anew only gets its old place.

@@ -147,6 +147,7 @@ impl Server {
             }
         }
         self.drop_repeats();
+        self.game.set_listing(self.addons.iter().map(Listed::name).collect());
         self.vet_addons(&new)?;
         for (at, addon) in self.wanted() {
             let lost = addon.required_addons().find(|entry| self.has_lost(&entry.text)).map(|entry| entry.text.clone());
