@@ -15,6 +15,8 @@ mod jit;
 pub mod link;
 #[cfg(feature = "net")]
 pub mod net;
+#[cfg(feature = "profile")]
+pub mod profile;
 pub mod target;
 pub mod text;
 pub mod value;

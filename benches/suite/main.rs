@@ -7,6 +7,7 @@ mod growth;
 mod hooks;
 mod kernels;
 mod matches;
+mod profiling;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -33,5 +34,6 @@ criterion_group! {
         matches::bench,
         growth::bench,
         hooks::bench,
+        profiling::bench,
 }
 criterion_main!(benches);

@@ -3,6 +3,7 @@
 mod check;
 mod inspect;
 mod play;
+mod profile;
 mod record;
 mod run;
 mod serve;
@@ -29,6 +30,7 @@ enum Command {
     Run(run::Run),
     Check(check::Check),
     Serve(serve::Serve),
+    Profile(profile::ProfileCommand),
     Inspect(inspect::Inspect),
 }
 
@@ -38,6 +40,7 @@ pub fn main() -> ExitCode {
         Command::Run(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Serve(command) => command.execute(),
+        Command::Profile(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
     };
     outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {

@@ -91,6 +91,9 @@ pub struct PlayOptions {
     /// Report each use of a removed or reused entity, and where it was removed
     #[arg(long, help_heading = "The VM")]
     pub strict: bool,
+    /// Name compiled functions for Linux's perf, in /tmp/perf-PID.map
+    #[arg(long, help_heading = "The VM")]
+    pub perf_map: bool,
     /// What a listed addon that is missing, refused or faulting does [default: stop; disable, in serve]
     #[arg(long, value_parser = choice(&REACTIONS), help_heading = "The VM")]
     pub on_fault: Option<OnFault>,
@@ -121,6 +124,10 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 impl PlayOptions {
     /// What the options ask a server to play. A subcommand may adjust it before it [starts](Self::start) one.
     pub fn settings(&self) -> Outcome<Settings> {
+        #[cfg(feature = "jit")]
+        if self.perf_map {
+            crate::vm::write_perf_map().map_err(|error| format!("the map for perf cannot be written: {error}"))?;
+        }
         let (file, folders) = match &self.progs {
             Some(folder) if folder.is_dir() => (None, [std::slice::from_ref(folder), &self.game].concat()),
             Some(file) if self.game.is_empty() && file.exists() => {
@@ -167,6 +174,7 @@ impl PlayOptions {
             on_fault: self.on_fault.unwrap_or_default(),
             stand_ins: Vec::new(),
             watch: self.watch,
+            profile: None,
         })
     }
 

@@ -43,6 +43,7 @@ impl Run {
             Ok(())
         });
         let elapsed = started.elapsed();
+        server.print_unfinished_profile();
         server.close_files();
         terminal.finish();
         let recorded = recording.finish();

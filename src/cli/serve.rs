@@ -76,6 +76,7 @@ impl Serve {
         let outcome = self.host(&mut server, &mut gateway, &socket, &mut recording, &interrupted);
         gateway.close(if outcome.is_ok() { "The server is shutting down" } else { "The game has failed" });
         socket.send(&mut gateway);
+        server.print_unfinished_profile();
         server.close_files();
         terminal.finish();
         let recorded = recording.finish();

@@ -10,6 +10,7 @@ use super::emitter::{Emitter, Frame};
 use super::values::Word;
 use crate::isa::ir::{Place, Service};
 use crate::isa::{RETURN_SLOT, argument_slot};
+use crate::vm::Trail;
 use crate::vm::native::{Callee, Control, Entry, Guess, Node, Site, Trap};
 
 impl<'a> Emitter<'a, '_> {
@@ -84,6 +85,7 @@ impl<'a> Emitter<'a, '_> {
         };
         self.pay_for_call(node.body.entry_cost, unwind);
         let caller = std::mem::replace(&mut self.frame, Frame::new(node, Some(done)));
+        self.frame.slot = caller.slot.map(|(address, offset)| (address, offset - Trail::SLOT_BYTES));
         self.steps(true);
         let can_fail = self.record_frame().is_some();
         self.frame = caller;

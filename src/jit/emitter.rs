@@ -46,6 +46,8 @@ pub(super) struct Frame<'a> {
     exit: Option<Block>,
     /// What its return gives back to the fuel.
     refund: i64,
+    /// Where its probes write: an address and an offset.
+    pub slot: Option<(Value, i32)>,
 }
 
 #[derive(Clone, Default)]
@@ -65,7 +67,16 @@ impl<'a> Frame<'a> {
             }
         }
         let refund = (node.body.entry_cost > 0).into();
-        Self { node, registers: Registers::new(&node.body), labels, fault: None, statement: 0, exit, refund }
+        Self {
+            node,
+            registers: Registers::new(&node.body),
+            labels,
+            fault: None,
+            statement: 0,
+            exit,
+            refund,
+            slot: None,
+        }
     }
 }
 
@@ -93,6 +104,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             let faulted = emitter.call_helper(runtime.helpers.fail, trap, none, none);
             emitter.builder.ins().return_(&[faulted]);
         };
+        emitter.find_slot(job.resume.is_some());
         match job.resume {
             Some((label, frame)) => emitter.resume(label, frame),
             None => {
@@ -181,7 +193,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Inst::CheckIndex { index, first, count } => self.check_index(index, first, count),
             Inst::Service { ref service, dst, a, b } => self.service(service, dst, a, b),
             Inst::Call { callee, arguments } => self.call(step, callee, arguments),
-            Inst::Probe(probe) => self.probe(probe),
+            Inst::Probe(probe) => self.probe(step, probe),
             Inst::Return => {
                 let left = self.add_fuel(self.frame.refund);
                 match self.frame.exit {

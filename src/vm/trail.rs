@@ -9,8 +9,10 @@ use crate::value::Func;
 
 /// How many slots share a cache line. A sampler sees those as they were at one moment.
 const LINE: usize = 8;
-/// Slots are numbered by the depth that is left, from one line up, so that any fuel has one and so has its callee.
-const SLOTS: usize = LINE + (1 << 16);
+/// Slots are numbered by the depth that is left, from here up. Only the call that is free goes deeper than the fuel
+/// allows, by one.
+const FIRST: usize = LINE;
+const SLOTS: usize = FIRST + (1 << 16);
 
 /// One call of QuakeC. Each word is 0 or else a [`Mark`]'s.
 #[derive(Default)]
@@ -45,6 +47,9 @@ pub struct Trail {
 impl Trail {
     /// The phase while QuakeC waits to be lowered or compiled. All other numbers are the host's.
     pub const COMPILING: u32 = u32::MAX;
+    /// How far below a function's slot that of its callee is.
+    #[cfg(feature = "jit")]
+    pub(crate) const SLOT_BYTES: i32 = size_of::<Slot>() as i32;
 
     pub(super) fn new(full_fuel: Fuel) -> Self {
         let lines = std::iter::repeat_with(Line::default).take(SLOTS / LINE).collect();
@@ -79,11 +84,10 @@ impl Trail {
         statement.map_or(0, |statement| statement + 1)
     }
 
-    /// For compiled code: the address of the stretch's word when no depth is left, and how far apart such words are.
+    /// For compiled code: the address of the stretch's word when no depth is left.
     #[cfg(feature = "jit")]
-    pub(crate) fn addressing(&self, is_free: bool) -> (usize, usize) {
-        let first = self.lines.as_ptr().expose_provenance();
-        (first + Self::position(Fuel(0), is_free) * size_of::<Slot>(), size_of::<Slot>())
+    pub(crate) fn last_slot(&self, is_free: bool) -> usize {
+        self.lines.as_ptr().expose_provenance() + Self::position(Fuel(0), is_free) * size_of::<Slot>()
     }
 
     /// Notes the builtin that the function with this fuel calls, and gives the one before.
@@ -105,7 +109,7 @@ impl Trail {
 
     #[inline(always)]
     fn position(fuel: Fuel, is_free: bool) -> usize {
-        LINE + usize::from(fuel.0 as u16) - usize::from(is_free)
+        FIRST + usize::from(fuel.0 as u16) - usize::from(is_free)
     }
 
     #[inline(always)]

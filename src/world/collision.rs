@@ -6,6 +6,7 @@ use super::areas::Presence;
 use super::field::*;
 use super::map::{Contents, HullSize, Trace, trace_box};
 use super::{Bounds, Game};
+use crate::profile::Phase;
 use crate::value::{Entity, Func, Vec3};
 use crate::vm::Result;
 
@@ -72,6 +73,11 @@ impl Game {
 
     /// Tries a move, and changes nothing.
     pub fn sweep(&mut self, sweep: &Sweep) -> Hit {
+        self.during(Phase::Collision, |game| game.first_hit(sweep))
+    }
+
+    #[inline]
+    fn first_hit(&mut self, sweep: &Sweep) -> Hit {
         let size = HullSize::fitting(sweep.shape);
         let shortcuts = &mut self.host.level.shortcuts;
         let offset = size.shape().min - sweep.shape.min;

@@ -25,6 +25,7 @@ pub mod map;
 pub mod messages;
 mod output;
 mod physics;
+mod profiling;
 pub mod saves;
 mod server;
 mod session;

@@ -7,10 +7,12 @@ use super::addons::{Listed, Watch};
 use super::clients::Driver;
 use super::field::Layout;
 use super::globals::Globals;
+use super::profiling::Profiling;
 use super::settings::Stage;
 use super::{Error, Game, Level, OnFault, Output, Session, Settings, World};
 use crate::analysis::{self, Module};
 use crate::builtins::Random;
+use crate::profile::{Phase, Span};
 use crate::text::Shown;
 use crate::vm::{self, Host, Linker, Vm};
 
@@ -55,6 +57,7 @@ pub struct Server {
     frames: u64,
     pub(super) levels: u64,
     pub(super) has_quit: bool,
+    pub(super) profiling: Profiling,
 }
 
 impl Server {
@@ -91,8 +94,12 @@ impl Server {
             frames: 0,
             levels: 0,
             has_quit: false,
+            profiling: Profiling::default(),
         };
-        let outcome = server.populate();
+        if let Some(mode) = server.settings.profile {
+            server.start_profile(mode);
+        }
+        let outcome = server.measure(Span::Loading, Self::populate);
         server.survive(outcome)?;
         for _ in 0..server.settings.bots {
             let outcome = server.game.add_bot();
@@ -116,12 +123,16 @@ impl Server {
         if let Some(name) = self.game.host.level.next_map.take() {
             self.go_on_to(&name)?;
         }
+        self.measure(Span::Frame(self.frames + 1), |server| server.play_frame(seconds))
+    }
+
+    fn play_frame(&mut self, seconds: f64) -> Result<(), Error> {
         let game = &mut self.game;
         game.find_fields()?;
         game.host.level.frame_time = seconds;
         game.tell(|g| g.frametime, seconds as f32);
-        game.steer_players();
-        game.simulate(seconds)?;
+        game.during(Phase::Players, Game::steer_players);
+        game.during(Phase::Physics, |game| game.simulate(seconds))?;
         game.brief_players();
         game.report_missing_assets();
         self.frames += 1;
@@ -181,9 +192,10 @@ impl Server {
         let mut game = empty_game(&self.base, &self.linker, &self.settings, &stage, self.game.host.output.clone())?;
         self.leave_addons();
         self.close_files();
+        self.profiling.move_on(&mut self.game, &mut game);
         swap(&mut game.host.session, &mut self.game.host.session);
         (self.game, self.stage) = (game, stage);
-        self.populate()
+        self.measure(Span::Loading, Self::populate)
     }
 
     /// Loads the addons into a new game, spawns the level and lets in the players that need no sign-on.

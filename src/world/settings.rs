@@ -10,6 +10,7 @@ use super::files::read_file;
 use super::map::Map;
 use super::{Error, Session};
 use crate::analysis::Module;
+use crate::profile::Mode;
 use crate::text::Shown;
 use crate::vm::Config;
 
@@ -70,6 +71,8 @@ pub struct Settings {
     pub config: Config,
     /// What a failing addon does.
     pub on_fault: OnFault,
+    /// How to profile the game from the loading of its first level on.
+    pub profile: Option<Mode>,
     /// Pairs of progs: wherever one equal to the first is read, the second is played.
     pub stand_ins: Vec<(Arc<Module>, Arc<Module>)>,
     /// Whether an addon is reloaded when its files change.
@@ -99,6 +102,7 @@ impl Settings {
             on_fault: OnFault::Stop,
             stand_ins: Vec::new(),
             watch: false,
+            profile: None,
         }
     }
 

@@ -12,6 +12,8 @@ mod formats;
 mod inspect;
 #[cfg(feature = "cli")]
 mod mutators;
+#[cfg(feature = "cli")]
+mod profile;
 mod vm;
 #[cfg(feature = "world")]
 mod world;

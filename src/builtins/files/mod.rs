@@ -47,6 +47,11 @@ impl State {
         failures.collect()
     }
 
+    /// Writes a file in the data folder for the host, by the rules that bind QuakeC.
+    pub fn write_file(&mut self, name: &[u8], contents: &[u8]) -> io::Result<()> {
+        self.disk().folder.write(&Name::new(name)?, contents)
+    }
+
     fn disk(&mut self) -> Disk<'_> {
         let folder = Folder { root: self.data_folder.as_deref(), usage: &mut self.files.usage };
         Disk { folder, open: &mut self.files.open, quota: &mut self.quota }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Failure, Words, mutators, objects, saving};
+use super::{Failure, Words, mutators, objects, profile, saving};
 use crate::builtins::{parse_number, push_entity};
 use crate::text::Shown;
 use crate::value::Entity;
@@ -63,6 +63,7 @@ pub(super) const ALL: &[Command] = &[
     command("localinfo KEY VALUE", "Set a cvar, which QuakeWorld games read with infokey", set),
     command("map MAP", "Start a new game on a map", |server, words| load(server, words.get(1), Carry::Nothing)),
     command(mutators::USAGE, "List the addons, or switch or reload one", mutators::mutators),
+    command("profile [ACTION] [FILE]", "Profile the game: start, exact, report or stop", profile::run),
     command("quit", "End the run", quit),
     command("restart", "Start the level again", |s, _| load(s, &s.game.host.level.name.clone(), Carry::AsOnEntry)),
     command("save NAME", "Save the game", saving::save),

@@ -4,6 +4,7 @@ mod commands;
 mod mutators;
 mod objects;
 mod player;
+mod profile;
 mod saving;
 
 use std::collections::{BTreeMap, VecDeque};

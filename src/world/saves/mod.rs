@@ -133,6 +133,7 @@ impl Server {
         session.messages.start_level(slots);
         save.level.restore_sign_on(&mut session.messages);
         (session.clients, game.host.level.awaited) = players;
+        self.profiling.move_on(&mut self.game, &mut game);
         (self.game, self.stage, self.addons) = (game, stage, addons);
         self.levels += 1;
         let left_off =

@@ -1,0 +1,141 @@
+//! The thread that looks where the game stands.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use super::Phase;
+use super::clock::ThreadClock;
+use super::tree::{Key, ROOT, Tree};
+use crate::builtins::Random;
+use crate::vm::Trail;
+
+#[derive(Debug)]
+pub(super) struct Sampler {
+    shared: Arc<Shared>,
+    /// If the system has no thread to give, there are no samples.
+    thread: Option<JoinHandle<Samples>>,
+    spans: u64,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    /// The number of the span that is running, or 0, and that of the worst frame so far.
+    span: AtomicU64,
+    worst: AtomicU64,
+    clock: ThreadClock,
+    is_over: AtomicBool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Samples {
+    pub tree: Tree,
+    pub load: Load,
+}
+
+/// How much of the time the game had a core.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Load {
+    /// How many samples were left out, because the game had not run since the one before.
+    pub stalled: u64,
+    /// How many were taken after it had, and how long it ran in all. Both are 0 where the system does not say.
+    pub running: u64,
+    pub processor_time: Duration,
+}
+
+impl Load {
+    pub fn add(&mut self, other: Self) {
+        self.stalled += other.stalled;
+        self.running += other.running;
+        self.processor_time += other.processor_time;
+    }
+}
+
+impl Sampler {
+    pub fn start(trail: Arc<Trail>, interval: Duration) -> Self {
+        let shared = Arc::<Shared>::default();
+        shared.clock.follow_this_thread();
+        let theirs = shared.clone();
+        let thread =
+            thread::Builder::new().name("quakec-sampler".into()).spawn(move || sample(&trail, &theirs, interval));
+        Self { shared, thread: thread.ok(), spans: 0 }
+    }
+
+    #[inline]
+    pub fn begin(&mut self) {
+        self.spans += 1;
+        self.shared.clock.follow_this_thread();
+        self.shared.span.store(self.spans, Release);
+    }
+
+    #[inline]
+    pub fn end(&mut self, is_worst: bool) {
+        if is_worst {
+            self.shared.worst.store(self.spans, Relaxed);
+        }
+        self.shared.span.store(0, Release);
+    }
+
+    pub fn finish(mut self) -> Samples {
+        self.stop().unwrap_or_default()
+    }
+
+    fn stop(&mut self) -> Option<Samples> {
+        let thread = self.thread.take()?;
+        self.shared.is_over.store(true, Release);
+        thread.thread().unpark();
+        thread.join().ok()
+    }
+}
+
+impl Drop for Sampler {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn sample(trail: &Trail, shared: &Shared, interval: Duration) -> Samples {
+    let (mut samples, mut marks, mut random) = (Samples::default(), Vec::new(), Random::new(0));
+    let (mut last_span, mut last_time, mut sampled_worst) = (0, shared.clock.read(), 0);
+    loop {
+        // It sleeps, so that it works on one core, and unevenly, so that it cannot keep step with the game.
+        thread::park_timeout(interval.mul_f32(0.5 + random.fraction()));
+        let is_over = shared.is_over.load(Acquire);
+        let (span, phase) = (shared.span.load(Acquire), Phase::from_number(trail.phase()));
+        trail.read(&mut marks);
+
+        if span != last_span || is_over {
+            let is_worst = last_span != 0 && last_span == shared.worst.load(Relaxed);
+            samples.tree.end_span(is_worst);
+            sampled_worst = if is_worst { last_span } else { sampled_worst };
+            last_span = span;
+        }
+        if is_over {
+            if sampled_worst != shared.worst.load(Relaxed) {
+                // The worst frame fell between two samples.
+                samples.tree.end_span(true);
+            }
+            return samples;
+        }
+
+        let time = shared.clock.read();
+        let ran = time.zip(std::mem::replace(&mut last_time, time)).map(|(now, then)| now.saturating_sub(then));
+        samples.load.processor_time += ran.unwrap_or_default();
+        if span == 0 {
+            continue;
+        }
+        samples.load.running += u64::from(ran > Some(Duration::ZERO));
+        let node = match phase {
+            Phase::Compiling => samples.tree.child(ROOT, Key::Phase(phase)),
+            _ if ran == Some(Duration::ZERO) => {
+                samples.load.stalled += 1;
+                continue;
+            }
+            _ if marks.is_empty() => samples.tree.child(ROOT, Key::Phase(phase)),
+            _ => marks.iter().fold(ROOT, |node, &mark| samples.tree.child(node, Key::Mark(mark))),
+        };
+        samples.tree.hit(node);
+    }
+}

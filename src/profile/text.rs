@@ -1,0 +1,172 @@
+//! A report as people read it.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::limits::EntryPoint;
+use super::report::{Report, Row, Unit, percent};
+use super::table::{counted, figure, write_table};
+use crate::target::Target;
+
+/// How many rows of each list are shown, unless the format's precision says otherwise.
+pub(super) const USUAL_ROWS: usize = 10;
+/// With fewer samples, a share may be more than 3 points off.
+const ENOUGH_SAMPLES: u64 = 1000;
+
+impl Unit {
+    /// A cost that is not negative, in few characters.
+    pub(super) fn show(self, cost: f64) -> String {
+        match (self, cost) {
+            (Self::Statements, _) => figure(cost),
+            (Self::Microseconds, 999_500.0..) => format!("{} s", figure(cost / 1e6)),
+            (Self::Microseconds, 999.5..) => format!("{} ms", figure(cost / 1e3)),
+            (Self::Microseconds, 0.9995..) => format!("{} us", figure(cost)),
+            (Self::Microseconds, _) => format!("{:.0} ns", cost * 1e3),
+        }
+    }
+
+    /// The same in a sentence.
+    pub(super) fn spell(self, cost: f64) -> String {
+        self.show(cost) + if self == Self::Statements { " statements" } else { "" }
+    }
+}
+
+/// The precision, as in `{:.20}`, is how many rows each list gets.
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let top = f.precision().unwrap_or(USUAL_ROWS);
+        self.write_heading(f)?;
+        let world = self.world.iter().map(|row| Row { name: format!("(world) {}", row.name), ..row.clone() });
+        self.write_rows(f, "Game or addon", &self.progs.iter().cloned().chain(world).collect::<Vec<_>>(), usize::MAX)?;
+        self.write_rows(f, "Function", &self.functions, top)?;
+        self.write_rows(f, "Line", &self.lines, top)?;
+        self.write_rows(f, "Builtin", &self.builtins, top)?;
+        if self.unit == Unit::Statements {
+            self.write_rows(f, "Builtin, by line", &self.builtin_calls, top)?;
+        }
+        self.write_worst_frame(f, top.div_ceil(2))?;
+        self.write_limits(f, top)?;
+        if self.lines.iter().take(top).any(|row| row.line.as_ref().is_some_and(|line| line.starts_with('@'))) {
+            writeln!(
+                f,
+                "\n@N is a statement, as `multiprogs inspect` numbers them. For lines, keep the .lno beside the progs."
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Report {
+    /// A cost's average over the frames.
+    pub(super) fn per_frame(&self, cost: f64) -> f64 {
+        cost / self.frames.count.max(1) as f64
+    }
+
+    fn write_heading(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (unit, frames) = (self.unit, &self.frames);
+        write!(f, "Profile   {} in {} frames", unit.spell(self.total), counted(frames.count as f64))?;
+        match (unit, self.samples) {
+            (Unit::Statements, _) => writeln!(f, ", counted exactly")?,
+            (_, 0) => writeln!(f, ": too short for a sample; play more frames, or count exactly")?,
+            (_, samples) => {
+                // Twice the standard error of a share of a half, which has the greatest.
+                let margin = 100.0 / (samples as f64).sqrt();
+                writeln!(f, ", from {} samples: shares are within {margin:.1} points", counted(samples as f64))?;
+                if samples < ENOUGH_SAMPLES {
+                    writeln!(f, "          More frames would make them surer.")?;
+                }
+            }
+        }
+        let [median, p99, worst] = [frames.median, frames.p99, frames.worst].map(|cost| unit.show(cost));
+        match frames.count {
+            0 => Ok(()),
+            _ => writeln!(f, "Frames    median {median}, 99th percentile {p99}, worst {worst}"),
+        }
+    }
+
+    fn write_rows(&self, f: &mut Formatter<'_>, title: &str, rows: &[Row], top: usize) -> fmt::Result {
+        // A builtin runs no statements of its own, so only its calls say anything.
+        let has_cost = self.unit != Unit::Statements || rows.iter().any(|row| row.own > 0.0);
+        let cells = |row: &Row| {
+            let costs = [
+                format!("{:.1}%", row.own_percent),
+                self.unit.show(row.own),
+                self.unit.show(self.per_frame(row.own)),
+                format!("{:.1}%", row.total_percent),
+                self.unit.show(row.total),
+            ];
+            let calls = row.calls.map(|calls| calls as f64);
+            let calls = [calls.map(counted), calls.filter(|_| !has_cost).map(|calls| figure(self.per_frame(calls)))];
+            let costs = costs.map(|cell| if has_cost { cell } else { String::new() });
+            [&costs[..], &calls.map(Option::unwrap_or_default), &[describe(row), builtins_of(row)]].concat()
+        };
+        let headings =
+            (&["Self", "", "A frame", "Total", "", "Calls", "A frame"][..], &[title, "Of self, in builtins"][..]);
+        write_table(f, headings, rows.iter().take(top).map(cells).collect(), rows.len().saturating_sub(top))
+    }
+
+    fn write_worst_frame(&self, f: &mut Formatter<'_>, top: usize) -> fmt::Result {
+        let (rows, number) = (&self.frames.in_worst, self.frames.worst_number);
+        if rows.is_empty() && self.frames.count > 0 && self.samples > 0 {
+            return writeln!(f, "\nNo sample fell in the worst frame, number {number}.");
+        }
+        let cells = |row: &Row| {
+            let name = if row.progs.is_some() { describe(row) } else { format!("(world) {}", row.name) };
+            vec![format!("{:.1}%", row.own_percent), self.unit.show(row.own), name, builtins_of(row)]
+        };
+        let title = format!("In the worst frame, number {number}");
+        let headings = (&["Self", ""][..], &[&title[..], "Of self, in builtins"][..]);
+        write_table(f, headings, rows.iter().take(top).map(cells).collect(), rows.len().saturating_sub(top))
+    }
+
+    fn write_limits(&self, f: &mut Formatter<'_>, top: usize) -> fmt::Result {
+        let (shown, omitted) = (self.entry_points.iter().take(top), self.entry_points.len().saturating_sub(top));
+        if shown.len() == 0 {
+            return Ok(());
+        }
+        write!(
+            f,
+            "\nThe most that one call did, and that as a percentage of each engine's limits: runaway/depth/entities."
+        )?;
+        let cells = |entry: &EntryPoint| {
+            let peaks =
+                [entry.peaks.statements, entry.peaks.depth, entry.peaks.entities].map(|peak| counted(peak as f64));
+            let shares = Target::ALL.map(|target| entry.peaks.nearness(target));
+            let shares = shares.map(|near| format!("{:.0}/{:.0}/{:.0}", near.runaway, near.depth, near.entities));
+            [&peaks[..], &shares, &[name_of(&entry.name, Some(&entry.progs), None)]].concat()
+        };
+        let numbers = [&["Statements", "Depth", "Entities"][..], &Target::ALL.map(Target::name)].concat();
+        write_table(f, (&numbers, &["Entry point"]), shown.map(cells).collect(), omitted)?;
+        Target::ALL.into_iter().try_for_each(|target| self.write_excesses(f, target))
+    }
+
+    fn write_excesses(&self, f: &mut Formatter<'_>, target: Target) -> fmt::Result {
+        let shares = self.entry_points.iter().map(|entry| (entry, entry.peaks.nearness(target)));
+        let shares = shares.map(|(entry, near)| (entry, [near.runaway, near.depth, near.entities]));
+        for (index, limit) in ["runaway", "depth", "entity"].into_iter().enumerate() {
+            if let Some((entry, _)) = shares.clone().find(|(_, shares)| shares[index] > 100.0) {
+                writeln!(f, "{} ({}) goes past the {limit} limit of {target}.", entry.name, entry.progs)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn describe(row: &Row) -> String {
+    name_of(&row.name, row.progs.as_deref(), row.line.as_deref())
+}
+
+pub(super) fn name_of(name: &str, progs: Option<&str>, line: Option<&str>) -> String {
+    match (progs, line) {
+        (Some(progs), Some(line)) => format!("{name} ({progs}, {line})"),
+        (Some(progs), None) => format!("{name} ({progs})"),
+        _ => name.to_owned(),
+    }
+}
+
+/// The dearest of a row's builtins.
+fn builtins_of(row: &Row) -> String {
+    let mut shares: Vec<_> = row.builtins.iter().map(|(name, &cost)| (name, percent(cost, row.own))).collect();
+    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let notable = shares.iter().take(2).filter(|(_, share)| *share >= 5.0);
+    notable.map(|(name, share)| format!("{name} {share:.0}%")).collect::<Vec<_>>().join(", ")
+}
