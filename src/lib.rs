@@ -13,6 +13,7 @@ pub mod isa;
 #[cfg(feature = "jit")]
 mod jit;
 pub mod link;
+pub mod merge;
 #[cfg(feature = "net")]
 pub mod net;
 #[cfg(feature = "profile")]

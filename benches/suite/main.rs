@@ -7,6 +7,7 @@ mod growth;
 mod hooks;
 mod kernels;
 mod matches;
+mod merge;
 mod profiling;
 
 use std::path::{Path, PathBuf};
@@ -35,5 +36,6 @@ criterion_group! {
         growth::bench,
         hooks::bench,
         profiling::bench,
+        merge::bench,
 }
 criterion_main!(benches);

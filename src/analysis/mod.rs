@@ -134,6 +134,22 @@ impl Module {
         self.usage.len() as u32
     }
 
+    /// Where the globals that functions were given start.
+    pub fn padded_slots(&self) -> u32 {
+        padded_slots(&self.progs)
+    }
+
+    /// Where the globals that it shares with its engine end.
+    pub fn system_slots(&self) -> u32 {
+        let by_crc = || self.game().system_globals().map(|(_, ty, slot)| slot + ty.words()).max();
+        self.global(b"end_sys_globals").map(|marker| marker.slot).or_else(by_crc).unwrap_or(0)
+    }
+
+    /// Whether another has the same contents, and the same name in any letter case.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.name().eq_ignore_ascii_case(other.name()) && self.progs == other.progs
+    }
+
     /// A global's value before linking.
     pub fn initial(&self, slot: u32) -> u32 {
         let added = || self.symbols.added.get(slot.checked_sub(padded_slots(&self.progs))? as usize);

@@ -10,7 +10,6 @@
 //! ```
 
 mod cast;
-mod conditions;
 mod context;
 mod library;
 mod lookup;

@@ -6,9 +6,9 @@ use fixedbitset::FixedBitSet;
 use foldhash::HashSet;
 
 use super::Location;
-use super::conditions::Conditional;
 use super::lookup::{Invocation, Lookup};
 use super::source::Sources;
+use crate::analysis::trace::Conditional;
 use crate::analysis::trace::{Call, CallGraph, Effects, Name, Site, Tracer};
 use crate::analysis::{Module, Usage, name_at};
 use crate::isa::{Kind, Meaning, Role};

@@ -2,6 +2,7 @@
 
 mod check;
 mod inspect;
+mod merge;
 mod play;
 mod profile;
 mod record;
@@ -31,6 +32,7 @@ enum Command {
     Check(check::Check),
     Serve(serve::Serve),
     Profile(profile::ProfileCommand),
+    Merge(merge::Merge),
     Inspect(inspect::Inspect),
 }
 
@@ -41,6 +43,7 @@ pub fn main() -> ExitCode {
         Command::Check(command) => command.execute(),
         Command::Serve(command) => command.execute(),
         Command::Profile(command) => command.execute(),
+        Command::Merge(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
     };
     outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {

@@ -219,7 +219,7 @@ impl PlayOptions {
 }
 
 /// The game that some game folders hold.
-fn progs_in(folders: &[PathBuf]) -> Outcome<Option<Source>> {
+pub(super) fn progs_in(folders: &[PathBuf]) -> Outcome<Option<Source>> {
     let mut files = GameFiles::default();
     folders.iter().try_for_each(|folder| files.add_folder(folder))?;
     let name = [&b"progs.dat"[..], b"qwprogs.dat"].into_iter().find(|name| files.contains(name));

@@ -54,8 +54,7 @@ pub(super) struct SystemCopies {
 
 impl SystemCopies {
     pub fn of(base: &Module) -> Self {
-        let by_crc = base.game().system_globals().map(|(_, ty, slot)| slot + ty.words()).max();
-        let slots = base.global(b"end_sys_globals").map(|marker| marker.slot).or(by_crc).unwrap_or(0) as usize;
+        let slots = base.system_slots() as usize;
         Self { published: vec![0; 4 * (slots + 2)], copies: vec![Vec::new(); slots] }
     }
 

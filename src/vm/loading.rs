@@ -13,7 +13,7 @@ use crate::text::Shown;
 use crate::value::{Func, Str, Type};
 
 /// What `FTE_init` is told the engine's version is.
-const ENGINE_VERSION: u32 = 1;
+pub(crate) const ENGINE_VERSION: u32 = 1;
 const RANDOM_BUILTIN: u32 = 7;
 
 impl<H: Host> Vm<H> {
@@ -153,9 +153,7 @@ impl<H: Host> Vm<H> {
 impl Machine {
     /// The progs that is this one already: it has the same contents, and the same name in any letter case.
     pub fn find_loaded(&self, module: &Module) -> Option<ProgsId> {
-        let is_same =
-            |other: &Module| other.name().eq_ignore_ascii_case(module.name()) && other.progs() == module.progs();
-        self.progs().iter().find(|unit| !unit.is_retired && is_same(&unit.module)).map(|unit| unit.id)
+        self.progs().iter().find(|unit| !unit.is_retired && unit.module.is_same_as(module)).map(|unit| unit.id)
     }
 
     /// The function that a map key names: that of the map's progs, of the base or of a plain addon, never a mutator's.

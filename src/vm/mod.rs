@@ -49,6 +49,7 @@ pub use globals::{Global, SystemGlobal};
 pub use hooks::Hook;
 pub(crate) use intrinsic::Intrinsic;
 pub use linker::{Definition, Linker, Resolver, TypedBuiltin};
+pub(crate) use loading::ENGINE_VERSION;
 pub use machine::Machine;
 pub use multiprogs::progs_number;
 #[cfg(feature = "jit")]

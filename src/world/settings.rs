@@ -165,7 +165,8 @@ impl Stage {
 }
 
 impl Source {
-    pub(super) fn load(&self, session: &mut Session) -> Result<Arc<Module>, Error> {
+    /// Reads a game.
+    pub fn load(&self, session: &mut Session) -> Result<Arc<Module>, Error> {
         match self {
             Self::Loaded(module) => Ok(module.clone()),
             Self::Mutator(_) => Ok(self.addon(&session.files)?.module),

@@ -11,6 +11,8 @@ mod formats;
 #[cfg(feature = "cli")]
 mod inspect;
 #[cfg(feature = "cli")]
+mod merge;
+#[cfg(feature = "cli")]
 mod mutators;
 #[cfg(feature = "cli")]
 mod profile;

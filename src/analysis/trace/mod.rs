@@ -3,8 +3,10 @@
 //! Each question is answered on demand, by walking from a read back to the writes that reach it, or the other way.
 //! All walks draw on one budget that grows with the progs. Once it is spent, every answer is "only known at run time".
 
+mod conditions;
 mod effects;
 mod graph;
+mod guards;
 mod origins;
 mod reaching;
 mod references;
@@ -12,8 +14,10 @@ mod uses;
 
 use std::cell::{Cell, OnceCell};
 
+pub use conditions::Conditional;
 pub use effects::Effects;
 pub use graph::CallGraph;
+pub use guards::Unguarded;
 pub use origins::Origin;
 pub use references::{Access, Name, ProgsNumber, Reference};
 pub use uses::Use;

@@ -5,9 +5,9 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::analysis::Module;
+use crate::analysis::trace::Conditional;
 use crate::analysis::trace::{Access, Site};
 use crate::check::Rule;
-use crate::check::conditions::Conditional;
 use crate::check::context::{Context, Findings, Hook};
 use crate::check::report::list;
 use crate::check::rules::startup::Phases;

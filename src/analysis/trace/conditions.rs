@@ -4,13 +4,13 @@
 
 use std::ops::Range;
 
+use super::Site;
 use crate::analysis::Module;
-use crate::analysis::trace::Site;
 use crate::isa::Meaning;
 
 /// The statements of one function that some of its branches decide, as ascending, separate ranges.
 #[derive(Debug, Default)]
-pub(super) struct Conditional(Vec<Range<u32>>);
+pub struct Conditional(Vec<Range<u32>>);
 
 impl Conditional {
     /// What the branches that `counts` picks decide.
@@ -37,6 +37,7 @@ impl Conditional {
         Self(ranges)
     }
 
+    /// Whether a statement is among them.
     pub fn contains(&self, statement: u32) -> bool {
         let next = self.0.partition_point(|range| range.end <= statement);
         self.0.get(next).is_some_and(|range| range.contains(&statement))

@@ -1,0 +1,141 @@
+//! `multiprogs merge`.
+
+use std::fmt::{self, Display};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Args;
+use serde::Serialize;
+
+use super::play::progs_in;
+use super::terminal::{Format, Terminal, report_error, report_warning};
+use super::{Outcome, wrong_call};
+use crate::merge::{Environment, Report, merge};
+use crate::target::Target;
+use crate::world::files::GameFiles;
+use crate::world::{self, Session, Source, folder_of};
+
+/// Write one ordinary progs.dat that holds a game and its addons
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  multiprogs merge id1/progs.dat grapple.dat -o mymod/progs.dat
+  multiprogs merge id1 --mutator instagib --mutator vampire --target quakespasm -o mymod/progs.dat")]
+pub struct Merge {
+    /// The game: a progs.dat or its folder
+    base: PathBuf,
+    /// Its addons, in order. Those that they load with addprogs are found in the game folders
+    #[arg(value_name = "ADDON")]
+    addons: Vec<PathBuf>,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Add mutators/NAME.dat from the game folders, or a built-in mutator; repeatable
+    #[arg(long, value_name = "NAME")]
+    mutator: Vec<String>,
+    /// A game folder, with its pak and pk3 files; repeatable, later ones win [default: the folder of BASE]
+    #[arg(long, value_name = "DIR")]
+    game: Vec<PathBuf>,
+    /// Refuse what this engine lacks or has no room for [default: report on each engine]
+    #[arg(long, value_name = "ENGINE", ignore_case = true)]
+    target: Option<Target>,
+    /// How the report is written
+    #[arg(long, value_enum, default_value_t, hide_possible_values = true, value_name = "text|json")]
+    format: Format,
+}
+
+impl Merge {
+    pub fn execute(self) -> Outcome {
+        let folders = match self.base.is_dir() {
+            true => [std::slice::from_ref(&self.base), &self.game].concat(),
+            false if self.game.is_empty() && self.base.exists() => vec![folder_of(&self.base).to_owned()],
+            false => self.game.clone(),
+        };
+        let mut session = Session::default();
+        folders.iter().try_for_each(|folder| session.files.add_folder(folder))?;
+        let base = match self.base.is_dir() {
+            true => progs_in(&folders)?.unwrap_or_else(|| Source::File(self.base.join("progs.dat"))),
+            false => Source::File(self.base.clone()),
+        };
+        let (base, files): (_, &GameFiles) = (base.load(&mut session)?, &session.files);
+        let listed = self.addons.iter().cloned().map(Source::File);
+        let sources = listed.chain(self.mutator.iter().cloned().map(Source::Mutator));
+        let addons = sources.map(|source| source.addon(files)).collect::<Result<_, _>>()?;
+
+        let linker = world::linker();
+        let environment = Environment {
+            target: self.target,
+            builtins: &linker.resolver(base.game()),
+            find_progs: &|name| Source::InGame(name.to_vec()).addon(files).map_err(|error| error.to_string()),
+            has_file: &|name| files.contains(name.as_bytes()),
+        };
+        let merged = match merge(base, addons, &environment) {
+            Ok(merged) => merged,
+            Err(error) => {
+                error.to_string().lines().for_each(|line| report_error(&line));
+                return Ok(ExitCode::FAILURE);
+            }
+        };
+        let output = self.output.display().to_string();
+        if self.is_input(&folders, &merged.report.files) {
+            return Err(wrong_call(format!("{} is one of the inputs; write to another file", output.escape_debug())));
+        }
+        merged.warnings.iter().for_each(|warning| report_warning(warning));
+        replace(&self.output, &merged.bytes).map_err(|error| format!("{}: {error}", output.escape_debug()))?;
+        Terminal::new(self.format).report(&Written { output, bytes: merged.bytes.len(), report: merged.report })?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// Whether the output is a progs that was read, a file that goes with one, or an archive of the game.
+    fn is_input(&self, folders: &[PathBuf], loaded: &[String]) -> bool {
+        let Ok(output) = fs::canonicalize(&self.output) else { return false };
+        let with_companions = |path: &Path| [path.to_owned(), path.with_extension("lno"), path.with_extension("toml")];
+        let is_same = |path: PathBuf| fs::canonicalize(path).is_ok_and(|path| path == output);
+        if self.addons.iter().chain([&self.base]).flat_map(|path| with_companions(path)).any(is_same) {
+            return true;
+        }
+        // Names in a game folder match in any letter case.
+        let is_given = |name: &&String| {
+            self.addons.iter().chain([&self.base]).any(|path| path == Path::new(name) && path.exists())
+        };
+        let found: Vec<PathBuf> =
+            loaded.iter().filter(|name| !is_given(name)).flat_map(|name| with_companions(Path::new(name))).collect();
+        folders.iter().filter_map(|folder| fs::canonicalize(folder).ok()).any(|folder| {
+            let is_archive = |extension| output.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+            let is_output = |name: &PathBuf| {
+                folder.join(name).as_os_str().eq_ignore_ascii_case(&output) || is_same(folder.join(name))
+            };
+            (output.parent() == Some(&folder) && ["pak", "pk3"].into_iter().any(is_archive))
+                || found.iter().any(is_output)
+        })
+    }
+}
+
+/// Replaces a file in one step, so that a failure leaves the old one whole. Its folder is made if need be.
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return Err(io::Error::other("it is not a regular file; name the file to write, such as progs.dat"));
+    }
+    fs::create_dir_all(folder_of(path))?;
+    let draft = folder_of(path).join(format!(".merge-{}.part", std::process::id()));
+    let mut file = File::create_new(&draft)?;
+    let written = file.write_all(contents).and_then(|()| file.sync_all());
+    drop(file);
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+#[derive(Serialize)]
+struct Written {
+    output: String,
+    bytes: usize,
+    #[serde(flatten)]
+    report: Report,
+}
+
+impl Display for Written {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\nWrote {} ({} bytes)\n", self.report, self.output.escape_debug(), self.bytes)
+    }
+}

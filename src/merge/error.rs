@@ -1,0 +1,128 @@
+use std::fmt::{self, Display};
+
+use crate::analysis::Module;
+use crate::analysis::trace::Site;
+use crate::format::FormatError;
+use crate::isa::Opcode;
+use crate::link::LinkError;
+use crate::link::mutator::AddonError;
+use crate::text::Shown;
+
+/// How many refusals a message lists.
+const MOST_SHOWN: usize = 20;
+
+/// Why a game and its addons were not merged.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum MergeError {
+    #[error(transparent)]
+    Link(#[from] LinkError),
+    #[error("{}", Lines(.0))]
+    Addons(Vec<AddonError>),
+    #[error("{}", Lines(.0))]
+    Inexpressible(Vec<Refusal>),
+    #[error("{file} was compiled for {game}, which {engine} does not run")]
+    Game { file: String, game: String, engine: String },
+    #[error("{file} has no worldspawn, where the addons would be started; only a server's game can be merged")]
+    NoWorldspawn { file: String },
+    #[error("the merged progs needs {used} {what}, and {engine} has room for {limit}")]
+    TooLarge { what: &'static str, used: u32, limit: u32, engine: String },
+    #[error("function {function} has a jump of over 32767 statements, which version 6 cannot hold; split it")]
+    LongJump { function: String },
+    #[error("the game and its addons mention every spare cvar, so none is left to switch the mutators with")]
+    NoSpareCvar,
+    #[error("there are {count} mutators, and a cvar has bits for {}", super::MAX_MUTATORS)]
+    TooManyMutators { count: usize },
+    #[error("the merged progs cannot be written: {0}")]
+    Format(#[from] FormatError),
+}
+
+impl From<AddonError> for MergeError {
+    fn from(error: AddonError) -> Self {
+        Self::Addons(vec![error])
+    }
+}
+
+/// A statement of a progs, as its author would look for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The name that the progs was loaded under.
+    pub file: String,
+    /// The function's name, or its number if it has none.
+    pub function: String,
+    /// The statement's number.
+    pub statement: u32,
+    /// The source file and line, if the progs has line numbers.
+    pub source: Option<(String, u32)>,
+}
+
+impl Location {
+    pub(super) fn of(module: &Module, Site { function, statement }: Site) -> Self {
+        Self {
+            file: module.file_name().to_owned(),
+            source: module.source_line(function, statement).map(|(file, line)| (Shown(file).to_string(), line)),
+            function: match module.function_name(function) {
+                b"" => function.to_string(),
+                name => Shown(name).to_string(),
+            },
+            statement,
+        }
+    }
+}
+
+impl Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: function {}", self.file.escape_debug(), self.function)?;
+        match &self.source {
+            Some((file, line)) => write!(f, " ({file}:{line})"),
+            None => write!(f, " (statement {})", self.statement),
+        }
+    }
+}
+
+/// Something that plain bytecode cannot say, and where it is.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{location}: {reason}")]
+#[allow(missing_docs)]
+pub struct Refusal {
+    pub location: Location,
+    pub reason: Reason,
+}
+
+/// What plain bytecode cannot say.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Reason {
+    #[error("{builtin} joins a name at run time; pass the whole name as one string")]
+    JoinedName { builtin: &'static str },
+    #[error("{builtin} is given too few arguments")]
+    MissingArguments { builtin: &'static str },
+    #[error("it asks for the pointer \"{name}\", which plain bytecode does not have; use externvalue and externset")]
+    Address { name: String },
+    #[error("it uses the builtin {builtin} as a value; only a direct call of it can be merged")]
+    IndirectCall { builtin: String },
+    #[error("it uses the opcode {opcode}, which {engine} lacks; compile it for the standard target")]
+    Opcode { opcode: Opcode, engine: String },
+    #[error("the opcode {opcode} reaches a global by a computed number, and merging moves an addon's globals")]
+    ComputedGlobal { opcode: Opcode },
+    #[error("it reads or writes a vector of which only a part is shared with another progs")]
+    SplitVector,
+    #[error("it uses the builtin {builtin}, which {engine} lacks")]
+    Builtin { builtin: String, engine: String },
+    #[error("it hooks the event `{event}`, which only multiprogs raises")]
+    HostEvent { event: &'static str },
+    #[error("it loads {name}, which is a mutator; list that among the addons")]
+    LoadsMutator { name: String },
+}
+
+struct Lines<'a, T>(&'a [T]);
+
+impl<T: Display> Display for Lines<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut lines: Vec<String> = self.0.iter().take(MOST_SHOWN).map(T::to_string).collect();
+        lines.extend((self.0.len() > MOST_SHOWN).then(|| format!("and {} more", self.0.len() - MOST_SHOWN)));
+        f.write_str(&lines.join("\n"))
+    }
+}

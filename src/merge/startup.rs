@@ -1,0 +1,205 @@
+//! Generates what a host does before a map's entities spawn: it loads each addon, and runs the start-up functions.
+//!
+//! Engines spawn the map before they load a saved game, so this runs then too, and puts the hooks back.
+
+use super::assembler::Code;
+use super::image::{Image, Word};
+use super::roster::{Presence, Roster};
+use super::switches::Switches;
+use super::{CVAR, Merger};
+use crate::isa::Opcode::{ADD_F, BITAND_F, EQ_F, GE_F, LT_F, SUB_F};
+use crate::isa::{RETURN_SLOT, argument_slot};
+use crate::link::mutator::{HostEvent, Origin};
+use crate::link::{ProgsId, Relocation, Unit};
+use crate::value::Type;
+use crate::vm::ENGINE_VERSION;
+
+/// The functions by which a host starts a progs.
+pub(super) const START_FUNCTIONS: [&str; 3] = ["FTE_init", "init", "initents"];
+
+#[derive(Debug)]
+pub(super) struct Startup {
+    /// The global that holds how many progs are loaded.
+    pub count: u32,
+    /// For each progs, the global that holds its number, or -1 until it is loaded.
+    numbers: Vec<u32>,
+    /// For each progs, the function that loads it, once that is needed.
+    loaders: Vec<Option<u32>>,
+}
+
+impl Startup {
+    pub fn new(roster: &Roster, image: &mut Image) -> Self {
+        let float = |number: f32| Word::Bits(number.to_bits());
+        let count = image.variable(float(1.0));
+        let mut numbers = vec![image.number(0.0)];
+        for member in roster.units().skip(1).map(|unit| roster.member(unit)) {
+            let number = *numbers.push_mut(image.variable(float(-1.0)));
+            // It may have been loaded long after the map's start.
+            if member.presence == Presence::Requested {
+                image.save(number, &member.label, b"progs number");
+            }
+        }
+        if roster.units().any(|unit| roster.member(unit).presence == Presence::Requested) {
+            image.save(count, "merge", b"progs count");
+        }
+        Self { count, loaders: vec![None; numbers.len()], numbers }
+    }
+
+    pub fn number(&self, unit: &Unit) -> u32 {
+        self.numbers[unit.id.0 as usize]
+    }
+}
+
+impl<'a> Merger<'a> {
+    /// Generates the function that starts everything, the first time that it is called.
+    pub(super) fn generate_startup(&mut self, switches: Option<&Switches>) -> u32 {
+        let (roster, mut code) = (self.roster, Code::default());
+        let [started, previous, left_out] = [(); 3].map(|()| self.image.variable(Word::Bits(0)));
+        code.when(started, Code::leave);
+        code.copy(Type::Float, self.image.number(1.0), started);
+        let kept: Vec<(Type, u32, u32)> = [&b"self"[..], b"time"]
+            .into_iter()
+            .filter_map(|name| roster.unit(ProgsId::BASE).module.global(name))
+            .map(|symbol| (symbol.ty, symbol.slot, self.image.allocate(symbol.ty.words())))
+            .collect();
+        kept.iter().for_each(|&(ty, global, copy)| code.copy(ty, global, copy));
+        self.publish(&mut code, |_| true);
+        self.wiring.events.iter().for_each(|&(dispatcher, event)| code.copy(Type::Function, dispatcher, event));
+        if let Some(switches) = switches {
+            code.call_with(self.image.builtin(CVAR), &[(Type::String, self.image.text(switches.cvar.as_bytes()))]);
+            code.copy(Type::Float, RETURN_SLOT, left_out);
+        }
+
+        self.first_init(&mut code, self.base());
+        self.call_with_number(&mut code, self.base(), "init", previous);
+        for unit in roster.listed.iter().map(|&progs| roster.unit(progs)) {
+            let (skip, test) = (code.label(), self.image.temporary());
+            if let Some(bits) = switches.and_then(|switches| switches.bits_that_leave_out(unit.id)) {
+                code.op(BITAND_F, left_out, self.image.number(bits as f32), test);
+                code.goto_if(test, skip);
+            }
+            if roster.calls_addprogs() {
+                code.op(GE_F, self.startup.number(unit), self.image.number(0.0), test);
+                code.goto_if(test, skip);
+            }
+            code.call(self.loader(unit), 0);
+            self.call_with_number(&mut code, unit, "init", previous);
+            code.copy(Type::Float, self.startup.number(unit), previous);
+            code.place(skip);
+        }
+        self.start_entities(&mut code);
+        kept.iter().for_each(|&(ty, global, copy)| code.copy(ty, copy, global));
+        code.leave();
+        self.image.generate("start", code)
+    }
+
+    /// Runs every `initents`. What `addprogs` has loaded takes its turn by number, before the mutators that were named.
+    fn start_entities(&mut self, code: &mut Code) {
+        let roster = self.roster;
+        let is_named = |unit: &Unit| roster.member(unit).addon.iter().any(|addon| addon.origin == Origin::Named);
+
+        let in_order: Vec<&Unit> = match roster.calls_addprogs() {
+            true => roster.in_order().skip_while(|unit| !is_named(unit)).collect(),
+            false => roster.in_order().collect(),
+        };
+        if roster.calls_addprogs() {
+            let [turn, last] = [(); 2].map(|()| self.image.variable(Word::Bits(0)));
+            let (again, test) = (code.label(), self.image.temporary());
+            code.copy(Type::Float, self.startup.count, last);
+            code.place(again);
+            for unit in roster.units().filter(|unit| in_order.iter().all(|other| other.id != unit.id)) {
+                code.op(EQ_F, self.startup.number(unit), turn, test);
+                code.when(test, |code| self.start_entities_of(code, unit));
+            }
+            code.op(ADD_F, turn, self.image.number(1.0), turn);
+            code.op(LT_F, turn, last, test);
+            code.goto_if(test, again);
+        }
+        for unit in in_order {
+            let is_loaded = self.test_loaded(code, unit);
+            code.when(is_loaded, |code| self.start_entities_of(code, unit));
+        }
+    }
+
+    fn start_entities_of(&mut self, code: &mut Code, unit: &'a Unit) {
+        self.attach_hooks(code, unit);
+        if let Some(function) = self.place_function(unit, b"initents") {
+            code.when(function, |code| code.call(function, 0));
+        }
+        self.tell(code, unit, HostEvent::Enable);
+    }
+
+    /// Gives a global that is true if a progs is loaded, unless it always is once the map has started.
+    pub(super) fn test_loaded(&mut self, code: &mut Code, unit: &Unit) -> Option<u32> {
+        (self.roster.member(unit).presence != Presence::Always).then(|| {
+            let test = self.image.temporary();
+            code.op(GE_F, self.startup.number(unit), self.image.number(0.0), test);
+            test
+        })
+    }
+
+    /// A constant that holds the function which loads a progs, unless it is loaded, and returns its number.
+    pub(super) fn loader(&mut self, unit: &'a Unit) -> u32 {
+        if let Some(loader) = self.startup.loaders[unit.id.0 as usize] {
+            return loader;
+        }
+        let (mut code, test, one) = (Code::default(), self.image.temporary(), self.image.number(1.0));
+        let (number, count) = (self.startup.number(unit), self.startup.count);
+        if unit.id != ProgsId::BASE {
+            code.op(GE_F, number, self.image.number(0.0), test);
+            code.when(test, |code| code.leave_with(number));
+            code.copy(Type::Float, count, number);
+            code.op(ADD_F, count, one, count);
+            for &(slot, relocation) in &unit.relocations {
+                if let Relocation::Extern(owner, theirs) = relocation {
+                    code.copy(Type::Function, self.place(self.roster.unit(owner), theirs, 1), self.storage(unit, slot));
+                }
+            }
+            for earlier in self.roster.units().filter(|other| other.module.global(b"nextaddon").is_some()) {
+                code.op(SUB_F, number, one, test);
+                code.op(EQ_F, self.startup.number(earlier), test, test);
+                code.when(test, |code| self.set_number(code, earlier, b"nextaddon", number));
+            }
+            self.first_init(&mut code, unit);
+        }
+        code.leave_with(number);
+        let loader = self.image.generate(format!("load_{}", self.roster.member(unit).label), code);
+        *self.startup.loaders[unit.id.0 as usize].insert(loader)
+    }
+
+    fn first_init(&mut self, code: &mut Code, unit: &'a Unit) {
+        self.set_number(code, unit, b"thisprogs", self.startup.number(unit));
+        let version = self.image.number(ENGINE_VERSION as f32);
+        self.call_with_number(code, unit, "FTE_init", version);
+    }
+
+    fn call_with_number(&mut self, code: &mut Code, unit: &'a Unit, name: &str, number: u32) {
+        let Some(symbol) = self.function_symbol(unit, name.as_bytes()) else { return };
+        let index = self.roster.member(unit).graph.function_in(&unit.module, symbol.slot);
+        let declared = index.and_then(|index| Some(unit.module.parameters(index).first()?.declared?.1));
+        let function = self.place_symbol(unit, symbol);
+        code.when(function, |code| {
+            self.convert_number(code, number, declared.unwrap_or(Type::Float), argument_slot(0));
+            code.call(function, 1);
+        });
+    }
+
+    fn set_number(&mut self, code: &mut Code, unit: &'a Unit, name: &[u8], number: u32) {
+        if let Some(symbol) = unit.module.global(name) {
+            let global = self.storage(unit, symbol.slot);
+            self.convert_number(code, number, symbol.ty, global);
+        }
+    }
+
+    /// Stores a progs number in a declared type. No plain opcode makes an int, so each is tried.
+    fn convert_number(&mut self, code: &mut Code, number: u32, ty: Type, to: u32) {
+        if ty == Type::Float {
+            return code.copy(ty, number, to);
+        }
+        for int in 0..=self.roster.units().count() as u32 {
+            let test = self.image.temporary();
+            code.op(EQ_F, number, self.image.number(int as f32), test);
+            code.when(test, |code| code.copy(Type::Int, self.image.constant(&[Word::Bits(int)]), to));
+        }
+    }
+}

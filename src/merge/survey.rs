@@ -1,0 +1,256 @@
+//! Works out what each call of a multiprogs builtin may name, and from that which globals can change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fixedbitset::FixedBitSet;
+
+use super::roster::{Presence, Roster};
+use crate::analysis::trace::{Access, Name, Reference, Site};
+use crate::analysis::{Module, Symbol, Usage};
+use crate::isa::{Meaning, RESERVED_SLOTS, Role, argument_slot};
+use crate::link::{ProgsId, Relocation, Unit};
+use crate::value::Type;
+use crate::vm::progs_number;
+
+/// The progs numbers that are no progs.
+pub(super) const CALLER: i32 = -1;
+pub(super) const FIRST: i32 = -2;
+pub(super) const LAST: i32 = -3;
+/// What `externcall` calls in place of a function that is absent.
+pub(super) const FALLBACK: &[u8] = b"MissingFunc";
+
+/// The names that a call may be given.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Names {
+    One(Vec<u8>),
+    /// Those that the callers of a helper pass, or that a variable is given.
+    Among(BTreeSet<Vec<u8>>),
+    Any,
+    /// Several strings, not all constant, are put together.
+    Joined,
+}
+
+impl Names {
+    pub fn known(&self) -> Vec<&[u8]> {
+        match self {
+            Self::One(name) => vec![name],
+            Self::Among(names) => names.iter().map(Vec::as_slice).collect(),
+            Self::Any | Self::Joined => Vec::new(),
+        }
+    }
+
+    /// The globals of a progs that have one of the names.
+    pub fn symbols(&self, module: &Module) -> Vec<(Vec<u8>, Symbol)> {
+        let find = |name: Vec<u8>| module.global(&name).map(|symbol| (name, symbol));
+        if *self != Self::Any {
+            return self.known().into_iter().map(Vec::from).filter_map(find).collect();
+        }
+        let vectors = module.globals().filter(|(_, symbol)| symbol.ty == Type::Vector);
+        let components = vectors.flat_map(|(name, _)| [b"_x", b"_y", b"_z"].map(|axis| [name, axis].concat()));
+        let names: BTreeSet<Vec<u8>> = module.globals().map(|(name, _)| name.to_vec()).chain(components).collect();
+        names.into_iter().filter_map(find).collect()
+    }
+}
+
+/// One call of a multiprogs builtin.
+#[derive(Clone, Debug)]
+pub(super) struct Request {
+    pub access: Access,
+    /// The progs number, if it is constant.
+    pub number: Option<i32>,
+    pub names: Names,
+}
+
+#[derive(Debug)]
+pub(super) struct Survey {
+    pub requests: BTreeMap<(ProgsId, Site), Request>,
+    /// The words of the plan that something other than their own progs' statements writes.
+    assigned: FixedBitSet,
+    /// Those of them that `externset` may write.
+    set_by_name: FixedBitSet,
+    /// The words that any request may reach.
+    named: FixedBitSet,
+    /// The progs up to this one always get the number that they have in the plan.
+    last_fixed: ProgsId,
+}
+
+impl Survey {
+    pub fn of(roster: &Roster) -> Self {
+        let none = FixedBitSet::with_capacity(roster.plan.global_words() as usize);
+        let fixed = roster.units().take_while(|&unit| roster.member(unit).presence == Presence::Always);
+        let last_fixed = fixed.last().filter(|_| !roster.calls_addprogs()).map_or(ProgsId::BASE, |unit| unit.id);
+        let assigned = written_by_host(roster);
+        let mut survey =
+            Self { requests: BTreeMap::new(), assigned, set_by_name: none.clone(), named: none, last_fixed };
+        // A name is constant unless an `externset` changes it, and what that changes depends on its own name.
+        loop {
+            let before = (survey.assigned.count_ones(..), survey.named.count_ones(..));
+            survey.requests = roster.units().flat_map(|unit| survey.requests_of(roster, unit)).collect();
+            survey.mark_targets(roster);
+            if before == (survey.assigned.count_ones(..), survey.named.count_ones(..)) {
+                return survey;
+            }
+        }
+    }
+
+    /// Whether a global can change.
+    pub fn varies(&self, unit: &Unit, slot: u32) -> bool {
+        unit.module.usage(slot).intersects(Usage::WRITTEN | Usage::ADDRESSED) || self.is_assigned(unit, slot)
+    }
+
+    pub fn is_assigned(&self, unit: &Unit, slot: u32) -> bool {
+        slot < unit.module.slot_count() && self.assigned.contains(unit.word(slot) as usize)
+    }
+
+    pub fn is_set_by_name(&self, unit: &Unit, slot: u32) -> bool {
+        self.set_by_name.contains(unit.word(slot) as usize)
+    }
+
+    pub fn is_named(&self, unit: &Unit, slot: u32) -> bool {
+        self.named.contains(unit.word(slot) as usize)
+    }
+
+    /// Whether a progs always gets the number that it has in the plan.
+    pub fn has_fixed_number(&self, progs: ProgsId) -> bool {
+        progs <= self.last_fixed
+    }
+
+    /// The progs that a number may stand for.
+    pub fn scope<'a>(&self, roster: &'a Roster, caller: ProgsId, number: Option<i32>) -> Vec<&'a Unit> {
+        let may_be = |unit: &&Unit| match number {
+            None | Some(FIRST | LAST) => true,
+            Some(CALLER) => unit.id == caller,
+            Some(number) if self.has_fixed_number(unit.id) => unit.id.0 as i32 == number,
+            Some(number) => number > self.last_fixed.0 as i32,
+        };
+        roster.units().filter(may_be).collect()
+    }
+
+    fn requests_of(&self, roster: &Roster, unit: &Unit) -> Vec<((ProgsId, Site), Request)> {
+        let mut by_site: BTreeMap<Site, Vec<&Reference>> = BTreeMap::new();
+        for reference in &roster.member(unit).references {
+            by_site.entry(reference.call.site).or_default().push(reference);
+        }
+        let is_open = !by_site.is_empty() && self.takes_names_from_outside(roster, unit);
+        let request = |(site, references): (Site, Vec<&Reference>)| {
+            let (module, access) = (&unit.module, references[0].access);
+            let constant = |index| self.constant_argument(unit, site, index).map(|slot| module.initial(slot));
+            let parts = access.name_arguments(argument_count(module, site));
+            let texts = parts.clone().map(|index| constant(index).map(|offset| module.progs().string(offset)));
+            let traced = references.iter().flat_map(|reference| &reference.names).map(|name| match name {
+                Name::Known(name) if !is_open => Some(name.clone()),
+                _ => None,
+            });
+            let names = match texts.collect::<Option<Vec<_>>>() {
+                Some(texts) => Names::One(texts.concat()),
+                None if parts.len() > 1 => Names::Joined,
+                // A string that has not been assigned yet is empty.
+                None => traced.chain([Some(Vec::new())]).collect::<Option<_>>().map_or(Names::Any, Names::Among),
+            };
+            // A helper that nothing calls is given no names, unless another progs calls it.
+            let is_dead = !is_open && references.iter().all(|reference| is_never_called(roster, unit, reference));
+            let names = if names == Names::Any && is_dead { Names::Among(BTreeSet::new()) } else { names };
+            ((unit.id, site), Request { access, number: constant(0).map(progs_number), names })
+        };
+        by_site.into_iter().map(request).collect()
+    }
+
+    /// The constant that the statements just before a call pass to it. Unlike the tracer's answers, this is certain
+    /// whatever other progs do.
+    fn constant_argument(&self, unit: &Unit, site: Site, index: usize) -> Option<u32> {
+        let (module, wanted) = (&unit.module, argument_slot(index));
+        let call = &module.code()[site.statement as usize];
+        let blocks = module.blocks(site.function);
+        let block = &blocks[blocks.partition_point(|block| block.end <= site.statement)];
+        let before = module.code()[block.start as usize..site.statement as usize].iter().rev();
+        let mut since_last_call = before.take_while(|earlier| earlier.meaning().call_arguments().is_none());
+        let source = match call.meaning() {
+            Meaning::CallWith(count) if index < usize::from(count.min(2)) => call.operands[1 + index],
+            _ => {
+                let writes = |&(role, first): &(Role, u32)| wanted.wrapping_sub(first) < role.words_written();
+                let store = since_last_call.find(|earlier| earlier.roles().iter().any(writes))?;
+                let copies = matches!(store.meaning(), Meaning::Assign(from, to) if from == to);
+                (copies && store.operands[1] == wanted).then_some(store.operands[0])?
+            }
+        };
+        ((source == 0 || source >= RESERVED_SLOTS) && !self.varies(unit, source)).then_some(source)
+    }
+
+    /// Whether another progs can hand this one a string, which the tracer would not see.
+    fn takes_names_from_outside(&self, roster: &Roster, unit: &Unit) -> bool {
+        let (module, graph) = (&unit.module, &roster.member(unit).graph);
+        let is_bound = |slot| {
+            let mut relocations = roster.units().flat_map(|other| &other.relocations);
+            relocations.any(|&(_, relocation)| relocation == Relocation::Extern(unit.id, slot))
+        };
+        let has_externs = roster.units().any(|other| !other.module.progs().externs.is_empty());
+        let may_take_string = |function| {
+            let parameters = module.parameters(function);
+            parameters.iter().any(|parameter| parameter.declared.is_none_or(|(_, ty)| ty == Type::String))
+        };
+        let is_hooked = |function| roster.chains.iter().any(|chain| chain.functions.contains(&(unit.id, function)));
+        module.globals().any(|(_, symbol)| match symbol.ty {
+            Type::String => symbol.shared || self.is_set_by_name(unit, symbol.slot),
+            Type::Function => graph.function_in(module, symbol.slot).is_some_and(|function| {
+                (self.is_named(unit, symbol.slot) || is_hooked(function) || (has_externs && is_bound(symbol.slot)))
+                    && may_take_string(function)
+            }),
+            _ => false,
+        })
+    }
+
+    fn mark_targets(&mut self, roster: &Roster) {
+        let mut seen = foldhash::HashSet::default();
+        for (&(caller, _), Request { access, number, names }) in &self.requests {
+            for unit in self.scope(roster, caller, *number) {
+                if *access == Access::Load || !seen.insert((unit.id, *access == Access::Write, names)) {
+                    continue;
+                }
+                for (_, symbol) in names.symbols(&unit.module) {
+                    let words = (symbol.slot..symbol.slot + symbol.ty.words()).map(|slot| unit.word(slot) as usize);
+                    self.named.extend(words.clone());
+                    if *access == Access::Write && unit.module.usage(symbol.slot).is_settable() {
+                        self.set_by_name.extend(words);
+                    }
+                }
+            }
+        }
+        self.assigned.union_with(&self.set_by_name);
+    }
+}
+
+pub(super) fn argument_count(module: &Module, site: Site) -> usize {
+    module.code()[site.statement as usize].meaning().call_arguments().unwrap_or(0).into()
+}
+
+fn is_never_called(roster: &Roster, unit: &Unit, reference: &Reference) -> bool {
+    let (graph, function) = (&roster.member(unit).graph, reference.call.site.function);
+    let name = unit.module.function_name(function);
+    let is_hook = roster.member(unit).addon.iter().flat_map(|addon| &addon.hooks).any(|hook| hook.function == function);
+    unit.module.parameter_slots(function).next().is_some()
+        && graph.callers(function).is_empty()
+        && !(graph.is_mentioned(function) || is_hook || super::entries::is_called_by_host(name))
+}
+
+/// The words that the engine, the generated start-up code or another progs that shares them writes.
+fn written_by_host(roster: &Roster) -> FixedBitSet {
+    let mut words = FixedBitSet::with_capacity(roster.plan.global_words() as usize);
+    let base = &roster.unit(ProgsId::BASE).module;
+    // The host only reads the entry points.
+    let system = super::system::globals(base).filter(|(_, symbol)| symbol.ty != Type::Function);
+    let system: Vec<&[u8]> = system.map(|(name, _)| name).collect();
+    for unit in roster.units() {
+        let module = &unit.module;
+        let names = system.iter().copied().chain([&b"thisprogs"[..], b"nextaddon"]);
+        let shared = module.globals().map(|(_, symbol)| symbol).filter(|symbol| symbol.shared);
+        let symbols = names.filter_map(|name| module.global(name)).chain(shared);
+        let addon = roster.member(unit).addon.iter();
+        let parents = addon.clone().flat_map(|addon| &addon.hooks).filter_map(|hook| hook.parent);
+        let events = addon.flat_map(|addon| &addon.events).map(|event| event.slot);
+        let externs = unit.relocations.iter().filter(|(_, relocation)| matches!(relocation, Relocation::Extern(..)));
+        let slots = symbols.flat_map(|symbol| symbol.slot..symbol.slot + symbol.ty.words());
+        let slots = slots.chain(parents).chain(events).chain(externs.map(|&(slot, _)| slot));
+        words.extend(slots.map(|slot| unit.word(slot) as usize));
+    }
+    words
+}

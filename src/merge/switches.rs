@@ -1,0 +1,86 @@
+//! Gives each mutator the bit of a cvar that leaves it out.
+
+use bstr::ByteSlice;
+use serde::Serialize;
+
+use super::roster::{Presence, Roster};
+use super::{MAX_MUTATORS, MergeError};
+use crate::link::{ProgsId, Unit};
+
+/// The cvars that id's engine sets aside for games, those that engines do not write to their settings first.
+const SPARE_CVARS: [&str; 11] = [
+    "gamecfg",
+    "scratch4",
+    "scratch3",
+    "scratch2",
+    "scratch1",
+    "temp1",
+    "savedgamecfg",
+    "saved4",
+    "saved3",
+    "saved2",
+    "saved1",
+];
+
+/// How the mutators of a merged progs are left out. The cvar is read as each map starts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Switches {
+    /// A cvar that every engine has, and that neither the game nor an addon mentions.
+    pub cvar: &'static str,
+    /// The mutators, in the order of loading.
+    pub mutators: Vec<Switch>,
+}
+
+/// One mutator of a merged progs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Switch {
+    /// Its name.
+    pub name: String,
+    /// What is added to the cvar to leave it out, together with those that require it.
+    pub bit: u32,
+    #[serde(skip)]
+    progs: ProgsId,
+    /// Its own bit, and those of all that it requires.
+    #[serde(skip)]
+    needs: u32,
+}
+
+impl Switches {
+    pub(super) fn choose(roster: &Roster) -> Result<Option<Self>, MergeError> {
+        let units: Vec<&Unit> =
+            roster.units().filter(|unit| roster.member(unit).presence == Presence::Switched).collect();
+        match units.len() {
+            0 => return Ok(None),
+            count if count > MAX_MUTATORS => return Err(MergeError::TooManyMutators { count }),
+            _ => {}
+        }
+        let switch = |(at, unit): (u32, &&Unit)| Switch {
+            name: unit.module.name().to_owned(),
+            bit: 1 << at,
+            progs: unit.id,
+            needs: 1 << at,
+        };
+        let mut mutators: Vec<Switch> = (0..).zip(&units).map(switch).collect();
+        for _ in 0..units.len() {
+            for (at, unit) in units.iter().enumerate() {
+                let required = || roster.member(unit).addon.iter().flat_map(|addon| addon.required_addons());
+                let named = mutators
+                    .iter()
+                    .filter(|other| required().any(|entry| other.name.eq_ignore_ascii_case(&entry.text)));
+                mutators[at].needs |= named.fold(0, |bits, other| bits | other.needs);
+            }
+        }
+        let texts: Vec<Vec<u8>> = roster.units().map(|unit| unit.module.progs().strings.to_ascii_lowercase()).collect();
+        let is_spare = |cvar: &&str| !texts.iter().any(|text| mentions(text, cvar));
+        Ok(Some(Self { cvar: SPARE_CVARS.into_iter().find(is_spare).ok_or(MergeError::NoSpareCvar)?, mutators }))
+    }
+
+    pub(super) fn bits_that_leave_out(&self, progs: ProgsId) -> Option<u32> {
+        self.mutators.iter().find(|mutator| mutator.progs == progs).map(|mutator| mutator.needs)
+    }
+}
+
+/// Whether a word ends with the name. It need not start with it, as compilers let strings share their ends.
+fn mentions(strings: &[u8], name: &str) -> bool {
+    strings.find_iter(name).any(|at| strings.get(at + name.len()).is_none_or(|next| !next.is_ascii_alphanumeric()))
+}

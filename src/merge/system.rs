@@ -1,0 +1,162 @@
+//! The system globals of plain addons: what the engine writes is seen by every progs, and what QuakeC assigns is not.
+//!
+//! Most are never assigned, and are simply the base's. The others get a copy that generated code keeps up.
+
+use foldhash::HashMap;
+
+use super::Merger;
+use super::assembler::Code;
+use super::roster::Roster;
+use super::survey::Survey;
+use crate::analysis::{Module, Symbol, Usage};
+use crate::isa::RETURN_SLOT;
+use crate::link::{ProgsId, Unit};
+use crate::value::Type;
+
+/// The starts of the names of the system globals that are written together.
+const AXES: &str = "v_";
+const TRACE: &str = "trace_";
+pub(super) const PARMS: &str = "parm";
+pub(super) const FRAME_TIME: &str = "frametime";
+const RECIPIENT: &str = "msg_entity";
+
+/// A builtin that uses system globals.
+struct Effect {
+    numbers: &'static [i32],
+    arguments: usize,
+    reads: Option<&'static str>,
+    writes: Option<&'static str>,
+}
+
+const EFFECTS: [Effect; 10] = [
+    // makevectors, vectorvectors; rotatevectorsbyangle; rotatevectorsbyvectors; gettaginfo; aim
+    Effect { numbers: &[1, 432], arguments: 1, reads: None, writes: Some(AXES) },
+    Effect { numbers: &[235], arguments: 1, reads: Some(AXES), writes: Some(AXES) },
+    Effect { numbers: &[236], arguments: 3, reads: Some(AXES), writes: Some(AXES) },
+    Effect { numbers: &[452], arguments: 2, reads: None, writes: Some(AXES) },
+    Effect { numbers: &[44], arguments: 2, reads: Some(AXES), writes: None },
+    // traceline; tracetoss; tracebox
+    Effect { numbers: &[16], arguments: 4, reads: None, writes: Some(TRACE) },
+    Effect { numbers: &[64], arguments: 2, reads: None, writes: Some(TRACE) },
+    Effect { numbers: &[90], arguments: 6, reads: None, writes: Some(TRACE) },
+    // setspawnparms; WriteByte and its kin
+    Effect { numbers: &[78], arguments: 1, reads: None, writes: Some(PARMS) },
+    Effect { numbers: &[52, 53, 54, 55, 56, 57, 58, 59, 280, 456], arguments: 2, reads: Some(RECIPIENT), writes: None },
+];
+
+/// A plain addon's own copy of a system global.
+#[derive(Clone, Copy, Debug)]
+struct OwnCopy<'a> {
+    name: &'a [u8],
+    unit: &'a Unit,
+    own: Symbol,
+    base_slot: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct System<'a> {
+    /// The words of the plan that can be the base's, and their slots there.
+    pub aliases: HashMap<u32, u32>,
+    copies: Vec<OwnCopy<'a>>,
+}
+
+impl<'a> System<'a> {
+    pub fn of(roster: &'a Roster, survey: &Survey) -> Self {
+        let (base, mut system) = (roster.unit(ProgsId::BASE), Self::default());
+        let slots = |symbol: Symbol| symbol.slot..symbol.slot + symbol.ty.words();
+        let assigns = |unit: &Unit, symbol: Symbol| {
+            let is_written = |slot| unit.module.usage(slot).intersects(Usage::WRITTEN | Usage::ADDRESSED);
+            slots(symbol).any(|slot| is_written(slot) || survey.is_set_by_name(unit, slot))
+        };
+        for (name, theirs) in globals(&base.module).filter(|(_, symbol)| symbol.ty != Type::Function) {
+            let declared = roster.units().filter_map(|unit| Some((unit, unit.module.global(name)?)));
+            let (sharers, others): (Vec<_>, Vec<_>) = declared
+                .filter(|(_, own)| own.ty == theirs.ty)
+                .partition(|(unit, own)| unit.word(own.slot) == theirs.slot);
+            let is_assigned = sharers.into_iter().any(|(unit, own)| assigns(unit, own));
+            for (unit, own) in others {
+                let is_used = |slot| unit.module.usage(slot).contains(Usage::READ) || survey.is_named(unit, slot);
+                if !is_assigned && !assigns(unit, own) && !own.shared {
+                    system.aliases.extend(slots(own).map(|slot| unit.word(slot)).zip(theirs.slot..));
+                } else if assigns(unit, own) || slots(own).any(is_used) {
+                    system.copies.push(OwnCopy { name, unit, own, base_slot: theirs.slot });
+                }
+            }
+        }
+        system
+    }
+
+    pub fn has_copies(&self, group: &str) -> bool {
+        self.copies.iter().any(|copy| copy.name.starts_with(group.as_bytes()))
+    }
+}
+
+/// The globals that a game shares with its engine, without the components of vectors.
+pub(super) fn globals(base: &Module) -> impl Iterator<Item = (&[u8], Symbol)> {
+    let end = base.system_slots();
+    let is_component = |name: &[u8]| matches!(name, [.., b'_', b'x' | b'y' | b'z']);
+    base.globals().filter(move |&(name, symbol)| symbol.slot < end && !is_component(name))
+}
+
+impl<'a> Merger<'a> {
+    /// Copies the system globals with these names from the base to the addons.
+    pub(super) fn publish(&mut self, code: &mut Code, is_wanted: impl Fn(&[u8]) -> bool) {
+        for copy in self.system.copies.clone().into_iter().filter(|copy| is_wanted(copy.name)) {
+            code.copy(copy.own.ty, copy.base_slot, self.storage(copy.unit, copy.own.slot));
+        }
+    }
+
+    /// The globals that are restored after a listener: `self`, `other`, `v_*` and `trace_*`, and the copies of those.
+    pub(super) fn context(&mut self) -> Vec<(Type, u32)> {
+        let is_restored = |name: &[u8]| {
+            name == b"self" || name == b"other" || [AXES, TRACE].iter().any(|group| name.starts_with(group.as_bytes()))
+        };
+        let own = globals(&self.base().module).filter(|&(name, _)| is_restored(name));
+        let mut words: Vec<u32> = own.flat_map(|(_, symbol)| symbol.slot..symbol.slot + symbol.ty.words()).collect();
+        for copy in self.system.copies.clone().into_iter().filter(|copy| is_restored(copy.name)) {
+            let first = self.storage(copy.unit, copy.own.slot);
+            words.extend(first..first + copy.own.ty.words());
+        }
+        words.sort_unstable();
+        // Three words that lie together are moved by one statement, whatever their types.
+        let pieces = words.chunk_by(|&word, &next| word + 1 == next).flat_map(|run| run.chunks(3));
+        pieces
+            .flat_map(|piece| match *piece {
+                [first, _, _] => vec![(Type::Vector, first)],
+                _ => piece.iter().map(|&word| (Type::Entity, word)).collect(),
+            })
+            .collect()
+    }
+
+    /// Wraps each declaration of a builtin that writes a global of which there are copies, or reads its caller's.
+    pub(super) fn wrap_system_builtins(&mut self) {
+        for effect in &EFFECTS {
+            for (unit, value) in self.declarations_of(|number| effect.numbers.contains(&number)) {
+                self.wrap_builtin(unit, value, effect);
+            }
+        }
+    }
+
+    fn wrap_builtin(&mut self, unit: &'a Unit, value: u32, effect: &Effect) {
+        let is_in = |group: Option<&str>, name: &[u8]| group.is_some_and(|group| name.starts_with(group.as_bytes()));
+        let copies = self.system.copies.iter().copied();
+        let lent: Vec<OwnCopy> =
+            copies.filter(|copy| copy.unit.id == unit.id && is_in(effect.reads, copy.name)).collect();
+        if lent.is_empty() && !effect.writes.is_some_and(|group| self.system.has_copies(group)) {
+            return;
+        }
+        let (mut code, builtin) = (Code::default(), self.image.displace(value));
+        let kept: Vec<u32> = lent.iter().map(|copy| self.image.allocate(copy.own.ty.words())).collect();
+        for (copy, &kept) in lent.iter().zip(&kept) {
+            code.copy(copy.own.ty, copy.base_slot, kept);
+            code.copy(copy.own.ty, self.storage(unit, copy.own.slot), copy.base_slot);
+        }
+        code.call(self.image.function(builtin), effect.arguments);
+        for (copy, &kept) in lent.iter().zip(&kept).filter(|(copy, _)| !is_in(effect.writes, copy.name)) {
+            code.copy(copy.own.ty, kept, copy.base_slot);
+        }
+        self.publish(&mut code, |name| is_in(effect.writes, name));
+        code.leave_with(RETURN_SLOT);
+        self.image.define(value, code);
+    }
+}

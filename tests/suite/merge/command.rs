@@ -1,0 +1,127 @@
+//! The command: its refusals, its report and the file that it writes.
+
+use std::fs;
+
+use multiprogs::format::{Def, Progs, Statement};
+use multiprogs::value::Type;
+
+use super::{GAMEPLAY, fixtures, merge, own, text, try_merge, with_option};
+
+fn refusal(inputs: &[&str]) -> String {
+    let scratch = tempfile::tempdir().unwrap();
+    let output = scratch.path().join("progs.dat");
+    fs::write(&output, "the last good one").unwrap();
+    let outcome = try_merge(&fixtures(), inputs, &output);
+    assert_eq!(outcome.status.code(), Some(1));
+    assert_eq!(fs::read_to_string(&output).unwrap(), "the last good one");
+    assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 1);
+    text(&outcome.stderr)
+}
+
+#[test]
+fn each_refusal_names_its_function_and_line() {
+    let message = refusal(&["game.dat", "refused.dat"]);
+    for part in [
+        "function joined (refused.qc:6): externvalue joins a name at run time",
+        "function pointer (refused.qc:7): it asks for the pointer \"&strength\"",
+        "function indirect (refused.qc:8): it uses the builtin addprogs as a value",
+        "function unknown (refused.qc:9): it uses the builtin no_such_builtin",
+        "function on__chat (refused.qc:10): it hooks the event `chat`",
+    ] {
+        assert!(message.contains(&format!("error: refused.dat: {part}")), "{message}");
+    }
+}
+
+#[test]
+fn a_target_refuses_the_builtins_that_it_lacks() {
+    let scratch = tempfile::tempdir().unwrap();
+    let message = refusal(&["game.dat", "extended.dat", "--target", "quakespasm"]);
+    assert!(
+        message.contains("function initents") && message.contains("sin (#60), which QuakeSpasm lacks"),
+        "{message}"
+    );
+    let report =
+        merge(&fixtures(), &["game.dat", "extended.dat", "--format", "json"], &scratch.path().join("progs.dat"));
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    let fit = report["engines"].as_array().unwrap().iter().filter(|engine| engine["obstacle"].is_null());
+    assert_eq!(fit.map(|engine| engine["target"].as_str().unwrap()).collect::<Vec<_>>(), ["darkplaces", "fte"]);
+}
+
+#[test]
+fn a_builtin_that_is_asked_for_first_is_let_through() {
+    let scratch = tempfile::tempdir().unwrap();
+    let report =
+        merge(&fixtures(), &["game.dat", "guarded.dat", "--target", "vanilla"], &scratch.path().join("progs.dat"));
+    assert!(report.contains("vanilla     yes"), "{report}");
+}
+
+#[test]
+fn unmet_requirements_are_refused() {
+    assert!(refusal(&["game.dat", "gamma.dat"]).contains("gamma.toml:1"));
+    assert!(refusal(&["game.dat", "--mutator", "vampire"]).contains("wrap__T_Damage"));
+}
+
+#[test]
+fn ids_engine_has_room_for_half_the_globals() {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut progs = Progs::parse(&fs::read(fixtures().join("game.dat")).unwrap()).unwrap();
+    for offset in progs.globals.len() as u32..32_760 {
+        let name = progs.strings.len() as u32;
+        progs.strings.extend(format!("variable{offset}\0").bytes());
+        progs.global_defs.push(Def { ty: Type::Float, saved: true, shared: false, offset, name });
+        progs.globals.push(0);
+    }
+    let large = scratch.path().join("large.dat");
+    fs::write(&large, progs.to_bytes().unwrap()).unwrap();
+    let inputs = [large.to_str().unwrap(), "alpha.dat", "beta.dat", "raw.dat", "--target"];
+    assert!(refusal(&[&inputs[..], &["vanilla"]].concat()).contains("globals, and id's Quake has room for 32768"));
+    let report = merge(&fixtures(), &[&inputs[..], &["quakespasm"]].concat(), &scratch.path().join("progs.dat"));
+    assert!(report.contains("vanilla     no: the merged progs needs"), "{report}");
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path();
+    fs::create_dir(folder.join("mutators")).unwrap();
+    let copies = [("game.dat", "progs.dat"), ("raw.dat", "raw.dat"), ("alpha.dat", "mutators/Alpha.dat")];
+    copies.iter().for_each(|(from, to)| _ = fs::copy(fixtures().join(from), folder.join(to)).unwrap());
+    for (base, (original, output)) in ["progs.dat", "."].into_iter().flat_map(|base| copies.map(|copy| (base, copy))) {
+        let outcome =
+            try_merge(folder, &[base, "raw.dat", "--mutator", "alpha"], &folder.join("mutators/..").join(output));
+        assert!(text(&outcome.stderr).contains("is one of the inputs") && !outcome.status.success(), "{base} {output}");
+        assert_eq!(fs::read(folder.join(output)).unwrap(), fs::read(fixtures().join(original)).unwrap());
+    }
+}
+
+#[test]
+fn the_same_input_gives_the_same_bytes() {
+    let scratch = tempfile::tempdir().unwrap();
+    let bytes = |prefix: &str| {
+        let inputs = ["game", "raw", "names", "alpha", "beta", "gamma"].map(|name| format!("{prefix}{name}.dat"));
+        merge(&fixtures(), &inputs.each_ref().map(String::as_str), &scratch.path().join("new/progs.dat"));
+        fs::read(scratch.path().join("new/progs.dat")).unwrap()
+    };
+    assert!(bytes("") == bytes("") && bytes("") == bytes("../merge/"));
+}
+
+#[test]
+fn the_base_keeps_its_numbers_and_names_and_addons_take_little_room() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (game, output) = (own("progs/arena/progs.dat"), scratch.path().join("progs.dat"));
+    merge(&fixtures(), &[&[game.to_str().unwrap()], &with_option("--mutator", &GAMEPLAY)[..]].concat(), &output);
+    let [base, merged] = [game, output].map(|path| Progs::parse(&fs::read(path).unwrap()).unwrap());
+    assert_eq!(merged.crc, base.crc);
+    assert!(merged.globals.starts_with(&base.globals) && merged.strings.starts_with(&base.strings));
+    assert!(merged.field_defs.starts_with(&base.field_defs));
+    let saved = |progs: &Progs| {
+        progs.global_defs.iter().copied().filter(|def| def.saved && def.ty != Type::Function).collect::<Vec<_>>()
+    };
+    assert!(saved(&merged).iter().zip(saved(&base)).all(|(own, theirs)| *own == theirs));
+    let names: Vec<&[u8]> = merged.functions.iter().map(|function| merged.string(function.name)).collect();
+    assert!(base.functions.iter().all(|function| names.contains(&base.string(function.name))));
+    assert!(merged.statements.iter().all(|&Statement { op, .. }| op <= 65));
+
+    // Any one of them has more than this in its system definitions alone.
+    assert!(merged.globals.len() - base.globals.len() < 220, "{}", merged.globals.len() - base.globals.len());
+}
