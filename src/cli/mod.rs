@@ -1,7 +1,9 @@
 //! The `multiprogs` command: one module for each subcommand, and what they share.
 
 mod check;
+mod completions;
 mod inspect;
+mod limits;
 mod merge;
 mod play;
 mod profile;
@@ -34,6 +36,7 @@ enum Command {
     Profile(profile::ProfileCommand),
     Merge(merge::Merge),
     Inspect(inspect::Inspect),
+    Completions(completions::Completions),
 }
 
 /// Runs the command that the process was started with.
@@ -45,6 +48,7 @@ pub fn main() -> ExitCode {
         Command::Profile(command) => command.execute(),
         Command::Merge(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
+        Command::Completions(command) => command.execute(),
     };
     outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {
         Ok(wrong_call) => wrong_call.exit(),

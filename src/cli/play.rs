@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 
+use super::limits::{self, Limit};
 use super::terminal::{Format, Terminal};
 use super::{Outcome, wrong_call};
 use crate::analysis::Module;
@@ -88,6 +89,9 @@ pub struct PlayOptions {
     #[arg(long, value_name = "N", default_value_t = Limits::default().loop_budget)]
     #[arg(value_parser = value_parser!(u64).range(1..), help_heading = "The VM")]
     pub loop_budget: u64,
+    /// Set a limit, such as entities=4096 or heap-bytes=16M; repeatable. An unknown name lists them all
+    #[arg(long, value_name = "NAME=NUMBER", value_parser = Limit::parse, help_heading = "The VM")]
+    pub limit: Vec<Limit>,
     /// Report each use of a removed or reused entity, and where it was removed
     #[arg(long, help_heading = "The VM")]
     pub strict: bool,
@@ -128,6 +132,7 @@ impl PlayOptions {
         if self.perf_map {
             crate::vm::write_perf_map().map_err(|error| format!("the map for perf cannot be written: {error}"))?;
         }
+        let limits = limits::apply(&self.limit, Limits { loop_budget: self.loop_budget, ..Limits::default() });
         let (file, folders) = match &self.progs {
             Some(folder) if folder.is_dir() => (None, [std::slice::from_ref(folder), &self.game].concat()),
             Some(file) if self.game.is_empty() && file.exists() => {
@@ -166,11 +171,7 @@ impl PlayOptions {
             expects_clients: false,
             seed: self.seed,
             cvars: self.set.iter().map(|(name, value)| (name.clone().into(), value.clone().into())).collect(),
-            config: Config {
-                engine: self.engine,
-                limits: Limits { loop_budget: self.loop_budget, ..Limits::default() },
-                strict: self.strict,
-            },
+            config: Config { engine: self.engine, limits, strict: self.strict },
             on_fault: self.on_fault.unwrap_or_default(),
             stand_ins: Vec::new(),
             watch: self.watch,

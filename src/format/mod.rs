@@ -4,6 +4,7 @@
 
 mod error;
 mod layout;
+mod limits;
 mod read;
 mod section;
 mod write;
@@ -16,6 +17,7 @@ pub use error::{FormatError, Section};
 #[cfg(feature = "snapshots")]
 pub(crate) use layout::type_from_number;
 pub(crate) use layout::type_number;
+pub use limits::SizeLimits;
 pub use read::is_compressed;
 
 use crate::value::Type;

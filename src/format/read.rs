@@ -5,7 +5,7 @@ use byteorder::{ByteOrder, LE};
 use super::error::mistaken_file;
 use super::layout::{EXTENDED_HEADER_WORDS, HEADER_WORDS, SAVED, SHARED, slot, type_from_number};
 use super::section::Table;
-use super::{Def, Format, FormatError, Function, MAX_EXTERNS, MAX_FILE_BYTES, Progs, Section, Statement};
+use super::{Def, Format, FormatError, Function, MAX_EXTERNS, Progs, Section, SizeLimits, Statement};
 
 impl Progs {
     /// Reads a progs.dat of any [`Format`].
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
                 _ => FormatError::NotProgs("it does not start with a version number"),
             });
         }
-        if file.len() > MAX_FILE_BYTES {
+        if file.len() > SizeLimits::current().progs_bytes() {
             return Err(FormatError::FileTooLarge(file.len()));
         }
         let start = |count| Table { file, section: Section::Header, offset: 0, count, compressed: false }.words();

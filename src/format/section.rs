@@ -6,7 +6,7 @@ use std::io::Read;
 use byteorder::{ByteOrder, LE};
 use flate2::bufread::ZlibDecoder;
 
-use super::{FormatError, MAX_SECTION_BYTES, Section};
+use super::{FormatError, MAX_SECTION_BYTES, Section, SizeLimits};
 
 /// Where a file says that one of its tables is.
 #[derive(Clone, Copy)]
@@ -21,7 +21,8 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     /// The table's bytes, for records of `size` bytes each.
     pub fn bytes(self, size: usize) -> Result<Cow<'a, [u8]>, FormatError> {
-        let length = self.count_within(MAX_SECTION_BYTES / size)? * size;
+        let limit = if self.compressed { SizeLimits::current().unpacked_bytes } else { usize::MAX };
+        let length = self.count_within(limit.min(MAX_SECTION_BYTES) / size)? * size;
         match length {
             // Compilers leave any offset for an empty table.
             0 => Ok(Cow::Borrowed(&[])),

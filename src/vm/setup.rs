@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Error, Host, Vm};
 use crate::analysis::Module;
-use crate::format::MAX_FILE_BYTES;
+use crate::format::SizeLimits;
 use crate::link::mutator::{Addon, Manifest, Origin};
 
 impl<H: Host> Vm<H> {
@@ -68,7 +68,9 @@ impl Addon {
 /// Stops one byte past the limit, for the parser to refuse.
 fn read(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
-    match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+    match File::open(path)
+        .and_then(|file| file.take(SizeLimits::current().progs_bytes() as u64 + 1).read_to_end(&mut bytes))
+    {
         Ok(_) => Ok(bytes),
         Err(cause) => Err(Error::File { path: path.to_owned(), cause }),
     }

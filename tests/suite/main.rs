@@ -9,6 +9,8 @@ mod conformance;
 mod embedding;
 mod formats;
 #[cfg(feature = "cli")]
+mod hostile;
+#[cfg(feature = "cli")]
 mod inspect;
 #[cfg(feature = "cli")]
 mod merge;

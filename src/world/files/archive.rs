@@ -11,6 +11,7 @@ use byteorder::{ByteOrder, LE};
 use zip::ZipArchive;
 
 use super::{archive_key, read_limited};
+use crate::format::SizeLimits;
 use crate::text::Shown;
 
 const PAK_HEADER_BYTES: usize = 12;
@@ -47,7 +48,7 @@ impl Extent {
             return Err(io::Error::other(format!("the pak is cut short: it has {size} bytes and needs {end}")));
         }
         file.seek(SeekFrom::Start(self.start))?;
-        read_limited(file.take(self.length), self.length)
+        read_limited(file.take(self.length), self.length, SizeLimits::current().file_bytes)
     }
 }
 
@@ -101,7 +102,7 @@ impl Archive {
                 let mut zip = zip.borrow_mut();
                 let entry = zip.by_index(number).map_err(io::Error::other)?;
                 let size = entry.size();
-                read_limited(entry, size)
+                read_limited(entry, size, SizeLimits::current().unpacked_bytes)
             }
         }
     }

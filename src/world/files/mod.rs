@@ -11,11 +11,9 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use crate::format::SizeLimits;
 use crate::text::Shown;
 use archive::Archive;
-
-/// The size of the largest file that is read, also after decompression.
-pub const MAX_FILE_BYTES: u64 = 512 << 20;
 
 /// A file or folder that cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -164,21 +162,21 @@ fn list(folder: &Path) -> io::Result<Listing> {
     Ok(names.iter().map(|name| (name.as_encoded_bytes().to_ascii_lowercase(), folder.join(name))).collect())
 }
 
-/// Reads a file of at most [`MAX_FILE_BYTES`].
+/// Reads a file within the [`SizeLimits`].
 pub fn read_file(path: &Path) -> Result<Vec<u8>, FileError> {
-    let read = |file: File| read_limited(&file, file.metadata()?.len());
+    let read = |file: File| read_limited(&file, file.metadata()?.len(), SizeLimits::current().file_bytes);
     File::open(path).and_then(read).map_err(FileError::at(path))
 }
 
 /// Reads to the end, without trusting that there are only `claimed` bytes.
-fn read_limited(reader: impl Read, claimed: u64) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("larger than the limit of {} MB", MAX_FILE_BYTES >> 20));
-    if claimed > MAX_FILE_BYTES {
+fn read_limited(reader: impl Read, claimed: u64, limit: usize) -> io::Result<Vec<u8>> {
+    let (limit, too_large) = (limit as u64, || io::Error::other(format!("larger than the limit of {limit} bytes")));
+    if claimed > limit {
         return Err(too_large());
     }
     let mut content = Vec::with_capacity(claimed as usize);
-    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut content)?;
-    if content.len() as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(content) }
+    reader.take(limit.saturating_add(1)).read_to_end(&mut content)?;
+    if content.len() as u64 > limit { Err(too_large()) } else { Ok(content) }
 }
 
 /// The text of a file without what editors add: a byte-order mark, UTF-16, carriage returns and an end mark.

@@ -3,9 +3,9 @@
 #[cfg(feature = "cli")]
 mod command;
 mod console;
-mod files;
+pub mod files;
 mod games;
-mod maps;
+pub mod maps;
 mod probes;
 mod services;
 

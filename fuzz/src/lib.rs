@@ -1,0 +1,15 @@
+//! The fuzz targets' bodies, which are those of the seeded tests.
+#![allow(dead_code)]
+
+#[path = "../../tests/suite/vm/agreement.rs"]
+pub mod agreement;
+#[path = "../../tests/suite/vm/assembler.rs"]
+mod assembler;
+#[path = "../../tests/suite/vm/generators.rs"]
+mod generators;
+#[path = "../../tests/suite/vm/harness.rs"]
+mod harness;
+#[path = "../../tests/suite/vm/reference.rs"]
+mod reference;
+#[path = "../../tests/suite/hostile/targets.rs"]
+pub mod targets;

@@ -1,0 +1,30 @@
+//! `multiprogs completions`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use super::{Arguments, Outcome};
+
+/// Print a script that lets a shell complete this command
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  multiprogs completions bash > ~/.local/share/bash-completion/completions/multiprogs"
+)]
+pub struct Completions {
+    /// The shell
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn execute(self) -> Outcome {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Arguments::command(), "multiprogs", &mut script);
+        match io::stdout().write_all(&script) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(ExitCode::SUCCESS),
+        }
+    }
+}
