@@ -18,6 +18,8 @@ mod merge;
 mod mutators;
 #[cfg(feature = "cli")]
 mod profile;
+#[cfg(feature = "net")]
+mod net;
 mod vm;
 #[cfg(feature = "world")]
 mod world;
