@@ -9,6 +9,8 @@ mod kernels;
 mod matches;
 mod merge;
 mod profiling;
+#[cfg(target_os = "linux")]
+mod serving;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -38,4 +40,13 @@ criterion_group! {
         profiling::bench,
         merge::bench,
 }
+#[cfg(target_os = "linux")]
+criterion_group! {
+    name = on_linux;
+    config = brief();
+    targets = serving::bench,
+}
+#[cfg(target_os = "linux")]
+criterion_main!(benches, on_linux);
+#[cfg(not(target_os = "linux"))]
 criterion_main!(benches);

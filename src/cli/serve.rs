@@ -100,12 +100,9 @@ impl Serve {
         for _ in 0..self.options.frames.unwrap_or(u64::MAX) {
             next_frame = next_frame.max(socket.now().saturating_sub(MAX_LAG)) + Duration::from_secs_f32(tick);
             socket.serve_until(next_frame, gateway, server)?;
-            // A line a frame, so that a `wait` or a change of level takes effect before the next.
-            if let Ok(line) = typed.try_recv() {
-                match server.run_typed(&plain_text(&line)) {
-                    Err(world::Error::Console(full)) => report_warning(&full),
-                    outcome => outcome?,
-                }
+            // Typed lines go ahead of the queue, so taking one a frame keeps them in order.
+            if let Ok(Err(full)) = typed.try_recv().map(|line| server.queue_typed(&plain_text(&line))) {
+                report_warning(&full);
             }
             server.frame(tick.into())?;
             recording.capture(server);

@@ -183,20 +183,23 @@ impl Server {
         self.game.host.session.console.append_from(Author::Operator, &[b"\n", line, b"\n"].concat())
     }
 
-    /// Runs a line that a person has typed, ahead of what is queued.
+    /// Runs a line that a person has typed, at once.
     pub fn run_typed(&mut self, line: &[u8]) -> Result<(), Error> {
+        self.queue_typed(line)?;
+        self.run_console()
+    }
+
+    /// Queues a line that a person has typed, ahead of what is waiting.
+    pub fn queue_typed(&mut self, line: &[u8]) -> Result<(), ConsoleFull> {
         self.game.host.session.console.author = Author::Operator;
-        self.game.host.session.console.interject(line)?;
         self.game.host.session.console.is_attended = true;
-        let outcome = self.run_console();
-        self.game.host.session.console.is_attended = false;
-        outcome
+        self.game.host.session.console.interject(line)
     }
 
     /// Runs the queued commands, up to a `wait`. Each frame starts with this.
     #[inline]
     pub fn run_console(&mut self) -> Result<(), Error> {
-        let mut bytes_run = 0;
+        let (mut bytes_run, is_attended) = (0, std::mem::take(&mut self.game.host.session.console.is_attended));
         self.game.host.session.console.saves_and_loads = 0;
         while !self.has_quit
             && let Some(command) = self.game.host.session.console.next_command()
@@ -204,9 +207,7 @@ impl Server {
             bytes_run += command.len() + 8;
             match self.execute(&Words::split(&command)) {
                 Ok(()) => {}
-                Err(Failure::Refused(reason)) if self.game.host.session.console.is_attended => {
-                    self.game.host.output.warn(&reason);
-                }
+                Err(Failure::Refused(reason)) if is_attended => self.game.host.output.warn(&reason),
                 Err(Failure::Refused(reason)) => self.game.host.warn(&reason),
                 Err(Failure::Fatal(error)) => self.survive(Err(error))?,
             }

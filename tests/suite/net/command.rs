@@ -85,7 +85,7 @@ fn standard_input_is_the_console_and_the_demo_follows_the_person() {
     let folder = tempfile::tempdir().unwrap();
     let demo = folder.path().join("live.dem");
     let mut hosted = Hosted::start(&["--record", demo.to_str().unwrap()]);
-    hosted.client.command(b"say \x1b[2Jhello");
+    hosted.client.command(b"say \"\x1b[2Jhello\"");
     hosted.until(|client| client.screen.printed.contains("hello"));
     hosted.type_lines("changelevel arena\r\n");
     hosted.until(|client| client.screen.loads == 2 && client.is_playing());

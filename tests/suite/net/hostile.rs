@@ -27,6 +27,7 @@ fn ask(table: &mut Table, body: &[u8]) -> Option<Vec<u8>> {
 fn queries_are_answered_as_ids_server_does_but_without_addresses() {
     let mut table = Table::seated(1, Protocol::FitzQuake);
     table.type_line("set password secret");
+    table.play(1);
     assert_eq!(ask(&mut table, &QUERY[4..]).unwrap(), b"\x83127.0.0.1:26000\0multiprogs\0arena\0\x01\x08\x03");
     assert_eq!(ask(&mut table, b"\x03\0").unwrap(), b"\x84\0tester\0\x4c\0\0\0\0\0\0\0\0\0\0\0private\0");
     assert_eq!(ask(&mut table, b"\x03\x01"), None);
@@ -121,8 +122,10 @@ fn listed_impulses_need_cheats() {
     let mut table = Table::seated(1, Protocol::FitzQuake);
     assert_eq!(passes(&mut table, 9), [true; 2]);
     table.type_line("sv_cheatimpulses \"9, 255\"");
+    table.play(1);
     assert_eq!([9, 255, 25].map(|impulse| passes(&mut table, impulse)), [[false; 2], [false; 2], [true; 2]]);
     table.type_line("sv_cheats 1");
+    table.play(1);
     assert_eq!(passes(&mut table, 9), [true; 2]);
 }
 

@@ -119,7 +119,11 @@ impl Room {
         thread::sleep(Duration::from_secs(1));
         let taken = self.log("client.log").matches("Wrote spasm").count();
         self.output("xdotool", "key p");
-        self.await_text("client.log", "Wrote spasm", taken + 1);
+        self.check_screenshot(label, taken + 1);
+    }
+
+    fn check_screenshot(&self, label: &str, number: usize) {
+        self.await_text("client.log", "Wrote spasm", number);
         let log = self.log("client.log");
         let picture =
             self.path("home/.quakespasm/id1").join(log.split_whitespace().rfind(|it| it.starts_with("spasm")).unwrap());
@@ -179,12 +183,16 @@ fn play_and_watch(name: &str, progs: &Path, protocol: &str) {
     room.assert_client_was_content();
     drop(client);
 
-    room.output(PROGRAM, &format!("run --game id1 --map lqdm11 --bots 6 --protocol {protocol} --record id1/bots.dem"));
-    let _client = room.start_client("+playdemo bots");
-    room.await_sign_on(1);
+    room.output(
+        PROGRAM,
+        &format!("run --game id1 --map lqdm11 --bots 6 --frames 400 --protocol {protocol} --record id1/bots.dem"),
+    );
     // A key would bring up the menu during a demo.
-    thread::sleep(Duration::from_secs(3));
-    room.screenshot("demo");
+    let script = format!("host_framerate 0.1; playdemo bots\n{}screenshot\n", "wait\n".repeat(80));
+    fs::write(room.path("id1/watch.cfg"), script).unwrap();
+    let _client = room.start_client("+exec watch.cfg");
+    room.await_sign_on(1);
+    room.check_screenshot("demo", 1);
     room.assert_client_was_content();
 }
 

@@ -95,7 +95,7 @@ impl Table {
     }
 
     pub fn type_line(&mut self, line: &str) {
-        self.server.run_typed(line.as_bytes()).unwrap();
+        self.server.queue_typed(line.as_bytes()).unwrap();
     }
 
     /// Hands the server a packet from anywhere.
