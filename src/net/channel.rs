@@ -5,10 +5,13 @@ use std::time::Duration;
 
 use super::outbox::Outbox;
 use super::packet::Packet;
+use super::protocol::{message, svc};
 use super::{Outgoing, Protocol};
 
 /// Stock clients send no more than 1024 bytes at a time.
 const MAX_INCOMING_BYTES: usize = 8192;
+/// How often a packet is sent that matters, and that nobody will acknowledge.
+const COPIES: usize = 4;
 const SHORTEST_WAIT: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
@@ -65,7 +68,8 @@ impl Channel {
             }
             Packet::Fragment { sequence, is_last, data } => {
                 self.send(Packet::Ack { sequence }, out);
-                (sequence == self.received.fragment).then(|| self.assemble(data, is_last))?
+                let is_next = sequence == self.received.fragment || (sequence, self.received.fragment) == (1, 0);
+                is_next.then(|| self.assemble(sequence, data, is_last))?
             }
             Packet::Ack { sequence } if sequence == self.sent.fragment => {
                 let flight = self.in_flight.take()?;
@@ -82,8 +86,8 @@ impl Channel {
         }
     }
 
-    fn assemble(&mut self, data: &[u8], is_last: bool) -> Option<Vec<u8>> {
-        self.received.fragment = self.received.fragment.wrapping_add(1);
+    fn assemble(&mut self, sequence: u32, data: &[u8], is_last: bool) -> Option<Vec<u8>> {
+        self.received.fragment = sequence.wrapping_add(1);
         self.incoming.take_if(|message| message.len() + data.len() > MAX_INCOMING_BYTES);
         if let Some(message) = &mut self.incoming {
             message.extend(data);
@@ -117,6 +121,20 @@ impl Channel {
     pub fn send_datagram(&mut self, data: &[u8], out: &mut Outgoing) {
         self.send(Packet::Datagram { sequence: self.sent.datagram, data }, out);
         self.sent.datagram = self.sent.datagram.wrapping_add(1);
+    }
+
+    /// Acknowledges fragment 0 unseen, so that the first to arrive may be 0 or 1.
+    ///
+    /// Many clients send a nop as soon as they are accepted, while they are still strangers here. One that starts to
+    /// load a level without the receipt for it never recovers. A client that has sent nothing ignores this.
+    pub fn forgive_first_fragment(&self, out: &mut Outgoing) {
+        (0..COPIES).for_each(|_| self.send(Packet::Ack { sequence: 0 }, out));
+    }
+
+    /// Tells the client why it has to go.
+    pub fn dismiss(&mut self, reason: &str, out: &mut Outgoing) {
+        let farewell = message(|out| out.byte(svc::PRINT).raw(reason.as_bytes()).text(b"\n").byte(svc::DISCONNECT));
+        (0..COPIES).for_each(|_| self.send_datagram(&farewell, out));
     }
 
     /// Sends the receipt for the client's last fragment again.

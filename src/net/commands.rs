@@ -27,7 +27,8 @@ pub fn is_forbidden(game: &Game, impulse: u8) -> bool {
 
 /// Runs a client's command. One that is not in the game yet can only say what it is called and what it wears.
 pub fn obey(game: &mut Game, slot: usize, line: &[u8]) -> Result<()> {
-    let line = &line[..line.iter().take(MAX_LINE_BYTES).take_while(|byte| !b"\n\r".contains(byte)).count()];
+    let line = line.iter().take(MAX_LINE_BYTES).take_while(|byte| !b"\n\r".contains(byte));
+    let line = &line.map(|&byte| harmless(byte)).collect::<Vec<u8>>();
     let words = Words::split(line);
     match &words.get(0).to_ascii_lowercase()[..] {
         b"name" | b"color" => return game.player_command(slot, line),
@@ -37,6 +38,16 @@ pub fn obey(game: &mut Game, slot: usize, line: &[u8]) -> Result<()> {
         _ => return game.player_command(slot, line),
     }
     Ok(())
+}
+
+/// Clients copy what they print to their terminals. In Quake's font, both bytes that start an escape are a 9.
+fn harmless(byte: u8) -> u8 {
+    match byte {
+        0x1b | 0x9b => b'9',
+        // The bell, a step back, and the changes of character set.
+        0x07 | 0x08 | 0x0e | 0x0f => b'.',
+        _ => byte,
+    }
 }
 
 /// Some clients read this text to fill in their scoreboard, so it is worded as id's is.

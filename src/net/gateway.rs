@@ -7,7 +7,7 @@ use super::channel::Channel;
 use super::feed::Feed;
 use super::lobby::{Lobby, host_of};
 use super::packet::{Packet, Request, TRANSPORT_VERSION};
-use super::peer::{Peer, dismiss};
+use super::peer::Peer;
 use super::{Dialect, Error, MAX_PLAYERS, Outgoing, commands, queries};
 use crate::builtins::CvarId;
 use crate::text::Shown;
@@ -118,7 +118,7 @@ impl Gateway {
     /// Tells every client why the game is over. No QuakeC runs, since it may be what has failed.
     pub fn close(&mut self, reason: &str) {
         for mut peer in self.peers.drain(..) {
-            dismiss(&mut peer.channel, reason, &mut self.out);
+            peer.channel.dismiss(reason, &mut self.out);
         }
     }
 
@@ -171,7 +171,7 @@ impl Gateway {
     /// Gives a slot to somebody who has proved their address.
     fn seat(&mut self, server: &mut Server, from: SocketAddr, now: Duration) -> Result<(), world::Error> {
         if let Some(refusal) = self.refusal(&server.game, from) {
-            dismiss(&mut Channel::new(from, self.feed.protocol()), refusal, &mut self.out);
+            Channel::new(from, self.feed.protocol()).dismiss(refusal, &mut self.out);
             return Ok(());
         }
         self.feed.follow_level(server);
@@ -183,7 +183,7 @@ impl Gateway {
         let Some(free) = game.host.session.clients.iter().position(Option::is_none) else { return Ok(()) };
         // The client has its slot even if the game faults over it, and must not be left there without a peer.
         let outcome = game.connect(b"", Driver::Remote);
-        self.peers.push(Peer::new(free, from, &self.feed, game, now));
+        self.peers.push(Peer::new(free, from, &self.feed, game, now, &mut self.out));
         game.host.output.print(format!("{from} connects as player {}\n", free + 1).as_bytes());
         Ok(outcome.map(drop)?)
     }
@@ -191,7 +191,7 @@ impl Gateway {
     fn drop_peer(&mut self, game: &mut Game, index: usize, reason: &str) -> Result<(), world::Error> {
         let mut peer = self.peers.remove(index);
         if !peer.has_gone() {
-            dismiss(&mut peer.channel, &format!("You were dropped: {reason}"), &mut self.out);
+            peer.channel.dismiss(&format!("You were dropped: {reason}"), &mut self.out);
         }
         let client = game.client(peer.slot).filter(|_| peer.has_slot(game));
         let name = client.map(|client| format!(" ({})", Shown(&client.name))).unwrap_or_default();

@@ -50,9 +50,17 @@ pub struct Peer {
 }
 
 impl Peer {
-    pub fn new(slot: usize, address: SocketAddr, feed: &Feed, game: &mut Game, now: Duration) -> Self {
+    pub fn new(
+        slot: usize,
+        address: SocketAddr,
+        feed: &Feed,
+        game: &mut Game,
+        now: Duration,
+        out: &mut Outgoing,
+    ) -> Self {
         let protocol = feed.protocol();
         let mut channel = Channel::new(address, protocol);
+        channel.forgive_first_fragment(out);
         let peer = Self {
             viewer: feed.greet(slot, &mut channel.outbox),
             slot,
@@ -204,20 +212,12 @@ impl Peer {
 
     fn flush(&mut self, now: Duration, out: &mut Outgoing) {
         let Some(fragment) = self.channel.due_fragment(now) else { return };
-        if self.stage == Stage::Loading {
+        if self.stage == Stage::Loading && self.greeted_at != self.connected_at {
             // Two things ruin a client that is loading: a late datagram, which a newer one makes it ignore, and a
-            // receipt that it still waits for. It would print a note about a single nop.
-            self.channel.send_datagram(&[svc::NOP; 2], out);
+            // receipt that it still waits for. A lone nop is the only datagram that it survives.
+            self.channel.send_datagram(&[svc::NOP], out);
             self.channel.repeat_receipt(out);
         }
         out.push((self.channel.address, fragment));
-    }
-}
-
-/// Tells a client why it has to go. Nobody waits for its receipt, so it is told several times.
-pub fn dismiss(channel: &mut Channel, reason: &str, out: &mut Outgoing) {
-    let farewell = message(|out| out.byte(svc::PRINT).raw(reason.as_bytes()).text(b"\n").byte(svc::DISCONNECT));
-    for _ in 0..4 {
-        channel.send_datagram(&farewell, out);
     }
 }

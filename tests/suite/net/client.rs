@@ -26,6 +26,10 @@ pub struct Keys {
 pub struct Client {
     pub screen: Screen,
     pub keys: Keys,
+    /// It sends a nop as soon as it is accepted, as QuakeSpasm does and id's client does not.
+    pub greets: bool,
+    /// It has loaded a level while a receipt was due, which would leave a stock client stuck.
+    pub has_loaded_unacknowledged: bool,
     pub refusal: Option<String>,
     /// The packets that it wants sent.
     pub out: Vec<Vec<u8>>,
@@ -61,7 +65,13 @@ impl Client {
         let (flags, length) = (BE::read_u32(bytes) & !0xffff, usize::from(BE::read_u16(&bytes[2..])));
         assert!(length == bytes.len() && length <= 8 + if self.screen.protocol == 15 { 1024 } else { 1400 });
         match (flags, self.is_accepted) {
-            (CONTROL, false) if bytes[4] == 0x81 => self.is_accepted = true,
+            (CONTROL, false) if bytes[4] == 0x81 => {
+                self.is_accepted = true;
+                if self.greets {
+                    (self.in_flight, self.sent[0]) = (Some(packet(DATA | END, 0, &[1])), 1);
+                    self.out.extend(self.in_flight.clone());
+                }
+            }
             (CONTROL, false) => self.refusal = Some(String::from_utf8_lossy(&bytes[5..]).into_owned()),
             (CONTROL, _) | (_, false) => {}
             _ => self.receive_sequenced(flags, BE::read_u32(&bytes[4..]), &bytes[8..]),
@@ -72,7 +82,7 @@ impl Client {
         // A stock client gives up over any message that reaches it while it loads the level.
         let is_loading = self.screen.replies.first().is_some_and(|reply| reply == "prespawn");
         if flags == UNRELIABLE && sequence >= self.received[1] {
-            assert!(!is_loading || data[0] == 1 || data.last() == Some(&2), "a datagram arrives during loading");
+            assert!(!is_loading || data == [1] || data.last() == Some(&2), "a datagram arrives during loading");
             self.received[1] = sequence + 1;
             self.screen.read(data);
         } else if flags == ACK && sequence + 1 == self.sent[0] {
@@ -85,6 +95,7 @@ impl Client {
                 self.fragments.extend(data);
                 if flags & END != 0 {
                     self.screen.read(&std::mem::take(&mut self.fragments));
+                    self.has_loaded_unacknowledged |= self.screen.sign_on == 1 && self.in_flight.is_some();
                 }
             }
         }

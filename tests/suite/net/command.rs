@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::net::UdpSocket;
+use std::net::{SocketAddr, UdpSocket};
 use std::process::{Child, ChildStderr, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
@@ -27,6 +27,7 @@ struct Hosted {
     server: Running,
     _complaints: BufReader<ChildStderr>,
     socket: UdpSocket,
+    address: SocketAddr,
     client: Client,
     started: Instant,
 }
@@ -41,10 +42,16 @@ impl Hosted {
         let line = (&mut complaints).lines().map(Result::unwrap).find(|line| line.starts_with("Serving")).unwrap();
         assert!(line.contains("on 127.0.0.1:") && line.contains("--listen 0.0.0.0:"), "{line}");
         let socket = loopback();
-        socket.connect(line.split(' ').nth(3).unwrap()).unwrap();
+        let address = line.split(' ').nth(3).unwrap().parse().unwrap();
         socket.set_read_timeout(Some(Duration::from_millis(20))).unwrap();
-        let mut hosted =
-            Self { server, _complaints: complaints, socket, client: Client::default(), started: Instant::now() };
+        let mut hosted = Self {
+            server,
+            _complaints: complaints,
+            socket,
+            address,
+            client: Client::default(),
+            started: Instant::now(),
+        };
         hosted.until(Client::is_playing);
         hosted
     }
@@ -53,7 +60,7 @@ impl Hosted {
         while !is_done(&self.client) {
             assert!(self.started.elapsed() < Duration::from_secs(60), "{}", self.client.screen.printed);
             self.client.frame(self.started.elapsed());
-            self.client.out.drain(..).for_each(|packet| _ = self.socket.send(&packet));
+            self.client.out.drain(..).for_each(|packet| _ = self.socket.send_to(&packet, self.address));
             let mut packet = [0; 2048];
             if let Ok(length) = self.socket.recv(&mut packet) {
                 self.client.receive(&packet[..length]);
@@ -93,7 +100,7 @@ fn standard_input_is_the_console_and_the_demo_follows_the_person() {
     let address = hosted.socket.local_addr().unwrap().to_string();
     let printed = hosted.finish();
     assert!(printed.lines().any(|line| line.starts_with("  5 tester") && line.contains(&address)), "{printed}");
-    assert!(printed.contains("tester: .[2Jhello") && !printed.contains('\x1b'));
+    assert!(printed.contains("tester: 9[2Jhello") && !printed.contains('\x1b'));
     let screen = Screen::of_demo(&fs::read(demo).unwrap());
     assert_eq!((screen.loads, screen.view, screen.is_disconnected), (2, 5, true));
 }

@@ -85,7 +85,7 @@ fn a_client_runs_only_player_commands() {
         b"god",
         b"say hi; quit\nquit",
         b"name \"a;quit\x1b[2J\"\nquit",
-        b"say \x1b]0;title\x07\x9b2J",
+        b"say \"\x1b]0;title\x07\x9b2J\"",
         b"color 255 -1e30",
         b"spawn",
     ];
@@ -97,6 +97,7 @@ fn a_client_runs_only_player_commands() {
     assert!(table.clients[0].screen.printed.contains("Cheats are off"));
     assert!(table.clients[1].screen.printed.contains("tester: hi; quit\n"));
     assert!(table.clients[1].screen.names[0].starts_with("aquit"));
+    assert!(!table.clients[1].screen.printed.contains(['\x1b', '\x07', '\u{9b}']));
     assert!(table.clients[1].screen.colors[0] >> 4 <= 13);
     assert_eq!(table.transcript.printed().matches("tester").count(), 3, "{}", table.transcript.printed());
 }

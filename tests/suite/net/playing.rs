@@ -51,6 +51,7 @@ fn a_client_joins_moves_fires_and_chats() {
         assert!(table.clients[0].screen.printed.contains("Client ping times:\n"));
         assert!(table.clients[1].screen.printed.contains("\x01tester: hello there\n"));
         assert!(table.clients[1].screen.sounds_heard > heard);
+        assert!(!table.clients.iter().any(|client| client.has_loaded_unacknowledged));
         assert_in_step(&table);
     }
 }

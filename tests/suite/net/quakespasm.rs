@@ -16,7 +16,7 @@ use tempfile::TempDir;
 use super::command::{PROGRAM, Running};
 
 const KEYS: &str = "\
-    developer 1; host_maxfps 30; name ranger
+    developer 1; scr_conspeed 1e6; host_maxfps 30; name ranger
     bind w +forward; bind f +attack; bind t \"say hello from quake\"; bind p screenshot; bind q quit
 ";
 
@@ -115,7 +115,7 @@ impl Room {
     }
 
     fn screenshot(&self, label: &str) {
-        // The console takes a moment to slide away.
+        // Whatever has just been asked for takes a moment to show.
         thread::sleep(Duration::from_secs(1));
         let taken = self.log("client.log").matches("Wrote spasm").count();
         self.output("xdotool", "key p");

@@ -85,7 +85,9 @@ impl Table {
         let socket = (!self.sockets.is_empty()).then(loopback);
         self.addresses.push(socket.as_ref().map_or(address, |socket| socket.local_addr().unwrap()));
         self.sockets.extend(socket);
-        self.clients.push(Client::default());
+        let mut client = Client::default();
+        client.greets = self.clients.len().is_multiple_of(2);
+        self.clients.push(client);
     }
 
     pub fn join(&mut self, clients: usize) {
