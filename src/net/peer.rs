@@ -16,6 +16,8 @@ use crate::world::{Error, Game, Server};
 
 /// Room for the largest sign-on, and as much again.
 const MAX_BACKLOG_BYTES: usize = 4 << 20;
+/// Lets the unasked receipt for fragment 0 arrive before a client has anything but a nop to send under that number.
+const OPENING_PAUSE: Duration = Duration::from_millis(400);
 
 /// How far a client has come. Until it plays, each stage ends with a command from it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -211,6 +213,9 @@ impl Peer {
     }
 
     fn flush(&mut self, now: Duration, out: &mut Outgoing) {
+        if now < self.connected_at + OPENING_PAUSE {
+            return;
+        }
         let Some(fragment) = self.channel.due_fragment(now) else { return };
         if self.stage == Stage::Loading && self.greeted_at != self.connected_at {
             // Two things ruin a client that is loading: a late datagram, which a newer one makes it ignore, and a

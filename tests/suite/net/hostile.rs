@@ -197,6 +197,6 @@ fn damaged_packets_cost_only_their_sender() {
                 table.play(1);
             }
         }
-        assert!(table.clients[1].is_playing() && table.clients[1].screen.frames > 400);
+        assert!(table.clients[1].is_playing() && table.clients[1].screen.frames >= 400);
     }
 }

@@ -105,7 +105,7 @@ fn a_match_survives_the_same_on_loopback() {
 
 #[test]
 fn levels_may_change_at_any_point_of_a_sign_on() {
-    for frames in 0..12 {
+    for frames in 0..20 {
         let mut table = Table::new(sample_game(), Protocol::FitzQuake);
         table.add_client(([192, 0, 2, 1], 1).into());
         for _ in 0..3 {

@@ -42,7 +42,8 @@ impl Room {
         fs::copy("tests/fixtures/net/statue.dat", game.join("mutators/statue.dat")).unwrap();
         fs::write(game.join("quake.rc"), format!("{KEYS}stuffcmds\n")).unwrap();
 
-        let script = "ip link set lo up && exec Xvfb -displayfd 1 -nolisten tcp -nolisten unix -screen 0 640x480x24";
+        // Displays of one number share a file, even from different namespaces.
+        let script = "ip link set lo up && exec Xvfb :$(($$ % 50000)) -displayfd 1 -nolisten tcp -nolisten unix";
         let mut command = Command::new("unshare");
         let mut screen = Running(command.args(["-rn", "sh", "-c", script]).stdout(Stdio::piped()).spawn().unwrap());
         let number = BufReader::new(screen.0.stdout.take().unwrap()).lines().next().expect("Xvfb did not start");
