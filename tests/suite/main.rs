@@ -16,10 +16,10 @@ mod inspect;
 mod merge;
 #[cfg(feature = "cli")]
 mod mutators;
-#[cfg(feature = "cli")]
-mod profile;
 #[cfg(feature = "net")]
 mod net;
+#[cfg(feature = "cli")]
+mod profile;
 mod vm;
 #[cfg(feature = "world")]
 mod world;

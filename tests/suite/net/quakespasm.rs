@@ -16,7 +16,7 @@ use tempfile::TempDir;
 use super::command::{PROGRAM, Running};
 
 const KEYS: &str = "\
-    developer 1; scr_conspeed 1e6; host_maxfps 30; name ranger
+    developer 1; scr_conspeed 100000; host_maxfps 30; name ranger
     bind w +forward; bind f +attack; bind t \"say hello from quake\"; bind p screenshot; bind q quit
 ";
 
