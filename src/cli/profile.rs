@@ -105,15 +105,14 @@ impl ProfileCommand {
             _ => return Err(wrong_call("--compare takes one report, or two and no game or --out")),
         }
         let settings = Settings { profile: Some(self.mode(saved.first())?), ..self.options.settings()? };
-        let baseline = (!self.without.is_empty()).then(|| self.leave_out(settings.clone())).transpose()?;
-
-        let (mut server, outcome) = self.play(settings, terminal.clone(), &terminal)?;
-        if let (Some(settings), Ok(())) = (baseline, &outcome) {
-            match self.play(settings, Arc::new(Silence), &terminal) {
+        // It comes first, so that the files which the game leaves are those of the run that was asked for.
+        if !self.without.is_empty() {
+            match self.play(self.leave_out(settings.clone())?, Arc::new(Silence), &terminal) {
                 Ok((mut server, Ok(()))) => saved.push(profile_of(&mut server).report()),
                 Ok((_, Err(error))) | Err(error) => return Err(format!("in the run for --without: {error}").into()),
             }
         }
+        let (mut server, outcome) = self.play(settings, terminal.clone(), &terminal)?;
         let fingerprint = Some(format!("{:08x}", server.game.fingerprint()));
         let profile = profile_of(&mut server);
         let report = profile.report();
@@ -149,8 +148,7 @@ impl ProfileCommand {
         let outcome = self.options.play(&mut server, terminal, Server::frame);
         server.stop_profile();
         server.close_files();
-        terminal.finish();
-        Ok((server, outcome))
+        Ok((server, outcome.inspect_err(|_| terminal.finish())))
     }
 
     fn leave_out(&self, mut settings: Settings) -> Outcome<Settings> {
