@@ -2,6 +2,8 @@
 
 pub mod analysis;
 pub mod builtins;
+#[cfg(feature = "capi")]
+pub mod capi;
 #[cfg(feature = "check")]
 pub mod check;
 #[cfg(feature = "cli")]

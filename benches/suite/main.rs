@@ -3,6 +3,7 @@
 #[allow(dead_code)]
 #[path = "../../tests/suite/vm/assembler.rs"]
 mod assembler;
+mod calls;
 mod growth;
 mod hooks;
 mod kernels;
@@ -34,6 +35,7 @@ criterion_group! {
     config = brief();
     targets =
         kernels::bench,
+        calls::bench,
         matches::bench,
         growth::bench,
         hooks::bench,

@@ -96,7 +96,9 @@ macro_rules! tuples {
             const TYPES: &[Type] = &[$($parameter::TYPE),*];
         }
 
-        impl<$($parameter: Value, $argument: Argument<$parameter>),*> Arguments<($($parameter,)*)> for ($($argument,)*) {
+        impl<$($parameter: Value, $argument: Argument<$parameter>),*> Arguments<($($parameter,)*)>
+            for ($($argument,)*)
+        {
             #[inline]
             #[allow(unused_variables)]
             fn pass(self, machine: &mut Machine) -> Result<()> {

@@ -358,7 +358,7 @@ impl Machine {
     }
 
     /// The bytes from one entity to the next.
-    pub(super) fn row_bytes(&self) -> u32 {
+    pub(crate) fn row_bytes(&self) -> u32 {
         self.entities.stride
     }
 

@@ -50,12 +50,20 @@ pub(super) struct SystemCopies {
     pub published: Vec<u8>,
     /// For each of those globals, the address of every copy that is in use, by progs.
     pub copies: Vec<Vec<(ProgsId, u32)>>,
+    /// The same copies in one list, if the host writes memory directly and publishes nothing.
+    #[cfg(feature = "capi")]
+    pub direct: Option<Vec<super::direct::Watched>>,
 }
 
 impl SystemCopies {
     pub fn of(base: &Module) -> Self {
         let slots = base.system_slots() as usize;
-        Self { published: vec![0; 4 * (slots + 2)], copies: vec![Vec::new(); slots] }
+        Self {
+            published: vec![0; 4 * (slots + 2)],
+            copies: vec![Vec::new(); slots],
+            #[cfg(feature = "capi")]
+            direct: None,
+        }
     }
 
     /// Whether the system globals reach as far as this slot.
@@ -202,13 +210,15 @@ impl Machine {
     pub(super) fn watch_system_global(&mut self, addon: ProgsId, name: &[u8]) -> Option<()> {
         let ((system, base_address), (own, address)) =
             (self.find_global(ProgsId::BASE, name)?, self.find_global(addon, name)?);
-        let SystemCopies { published, copies } = &mut self.system_copies;
+        let SystemCopies { published, copies, .. } = &mut self.system_copies;
         let copies = copies.get_mut(system.slot as usize)?;
         let position = copies.binary_search_by_key(&addon, |&(progs, _)| progs).err()?;
         if address != base_address && own.ty == system.ty && own.ty != Type::Function && !is_component(name) {
             copies.insert(position, (addon, address));
             let bytes = 4 * own.ty.words() as usize;
             self.memory.bytes_mut(address, bytes).copy_from_slice(&published[4 * system.slot as usize..][..bytes]);
+            #[cfg(feature = "capi")]
+            self.watch_directly(addon, own.ty, base_address, address);
         }
         Some(())
     }

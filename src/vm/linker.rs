@@ -145,6 +145,11 @@ impl<H> Linker<H> {
         &self.definitions
     }
 
+    #[cfg(feature = "capi")]
+    pub(crate) fn last_definition(&mut self) -> &mut Definition<H> {
+        self.definitions.last_mut().expect("a new linker has the VM's own builtins")
+    }
+
     /// Finds the builtins of one game.
     pub fn resolver(&self, game: Game) -> Resolver<'_, H> {
         let mut resolver = Resolver { game, by_number: HashMap::default(), by_name: HashMap::default() };

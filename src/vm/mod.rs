@@ -7,6 +7,8 @@ mod checkpoint;
 mod config;
 mod context;
 mod convert;
+#[cfg(feature = "capi")]
+mod direct;
 mod entities;
 mod fault;
 mod functions;
@@ -62,6 +64,8 @@ pub(crate) use snapshot::ensure;
 pub use snapshot::{RestoreError, Snapshot, Wanted};
 pub use trail::{Mark, Trail};
 pub use typed::TypedFunc;
+#[cfg(feature = "capi")]
+pub(crate) use {direct::Loan, lookup::wrong_type};
 
 use crate::analysis::Module;
 pub use crate::link::{FieldInfo, ProgsId};

@@ -4,6 +4,8 @@
 mod builtin_docs;
 mod builtin_limits;
 mod builtins;
+#[cfg(feature = "capi")]
+mod capi;
 #[cfg(feature = "cli")]
 mod conformance;
 mod embedding;

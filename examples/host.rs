@@ -1,6 +1,6 @@
-//! Embeds the sample game in a host of its own, and fights one duel without an addon and one with it.
+//! Embeds the sample game in a host of its own, and hurts a player without an addon and then with it.
 //!
-//!     cargo run --example duel --no-default-features [ADDON.dat]
+//!     cargo run --example host --no-default-features [ADDON.dat]
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use multiprogs::{Addon, Config, Entity, Error, Host, Linker, Module, ProgsId, St
 
 const PROGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/progs");
 
-/// The builtins for pictures, sounds and the network, which a duel can do without.
+/// The builtins for pictures, sounds and the network, which this host can do without.
 const IGNORED: [(u32, &str); 9] = [
     (3, "setmodel"),
     (4, "setsize"),
@@ -74,21 +74,18 @@ fn linker() -> Linker<Server> {
     linker
 }
 
-/// Lets one player hit the other, and gives how many hits that one takes to die.
-fn duel(vm: &mut Vm<Server>) -> Result<u32, Error> {
+/// Spawns the player, and gives how many hits it takes to kill them.
+fn hits_to_kill(vm: &mut Vm<Server>) -> Result<u32, Error> {
     let (netname, health) = (vm.typed_field("netname")?, vm.typed_field::<f32>("health")?);
     let enter = vm.typed_func::<(), ()>(ProgsId::BASE, "PutClientInServer")?;
     let damage = vm.typed_func::<(Entity, Entity, Entity, f32), ()>(ProgsId::BASE, "T_Damage")?;
-    let [attacker, victim] = [1, 2].map(|number| vm.entity(number).expect("the game has two players"));
-    for (player, name) in [(attacker, "Ranger"), (victim, "Grunt")] {
-        let name = vm.intern(name.as_bytes())?;
-        vm.set(player, netname, name);
-        vm.set_this(player);
-        enter.call(vm, ())?;
-    }
+    let (player, name) = (vm.entity(1).expect("the game has a player"), vm.intern(b"Ranger")?);
+    vm.set(player, netname, name);
+    vm.set_this(player);
+    enter.call(vm, ())?;
     let mut hits = 0;
-    while vm.get(victim, health) > 0.0 {
-        damage.call(vm, (victim, attacker, attacker, 20.0))?;
+    while vm.get(player, health) > 0.0 && hits < 1000 {
+        damage.call(vm, (player, Entity::WORLD, Entity::WORLD, 20.0))?;
         hits += 1;
     }
     Ok(hits)
@@ -99,13 +96,13 @@ fn run() -> Result<(), Error> {
     let addon =
         Addon::from_file(std::env::args_os().nth(1).unwrap_or(format!("{PROGS}/addons/double_damage.dat").into()))?;
     let mut vm = Vm::new(game, Arc::new(linker()), Config::default(), Server::default())?;
-    vm.start_game(&[], 2)?;
+    vm.start_game(&[], 1)?;
     vm.typed_func::<(), ()>(ProgsId::BASE, "worldspawn")?.call(&mut vm, ())?;
     println!("The game precached {} files.", vm.host.precached);
 
-    println!("It took {} hits.", duel(&mut vm)?);
+    println!("It took {} hits.", hits_to_kill(&mut vm)?);
     vm.enable(addon.clone())?;
-    println!("With {} it took {}.", addon.name(), duel(&mut vm)?);
+    println!("With {} it took {}.", addon.name(), hits_to_kill(&mut vm)?);
     Ok(())
 }
 

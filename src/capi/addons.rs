@@ -1,0 +1,102 @@
+//! Switching addons, and telling mutators of events.
+
+use std::ffi::c_char;
+
+use super::boundary::{Result, fallible, given, name_of, or_zero, text};
+use super::{Foreign, mp_addon_t, mp_entity_t, mp_error_t, mp_vm_t, short_lived};
+use crate::{Entity, Vm};
+
+/// Enables an addon in a running game, from outside any builtin. If it fails, the VM is as it was; what your builtins
+/// did to the engine meanwhile is not undone.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_enable(vm: Option<&mut mp_vm_t>, addon: Option<&mp_addon_t>) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        let addon = given(addon, "addon")?.0.clone();
+        Ok(mp_vm_t::run(vm, |vm| vm.enable(addon).map(drop))??)
+    })
+}
+
+/// Switches off the addon with this name, unless another requires it. Its hooks leave, and its entities are removed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_disable(vm: Option<&mut mp_vm_t>, name: *const c_char) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        let name = name_of(name)?;
+        Ok(mp_vm_t::run(vm, |vm| vm.disable(&name))??)
+    })
+}
+
+/// Replaces the addon of the same name, which keeps its entities, fields and changed globals. It fails as mp_enable
+/// does.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_reload(vm: Option<&mut mp_vm_t>, addon: Option<&mp_addon_t>) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        let addon = given(addon, "addon")?.0.clone();
+        Ok(mp_vm_t::run(vm, |vm| vm.reload(addon).map(drop))??)
+    })
+}
+
+/// The name of each addon that has been loaded, from index 0, as short-lived text; null after the last. `is_enabled`
+/// may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_addon_at(vm: Option<&mut mp_vm_t>, index: usize, is_enabled: Option<&mut bool>) -> *const c_char {
+    or_zero(|| {
+        let vm = &mut vm?.0;
+        let loaded = vm.addons().get(index)?.clone();
+        if let Some(is_enabled) = is_enabled {
+            *is_enabled = loaded.is_enabled();
+        }
+        Some(short_lived(vm, loaded.addon.name().as_bytes()))
+    })
+}
+
+/// Every hooked function with its hooks in order, as short-lived lines for a console.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_describe_hooks(vm: Option<&mut mp_vm_t>) -> *const c_char {
+    or_zero(|| {
+        let vm = &mut vm?.0;
+        let lines: String = vm.chains().iter().map(|chain| format!("{chain}\n")).collect();
+        Some(short_lived(vm, lines.as_bytes()))
+    })
+}
+
+fn raise(
+    vm: Option<&mut mp_vm_t>,
+    player: mp_entity_t,
+    is_handled: Option<&mut bool>,
+    event: impl FnOnce(&mut Vm<Foreign>, Entity) -> crate::Result<bool>,
+) -> Result {
+    let is_handled = given(is_handled, "is_handled")?;
+    *is_handled = mp_vm_t::run(vm, |vm| vm.check_entity(Entity(player)).and_then(|player| event(vm, player)))??;
+    Ok(())
+}
+
+/// Tells mutators that a player says something, or the console does if `speaker` is the world. If one has handled it,
+/// show nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_raise_chat(
+    vm: Option<&mut mp_vm_t>,
+    speaker: mp_entity_t,
+    message: *const c_char,
+    is_for_team: bool,
+    is_handled: Option<&mut bool>,
+) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        let message = given(text(message), "message")?.to_vec();
+        raise(vm, speaker, is_handled, |vm, speaker| vm.raise_chat(speaker, &message, is_for_team))
+    })
+}
+
+/// Tells mutators that a player gives a command, or the console does if `giver` is the world. If one has handled it, do
+/// not run it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_raise_command(
+    vm: Option<&mut mp_vm_t>,
+    giver: mp_entity_t,
+    line: *const c_char,
+    is_handled: Option<&mut bool>,
+) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        let line = given(text(line), "line")?.to_vec();
+        raise(vm, giver, is_handled, |vm, giver| vm.raise_command(giver, &line))
+    })
+}

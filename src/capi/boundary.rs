@@ -1,0 +1,84 @@
+//! What every exported function does first: it checks pointers, and stops panics.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use super::{Failure, mp_error_t};
+use crate::vm::Error;
+
+pub type Result<T = ()> = std::result::Result<T, Box<mp_error_t>>;
+
+/// Runs the body of a function that returns an error, or null.
+#[inline]
+pub fn fallible(body: impl FnOnce() -> Result) -> Option<Box<mp_error_t>> {
+    match panic::catch_unwind(AssertUnwindSafe(body)) {
+        Ok(outcome) => outcome.err(),
+        Err(payload) => {
+            let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+            Some(mp_error_t::new(Failure::Panic(text.unwrap_or("a panic").to_owned())))
+        }
+    }
+}
+
+/// Runs the body of a function that gives zero, false or null when it has no answer.
+#[inline]
+pub fn or_zero<T: Default>(body: impl FnOnce() -> Option<T>) -> T {
+    panic::catch_unwind(AssertUnwindSafe(body)).ok().flatten().unwrap_or_default()
+}
+
+/// An argument that must not be null.
+#[inline]
+pub fn given<T>(argument: Option<T>, name: &str) -> Result<T> {
+    argument.ok_or_else(|| misuse(format_args!("the argument `{name}` is null")))
+}
+
+#[cold]
+pub fn misuse(message: impl std::fmt::Display) -> Box<mp_error_t> {
+    mp_error_t::new(Failure::Misuse(message.to_string()))
+}
+
+/// Where a function that makes an object puts it. It holds null if that fails.
+pub fn cleared<T>(out: Option<&mut *mut T>) -> Result<&mut *mut T> {
+    let out = given(out, "out")?;
+    *out = std::ptr::null_mut();
+    Ok(out)
+}
+
+pub unsafe fn text<'a>(text: *const c_char) -> Option<&'a [u8]> {
+    (!text.is_null()).then(|| CStr::from_ptr(text).to_bytes())
+}
+
+/// The name of a file, an addon or a builtin.
+pub unsafe fn name_of(name: *const c_char) -> Result<String> {
+    Ok(given(text(name), "name")?.to_str_lossy().into_owned())
+}
+
+pub unsafe fn path_of(path: *const c_char) -> Result<PathBuf> {
+    Ok(given(text(path), "path")?.to_path().map_err(|_| misuse("the path is not UTF-8"))?.to_owned())
+}
+
+pub unsafe fn bytes_of<'a>(start: *const c_void, length: usize) -> Option<&'a [u8]> {
+    (!start.is_null()).then(|| std::slice::from_raw_parts(start.cast(), length))
+}
+
+/// Text for C, without any NUL that would cut it short.
+pub fn c_text(text: impl AsRef<[u8]>) -> CString {
+    CString::new(text.as_ref().replace(b"\0", b"")).unwrap_or_default()
+}
+
+impl From<Error> for Box<mp_error_t> {
+    #[cold]
+    fn from(error: Error) -> Self {
+        mp_error_t::new(Failure::Vm(error))
+    }
+}
+
+impl From<crate::vm::Fault> for Box<mp_error_t> {
+    #[cold]
+    fn from(fault: crate::vm::Fault) -> Self {
+        Error::Fault(fault).into()
+    }
+}

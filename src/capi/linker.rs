@@ -1,0 +1,111 @@
+//! Builtins that are written in C.
+
+use std::ffi::{c_char, c_void};
+use std::sync::Arc;
+
+use super::boundary::{Result, fallible, given, misuse, name_of, or_zero, text};
+use super::{Foreign, mp_error_t, mp_frame_t, mp_vm_t};
+use crate::isa::MAX_ARGUMENTS;
+use crate::{Linker, Vm, builtins};
+
+/// The builtins that a host offers. Once they are defined, any VMs on any threads can share it.
+pub struct mp_linker_t(pub(super) Arc<Linker<Foreign>>);
+
+/// A builtin. It reads `frame->args`, may write `frame->result`, and returns null or an error, which becomes a fault
+/// with a backtrace. It may use the VM, calls included; those overwrite the frame.
+pub type mp_builtin_t = Option<
+    unsafe extern "C" fn(vm: *mut mp_vm_t, frame: *mut mp_frame_t, data: *mut c_void) -> Option<Box<mp_error_t>>,
+>;
+
+struct Callback {
+    function: unsafe extern "C" fn(*mut mp_vm_t, *mut mp_frame_t, *mut c_void) -> Option<Box<mp_error_t>>,
+    data: *mut c_void,
+    /// A bit for each argument that is an entity.
+    entities: u8,
+}
+
+// SAFETY: the data is only ever handed back to the host, which answers for its use on each thread that runs a VM.
+unsafe impl Send for Callback {}
+// SAFETY: as above.
+unsafe impl Sync for Callback {}
+
+impl Callback {
+    #[inline]
+    fn run(&self, vm: &mut Vm<Foreign>) -> crate::Result<()> {
+        let mut entities = self.entities;
+        while entities != 0 {
+            vm.check_entity(vm.arg(entities.trailing_zeros() as usize))?;
+            entities &= entities - 1;
+        }
+        vm.machine.lend_system_globals(&mut vm.host.loan);
+        let frame = mp_frame_t::of(vm);
+        // SAFETY: the host gave this function together with its data, and `mp_vm_t` is a transparent `Vm`.
+        let error = unsafe { (self.function)(std::ptr::from_mut(vm).cast(), frame, self.data) };
+        vm.machine.reclaim_system_globals(&mut vm.host.loan);
+        error.map_or(Ok(()), |error| Err(error.into_fault()))
+    }
+}
+
+fn unshared(linker: Option<&mut mp_linker_t>) -> Result<&mut Linker<Foreign>> {
+    Arc::get_mut(&mut given(linker, "linker")?.0).ok_or_else(|| misuse("a linker cannot change while a VM uses it"))
+}
+
+fn entity_arguments(parameters: &[u8]) -> Result<u8> {
+    if parameters.len() > MAX_ARGUMENTS || !parameters.iter().all(|letter| b"efvs.".contains(letter)) {
+        return Err(misuse("parameters are up to eight of e, f, v, s and ."));
+    }
+    Ok(parameters.iter().rev().fold(0, |bits, &letter| bits << 1 | u8::from(letter == b'e')))
+}
+
+/// A linker with only the VM's own builtins: those of multiprogs, and the maths that compiled code inlines.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_linker_new() -> Option<Box<mp_linker_t>> {
+    or_zero(|| Some(Some(Box::new(mp_linker_t(Arc::default())))))
+}
+
+/// Adds every builtin that needs no world: maths, strings, entity searches, cvars and files. Call it before you define
+/// your own, such as `remove` and `cvar`, since a later definition wins.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_linker_define_standard(linker: Option<&mut mp_linker_t>) -> Option<Box<mp_error_t>> {
+    fallible(|| unshared(linker).map(builtins::register))
+}
+
+/// Defines a builtin, by its number and its standard name; number 0 means by name only. `data` must outlast the linker
+/// and its VMs.
+///
+/// `parameters` has a letter for each fixed parameter: e(ntity), f(loat), v(ector), s(tring), or a dot for any other.
+/// The builtin runs only if each `e` is an entity, so it can add those to mp_entities without a check.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_linker_define(
+    linker: Option<&mut mp_linker_t>,
+    number: u32,
+    name: *const c_char,
+    parameters: *const c_char,
+    builtin: mp_builtin_t,
+    data: *mut c_void,
+) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        let entities = entity_arguments(given(text(parameters), "parameters")?)?;
+        let callback = Callback { function: given(builtin, "builtin")?, data, entities };
+        unshared(linker)?.builtin(number, &name_of(name)?, move |vm| callback.run(vm));
+        Ok(())
+    })
+}
+
+/// Makes the standard `checkextension` say yes to a name, as part of the builtin that was defined last.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_linker_add_extension(
+    linker: Option<&mut mp_linker_t>,
+    name: *const c_char,
+) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        unshared(linker)?.last_definition().extension(&name_of(name)?);
+        Ok(())
+    })
+}
+
+/// Lets go of a linker. The VMs that were made with it keep it alive.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_linker_delete(linker: Option<Box<mp_linker_t>>) {
+    drop(linker);
+}

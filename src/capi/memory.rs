@@ -1,0 +1,131 @@
+//! Where globals and fields are.
+
+use std::ffi::{c_char, c_void};
+
+use super::boundary::{Result, fallible, given, misuse, name_of, or_zero, text};
+use super::{mp_error_t, mp_vm_t, short_lived};
+use crate::value::Type;
+use crate::vm::wrong_type;
+use crate::{Machine, ProgsId};
+
+/// The type of a global or a field, numbered as in a progs. FTE's further types follow: 8 is `int`, 9 `unsigned`, 10
+/// and 11 their 64-bit forms and 12 `double`.
+pub type mp_type_t = u32;
+
+/// When finding a definition, any type will do. In a definition, it is `void` or a structure.
+pub const MP_ANY: mp_type_t = 0;
+/// An mp_string_t.
+pub const MP_STRING: mp_type_t = 1;
+/// A float.
+pub const MP_FLOAT: mp_type_t = 2;
+/// Three floats.
+pub const MP_VECTOR: mp_type_t = 3;
+/// An mp_entity_t.
+pub const MP_ENTITY: mp_type_t = 4;
+/// The offset of a field, in words.
+pub const MP_FIELD: mp_type_t = 5;
+/// An mp_func_t.
+pub const MP_FUNCTION: mp_type_t = 6;
+/// An address in the VM.
+pub const MP_POINTER: mp_type_t = 7;
+
+const TYPES: [Type; 13] = {
+    use Type::*;
+    [Void, String, Float, Vector, Entity, Field, Function, Pointer, Int, Uint, Int64, Uint64, Double]
+};
+
+/// A global or a field. It is for the VM that gave it.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct mp_def_t {
+    /// Its name, as short-lived text.
+    pub name: *const c_char,
+    /// What it holds.
+    pub r#type: mp_type_t,
+    /// How many bytes it lies after mp_globals, or after an entity's fields. A field of an addon that was enabled in
+    /// the middle of a level may lie beyond the stride.
+    pub offset: u32,
+}
+
+fn def(machine: &mut Machine, name: &[u8], ty: Type, offset: u32) -> mp_def_t {
+    let number = TYPES.iter().position(|&known| known == ty).map_or(MP_ANY, |number| number as u32);
+    mp_def_t { name: short_lived(machine, name), r#type: number, offset }
+}
+
+fn check_type(what: &str, name: &[u8], declared: Type, wanted: mp_type_t) -> Result {
+    match TYPES.get(wanted as usize) {
+        Some(&wanted) if wanted == declared || wanted == Type::Void => Ok(()),
+        Some(&wanted) => Err(wrong_type(what, name, declared, wanted).into()),
+        None => Err(misuse(format_args!("{wanted} is no type"))),
+    }
+}
+
+/// The globals, which start with the game's own as its `globalvars_t` has them. They never move.
+///
+/// Read and write them directly. A builtin finds the system globals as its caller has them, and every progs sees a
+/// change that the host makes to one.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_globals(vm: Option<&mp_vm_t>) -> *mut c_void {
+    vm.map_or(std::ptr::null_mut(), |vm| vm.0.globals_start().cast())
+}
+
+/// Finds a global of the game, or of the addon with this name if that is not null. A function is a global of the type
+/// MP_FUNCTION. Reloading an addon moves its globals.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_find_global(
+    vm: Option<&mut mp_vm_t>,
+    addon: *const c_char,
+    name: *const c_char,
+    r#type: mp_type_t,
+    out: Option<&mut mp_def_t>,
+) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        let (vm, name, out) = (&mut given(vm, "vm")?.0, given(text(name), "name")?, given(out, "out")?);
+        let progs = if addon.is_null() { ProgsId::BASE } else { vm.progs_named(&name_of(addon)?)? };
+        let (ty, global) = vm.require_global(progs, name)?;
+        check_type("global", name, ty, r#type)?;
+        let offset = global.0 - vm.globals_address();
+        *out = def(vm, name, ty, offset);
+        Ok(())
+    })
+}
+
+/// Finds a field of any progs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_find_field(
+    vm: Option<&mut mp_vm_t>,
+    name: *const c_char,
+    r#type: mp_type_t,
+    out: Option<&mut mp_def_t>,
+) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        let (vm, name, out) = (&mut given(vm, "vm")?.0, given(text(name), "name")?, given(out, "out")?);
+        let field = vm.require_field(name)?.clone();
+        check_type("field", name, field.ty, r#type)?;
+        *out = def(vm, name, field.ty, 4 * field.offset);
+        Ok(())
+    })
+}
+
+/// Gives the game's named globals one by one, from index 0. Returns false after the last.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_global_at(vm: Option<&mut mp_vm_t>, index: usize, out: Option<&mut mp_def_t>) -> bool {
+    or_zero(|| {
+        let (vm, out) = (&mut vm?.0, out?);
+        let game = vm.progs()[0].module.clone();
+        let (name, symbol) = game.globals().nth(index)?;
+        *out = def(vm, name, symbol.ty, 4 * symbol.slot);
+        Some(true)
+    })
+}
+
+/// Gives the fields of all progs one by one, from index 0. Returns false after the last.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_field_at(vm: Option<&mut mp_vm_t>, index: usize, out: Option<&mut mp_def_t>) -> bool {
+    or_zero(|| {
+        let (vm, out) = (&mut vm?.0, out?);
+        let field = vm.fields().get(index)?.clone();
+        *out = def(vm, &field.name, field.ty, 4 * field.offset);
+        Some(true)
+    })
+}

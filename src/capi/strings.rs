@@ -1,0 +1,85 @@
+//! Strings, and the cvars of the standard builtins.
+
+use std::ffi::{CStr, c_char};
+
+use super::boundary::{fallible, given, or_zero, text};
+use super::{mp_error_t, mp_vm_t};
+use crate::value::Pointer;
+use crate::{Fault, Machine, Str};
+
+/// A string, as Quake's `string_t`. 0 is the null string. One that no global or field holds is freed at the host's next
+/// call from outside a builtin.
+pub type mp_string_t = u32;
+
+/// The text of a string, which lasts as long as the string. It is never null: any value that is no string is empty.
+#[unsafe(no_mangle)]
+pub extern "C" fn mp_string_text(vm: Option<&mp_vm_t>, string: mp_string_t) -> *const c_char {
+    or_zero(|| terminated(&vm?.0, Str(string))).as_ptr()
+}
+
+fn terminated(machine: &Machine, string: Str) -> Option<&CStr> {
+    CStr::from_bytes_with_nul(machine.bytes(Pointer(string.0), machine.string(string).len() + 1).ok()?).ok()
+}
+
+/// Text for C. As a string of the VM it needs no owner, and any number can be in use at once.
+pub(super) fn short_lived(machine: &mut Machine, text: &[u8]) -> *const c_char {
+    machine.intern(text).ok().and_then(|string| terminated(machine, string)).unwrap_or_default().as_ptr()
+}
+
+unsafe fn make(
+    vm: Option<&mut mp_vm_t>,
+    source: *const c_char,
+    out: *mut mp_string_t,
+    intern: fn(&mut Machine, &[u8]) -> crate::Result<Str>,
+) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        // Both pointers may lead into the VM's own memory.
+        let (source, out) = (given(text(source), "text")?.to_vec(), given(std::ptr::NonNull::new(out), "out")?);
+        out.write(intern(&mut given(vm, "vm")?.0, &source)?.0);
+        Ok(())
+    })
+}
+
+/// Makes a string of a copy of some text. `out` may be a field, a global or a place in the frame.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_string_new(
+    vm: Option<&mut mp_vm_t>,
+    text: *const c_char,
+    out: *mut mp_string_t,
+) -> Option<Box<mp_error_t>> {
+    make(vm, text, out, Machine::intern)
+}
+
+/// Like mp_string_new, and the string lasts as long as the VM. Use it for text that you keep a pointer to, such as a
+/// precached name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_string_new_lasting(
+    vm: Option<&mut mp_vm_t>,
+    text: *const c_char,
+    out: *mut mp_string_t,
+) -> Option<Box<mp_error_t>> {
+    make(vm, text, out, Machine::intern_for_good)
+}
+
+/// Sets a cvar of the standard builtins. Each VM has its own.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_cvar_set(
+    vm: Option<&mut mp_vm_t>,
+    name: *const c_char,
+    value: *const c_char,
+) -> Option<Box<mp_error_t>> {
+    fallible(|| {
+        let (name, value) = (given(text(name), "name")?, given(text(value), "value")?);
+        given(vm, "vm")?.0.host.standard.cvars.set(name, value).map_err(Fault::limit)?;
+        Ok(())
+    })
+}
+
+/// The value of such a cvar, as short-lived text. It is empty if there is none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_cvar_text(vm: Option<&mut mp_vm_t>, name: *const c_char) -> *const c_char {
+    or_zero(|| {
+        let vm = &mut vm?.0;
+        Some(short_lived(&mut vm.machine, vm.host.standard.cvars.text_of(text(name)?)))
+    })
+}

@@ -1,0 +1,292 @@
+//! The C API at its edges. tools/check-c-api runs a whole host that is written in C.
+
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn, clippy::undocumented_unsafe_blocks)]
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::{null, null_mut};
+
+use multiprogs::analysis::Game;
+use multiprogs::capi::mp_error_kind_t::*;
+use multiprogs::capi::*;
+use multiprogs::isa::{Opcode, argument_slot};
+use multiprogs::value::Type;
+
+use crate::vm::assembler::Assembler;
+
+type Outcome = Option<Box<mp_error_t>>;
+
+const ENGINES: &[u32] = if cfg!(feature = "jit") { &[MP_ENGINE_INTERP, MP_ENGINE_JIT] } else { &[MP_ENGINE_INTERP] };
+
+unsafe fn text(text: *const c_char) -> String {
+    CStr::from_ptr(text).to_string_lossy().into_owned()
+}
+
+fn failure(outcome: Outcome) -> (mp_error_kind_t, String) {
+    (mp_error_kind(outcome.as_deref()), unsafe { text(mp_error_message(outcome.as_deref())) })
+}
+
+#[track_caller]
+fn succeeds(outcome: Outcome) {
+    assert_eq!(failure(outcome), (MP_OK, String::new()));
+}
+
+unsafe fn module(name: &CStr, code: &Assembler) -> Box<mp_module_t> {
+    let (file, mut module) = (code.progs.to_bytes().unwrap(), null_mut());
+    succeeds(mp_module_new(name.as_ptr(), file.as_ptr().cast(), file.len(), null(), 0, Some(&mut module)));
+    Box::from_raw(module)
+}
+
+unsafe fn addon(code: &Assembler) -> Box<mp_addon_t> {
+    let mut addon = null_mut();
+    succeeds(mp_addon_new(Some(&module(c"addon.dat", code)), null(), 0, Some(&mut addon)));
+    Box::from_raw(addon)
+}
+
+/// A game whose `run` passes its first argument on to the builtin `host`.
+fn game() -> Assembler {
+    let mut code = Assembler::new();
+    let host = code.builtin("host", 500);
+    code.function("run");
+    code.call(host, &[argument_slot(0)]);
+    code.done();
+    code
+}
+
+/// A started VM with one player.
+struct Level(*mut mp_vm_t);
+
+impl Level {
+    unsafe fn new(config: mp_config_t, parameters: &CStr, host: mp_builtin_t) -> Self {
+        let (mut linker, mut vm) = (mp_linker_new(), null_mut());
+        succeeds(mp_linker_define_standard(linker.as_deref_mut()));
+        succeeds(mp_linker_define(linker.as_deref_mut(), 500, c"host".as_ptr(), parameters.as_ptr(), host, null_mut()));
+        succeeds(mp_vm_new(Some(&module(c"game.dat", &game())), linker.as_deref(), Some(&config), Some(&mut vm)));
+        assert_eq!(failure(mp_linker_define_standard(linker.as_deref_mut())).0, MP_MISUSE);
+        succeeds(mp_vm_start(vm.as_mut(), null(), 0, 1));
+        Self(vm)
+    }
+}
+
+impl Drop for Level {
+    fn drop(&mut self) {
+        unsafe { mp_vm_delete(self.0) }
+    }
+}
+
+unsafe fn global<T>(vm: *mut mp_vm_t, addon: *const c_char, name: &CStr) -> *mut T {
+    let mut def = mp_def_t::default();
+    succeeds(mp_find_global(vm.as_mut(), addon, name.as_ptr(), MP_ANY, Some(&mut def)));
+    mp_globals(vm.as_ref()).byte_add(def.offset as usize).cast()
+}
+
+unsafe fn run(vm: *mut mp_vm_t, addon: *const c_char, argument: u32) -> Outcome {
+    let function = *global(vm, addon, c"run");
+    (*mp_frame(vm.as_ref())).args[0].entity = argument;
+    mp_call(vm.as_mut(), function, 1)
+}
+
+unsafe extern "C" fn nothing(_: *mut mp_vm_t, _: *mut mp_frame_t, _: *mut c_void) -> Outcome {
+    None
+}
+
+#[test]
+fn null_is_safe_everywhere() {
+    unsafe {
+        let level = Level::new(mp_config_default(), c"", Some(nothing));
+        for vm in [null_mut(), level.0] {
+            let errors = [
+                mp_module_from_file(null(), None),
+                mp_module_new(null(), null(), 9, null(), 9, Some(&mut null_mut())),
+                mp_addon_from_file(null(), Some(&mut null_mut())),
+                mp_addon_new(None, null(), 9, None),
+                mp_linker_define_standard(None),
+                mp_linker_define(None, 1, null(), null(), None, null_mut()),
+                mp_linker_add_extension(None, null()),
+                mp_vm_new(None, None, None, None),
+                mp_vm_start(vm.as_mut(), null(), 1, 0),
+                mp_vm_start(vm.as_mut(), &null_mut(), 1, 0),
+                mp_call(None, 1, 0),
+                mp_call_game(None, 1),
+                mp_entity_spawn(vm.as_mut(), null_mut()),
+                mp_find_global(vm.as_mut(), null(), null(), MP_ANY, None),
+                mp_find_field(vm.as_mut(), null(), MP_ANY, None),
+                mp_string_new(vm.as_mut(), null(), null_mut()),
+                mp_string_new_lasting(vm.as_mut(), c"".as_ptr(), null_mut()),
+                mp_cvar_set(vm.as_mut(), null(), null()),
+                mp_enable(vm.as_mut(), None),
+                mp_disable(vm.as_mut(), null()),
+                mp_reload(vm.as_mut(), None),
+                mp_raise_chat(vm.as_mut(), 0, null(), false, None),
+                mp_raise_command(vm.as_mut(), 0, c"".as_ptr(), None),
+            ];
+            assert_eq!(errors.map(|error| failure(error).0), [MP_MISUSE; 23]);
+            assert_eq!([mp_spawn_function(vm.as_mut(), null()), mp_level_function(vm.as_ref(), null())], [0; 2]);
+            assert!(!mp_global_at(vm.as_mut(), 0, None) && !mp_field_at(vm.as_mut(), 0, None));
+            assert!(mp_addon_at(vm.as_mut(), 0, None).is_null() && mp_cvar_text(vm.as_mut(), null()).is_null());
+            assert_eq!(text(mp_string_text(vm.as_ref(), u32::MAX)), "");
+        }
+        assert!([mp_globals(None), mp_entities(None), mp_entity_fields(None, 0), mp_vm_data(None)] == [null_mut(); 4]);
+        assert_eq!([mp_entity_stride(None), mp_entity_count(None), mp_arg_count(None)], [0; 3]);
+        mp_vm_delete(null_mut());
+    }
+}
+
+#[test]
+fn memory_has_quakes_layout_and_stays_where_it_is() {
+    unsafe {
+        let level = Level::new(mp_config_default(), c"", Some(nothing));
+        let (vm, mut def) = (level.0, mp_def_t::default());
+        for (index, (name, _, offset)) in Game::NetQuake.system_fields().enumerate() {
+            assert!(mp_field_at(vm.as_mut(), index, Some(&mut def)));
+            assert_eq!((text(def.name), def.offset), (name.to_owned(), 4 * offset));
+        }
+        // These are from id's progdefs.h and pr_comp.h.
+        assert_eq!(def.offset, 416);
+        assert_eq!(global::<c_void>(vm, null(), c"self"), mp_globals(vm.as_ref()).byte_add(4 * 28));
+        assert_eq!((&raw mut (*mp_frame(vm.as_ref())).args[1]).cast(), mp_globals(vm.as_ref()).byte_add(4 * 7));
+
+        let player = mp_entity_stride(vm.as_ref());
+        let before = (mp_globals(vm.as_ref()), mp_entity_fields(vm.as_ref(), player));
+        let mut late = Assembler::new();
+        (0..100).for_each(|index| _ = late.field(&format!("late{index}"), Type::Vector));
+        succeeds(mp_enable(vm.as_mut(), Some(&addon(&late))));
+        assert_eq!((mp_globals(vm.as_ref()), mp_entity_fields(vm.as_ref(), player)), before);
+
+        succeeds(mp_find_field(vm.as_mut(), c"late99".as_ptr(), MP_VECTOR, Some(&mut def)));
+        let field = before.1.byte_add(def.offset as usize).cast::<f32>();
+        *field = 5.0;
+        mp_entity_clear(vm.as_mut(), player);
+        assert_eq!(*field, 0.0);
+        let mistyped = failure(mp_find_field(vm.as_mut(), c"origin".as_ptr(), MP_FLOAT, Some(&mut def)));
+        assert_eq!(mistyped, (MP_NOT_FOUND, "the field origin has type vector, not float".to_owned()));
+    }
+}
+
+#[test]
+fn several_texts_can_be_held_at_once() {
+    unsafe {
+        let (level, mut string) = (Level::new(mp_config_default(), c"", Some(nothing)), 0);
+        let (vm, function) = (level.0, *global(level.0, null(), c"run"));
+        succeeds(mp_cvar_set(vm.as_mut(), c"skill".as_ptr(), c"2".as_ptr()));
+        succeeds(mp_string_new(vm.as_mut(), c"made".as_ptr(), &mut string));
+        let texts = [
+            mp_cvar_text(vm.as_mut(), c"skill".as_ptr()),
+            mp_function_name(vm.as_mut(), function),
+            mp_string_text(vm.as_ref(), string),
+            mp_describe_hooks(vm.as_mut()),
+        ];
+        assert_eq!(texts.map(|held| text(held)), ["2", "run", "made", ""]);
+    }
+}
+
+#[test]
+fn a_builtin_is_given_only_real_entities() {
+    unsafe {
+        let level = Level::new(mp_config_default(), c"e", Some(nothing));
+        let stride = mp_entity_stride(level.0.as_ref());
+        succeeds(run(level.0, null(), stride));
+        for forged in [4, 2 * stride, u32::MAX] {
+            assert!(failure(run(level.0, null(), forged)).1.contains("is used as an entity, and is not one"));
+            assert!(mp_entity_fields(level.0.as_ref(), forged).is_null());
+        }
+    }
+}
+
+#[test]
+fn calls_nest_until_an_error_or_a_limit_ends_them() {
+    unsafe extern "C" fn descend(vm: *mut mp_vm_t, frame: *mut mp_frame_t, _: *mut c_void) -> Outcome {
+        match (*frame).args[0].entity {
+            0 => mp_error_new(c"the \x1b[2Jbottom\n".as_ptr()),
+            depth => run(vm, null(), depth - 1),
+        }
+    }
+    for &engine in ENGINES {
+        unsafe {
+            let level = Level::new(mp_config_t { engine, ..mp_config_default() }, c".", Some(descend));
+            assert_eq!(failure(run(level.0, null(), u32::MAX)).0, MP_LIMIT);
+            let (kind, message) = failure(run(level.0, null(), 1));
+            assert_eq!((kind, message.lines().next()), (MP_FAULT, Some("the .[2Jbottom")));
+            assert_eq!(message.matches("in run()").count(), 2, "{message}");
+        }
+    }
+}
+
+#[test]
+fn a_builtin_cannot_delete_its_vm_or_switch_addons() {
+    unsafe extern "C" fn vandal(vm: *mut mp_vm_t, _: *mut mp_frame_t, _: *mut c_void) -> Outcome {
+        mp_vm_delete(vm);
+        mp_disable(vm.as_mut(), c"any".as_ptr())
+    }
+    unsafe extern "C" fn warn(data: *mut c_void, message: *const c_char) {
+        *data.cast::<String>() = text(message);
+    }
+    unsafe {
+        let mut warning = String::new();
+        let host = mp_host_t { data: (&raw mut warning).cast(), warn: Some(warn), ..mp_host_t::default() };
+        let level = Level::new(mp_config_t { host, ..mp_config_default() }, c"", Some(vandal));
+        assert!(failure(run(level.0, null(), 0)).1.starts_with("addons cannot be switched while QuakeC is running"));
+        assert!(warning.starts_with("mp_vm_delete is ignored"));
+    }
+}
+
+#[test]
+fn system_globals_that_are_used_directly_reach_plain_addons() {
+    unsafe extern "C" fn trace(vm: *mut mp_vm_t, _: *mut mp_frame_t, _: *mut c_void) -> Outcome {
+        *global::<f32>(vm, null(), c"trace_fraction") = *global::<f32>(vm, null(), c"teamplay") / 4.0;
+        None
+    }
+    // teamplay = 2; host(); return trace_fraction + frametime + coop;
+    let mut code = Assembler::new();
+    let (host, two, sum) = (code.builtin("host", 500), code.float(2.0), code.words(&[0; 3]));
+    let [teamplay, fraction, frametime, coop] =
+        ["teamplay", "trace_fraction", "frametime", "coop"].map(|name| code.named(name));
+    code.function("run");
+    code.emit(Opcode::STORE_F, two, teamplay, 0);
+    code.call(host, &[]);
+    code.emit(Opcode::ADD_F, fraction, frametime, sum);
+    code.emit(Opcode::ADD_F, sum, coop, sum);
+    code.emit(Opcode::RETURN, sum, 0, 0);
+    for &engine in ENGINES {
+        unsafe {
+            let level = Level::new(mp_config_t { engine, ..mp_config_default() }, c"", Some(trace));
+            let base = |name| global::<f32>(level.0, null(), name);
+            (*base(c"coop"), *base(c"teamplay")) = (100.0, 1.0);
+            succeeds(mp_enable(level.0.as_mut(), Some(&addon(&code))));
+            *base(c"frametime") = 10.0;
+            succeeds(run(level.0, c"addon".as_ptr(), 0));
+            assert_eq!((*mp_frame(level.0.as_ref())).result.number, 110.5);
+            assert_eq!((*base(c"trace_fraction"), *base(c"teamplay")), (0.5, 1.0));
+        }
+    }
+}
+
+#[test]
+fn mutators_hear_chat_and_a_faulting_one_is_contained() {
+    let mut code = Assembler::new();
+    let (print, one) = (code.builtin("print", 339), code.float(1.0));
+    let (listener, locals) = (code.declare("on__chat"), code.words(&[0]));
+    code.begin(listener, locals, 1, &[1]);
+    code.call(print, &[locals]);
+    code.emit(Opcode::RETURN, one, 0, 0);
+    let nowhere = code.global("nowhere", Type::Function);
+    code.function("on__command");
+    code.call(nowhere, &[]);
+    code.done();
+    unsafe extern "C" fn collect(data: *mut c_void, message: *const c_char) {
+        (*data.cast::<Vec<String>>()).push(text(message));
+    }
+    unsafe {
+        let (mut heard, mut is_handled, mut is_enabled) = (Vec::<String>::new(), false, true);
+        let data = (&raw mut heard).cast();
+        let host = mp_host_t { data, warn: Some(collect), print: Some(collect), ..mp_host_t::default() };
+        let level = Level::new(mp_config_t { host, contain_faults: true, ..mp_config_default() }, c"", Some(nothing));
+        succeeds(mp_enable(level.0.as_mut(), Some(&addon(&code))));
+        succeeds(mp_raise_chat(level.0.as_mut(), 0, c"hello".as_ptr(), false, Some(&mut is_handled)));
+        assert!(is_handled);
+        succeeds(mp_raise_command(level.0.as_mut(), 0, c"kill".as_ptr(), Some(&mut is_handled)));
+        assert_eq!(text(mp_addon_at(level.0.as_mut(), 0, Some(&mut is_enabled))), "addon");
+        assert!(!is_handled && !is_enabled);
+        assert_eq!(heard[0], "hello");
+        assert!(heard[1].starts_with("addon is switched off, as it faulted"));
+    }
+}
