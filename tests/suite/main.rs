@@ -20,6 +20,8 @@ mod merge;
 mod mutators;
 #[cfg(feature = "net")]
 mod net;
+#[cfg(feature = "world")]
+mod objects;
 #[cfg(feature = "cli")]
 mod profile;
 mod vm;

@@ -27,6 +27,8 @@ pub(in crate::vm) struct Migration<'a> {
     fields: HashMap<u32, u32>,
     /// The new word of the image for each old one that has a place.
     globals: HashMap<u32, u32>,
+    /// The strings that have been made again, by their old values.
+    strings: HashMap<u32, Str>,
     /// The names of what held a value, and has no place now.
     dropped: BTreeSet<String>,
     has_moved: bool,
@@ -34,8 +36,8 @@ pub(in crate::vm) struct Migration<'a> {
 
 impl<'a> Migration<'a> {
     pub(super) fn new(saved: &'a Snapshot, machine: &Machine, is_same: Vec<bool>) -> Self {
-        let (functions, fields, globals, dropped) = Default::default();
-        let mut migration = Self { saved, is_same, functions, fields, globals, dropped, has_moved: false };
+        let (functions, fields, globals, strings, dropped) = Default::default();
+        let mut migration = Self { saved, is_same, functions, fields, globals, strings, dropped, has_moved: false };
         migration.match_functions(machine);
         migration.match_globals(machine);
         for SavedField(name, ty, offset, _) in &saved.fields {
@@ -127,7 +129,7 @@ impl<'a> Migration<'a> {
                 machine.memory.write(layout.global(new), value);
             }
         }
-        // The elements of arrays lie end to end, so that all globals together are no longer than this.
+        // Few names share a word, so only a damaged list of globals is longer than this.
         let mut words_left = 4 * saved.globals.len();
         for (index, progs) in saved.progs.iter().enumerate() {
             let is_running = !machine.progs()[index].is_retired;
@@ -163,8 +165,11 @@ impl<'a> Migration<'a> {
         let saved = self.saved;
         let mut fields: Vec<&SavedField> = saved.fields.iter().collect();
         // Where several names share a word, one that holds a reference decides what the word means.
-        fields.sort_by_key(|field| (is_reference(type_from_number(field.1)), field.2, field.1));
-        fields.dedup_by_key(|field| (field.2, field.1));
+        let place = |&SavedField(_, ty, offset, _): &SavedField| {
+            (is_reference(type_from_number(ty)), offset, type_from_number(ty).words())
+        };
+        fields.sort_by_key(|field| place(field));
+        fields.dedup_by_key(|field| place(field));
         fields.retain(|field| !saved.entities.field(0, field.2).is_empty());
         let unnamed_words = if self.is_same[0] { machine.progs()[0].module.entity_words() } else { 0 };
         for number in 0..machine.entity_count() {
@@ -191,7 +196,7 @@ impl<'a> Migration<'a> {
     }
 
     /// What a word of some type is now.
-    fn value(&self, machine: &mut Machine, ty: Type, old: u32, holder: impl FnOnce() -> String) -> Restored<u32> {
+    fn value(&mut self, machine: &mut Machine, ty: Type, old: u32, holder: impl FnOnce() -> String) -> Restored<u32> {
         let addresses = self.saved.addresses;
         Ok(match ty {
             Type::Entity => self.entity(machine, old).map_or(old, |entity| entity.0),
@@ -208,14 +213,17 @@ impl<'a> Migration<'a> {
         machine.entity(old / row_bytes).filter(|_| old.is_multiple_of(row_bytes))
     }
 
-    fn string(&self, machine: &mut Machine, old: u32) -> Restored<Str> {
+    fn string(&mut self, machine: &mut Machine, old: u32) -> Restored<Str> {
+        if let Some(&known) = self.strings.get(&old) {
+            return Ok(known);
+        }
         let strings = &self.saved.strings;
         let text = match (old as usize).checked_sub(strings.of_base.len().max(1)) {
             _ if old == 0 || self.is_same[0] => return Ok(Str(old)),
             Some(index) => strings.made.get(index).and_then(Option::as_ref).map_or(&b""[..], |text| text),
             None => &strings.of_base[old as usize..],
         };
-        Ok(machine.intern(text)?)
+        Ok(*self.strings.entry(old).or_insert(machine.intern(text)?))
     }
 
     fn pointer(&self, machine: &Machine, old: u32) -> Option<u32> {
