@@ -16,7 +16,8 @@ use crate::value::Func;
 /// What a call of a builtin takes from the loop budget, besides what the builtin charges.
 const BUILTIN_COST: u32 = 32;
 /// How much of the thread's stack is kept for builtins and for reporting a fault.
-const STACK_RESERVE: usize = 96 << 10;
+/// Unoptimised, as in an embedder's debug build, the interpreter's loop alone takes 120 KiB.
+const STACK_RESERVE: usize = if cfg!(debug_assertions) { 256 << 10 } else { 96 << 10 };
 /// How much stack a thread is taken to have where the system does not say.
 const ASSUMED_STACK: usize = 512 << 10;
 
