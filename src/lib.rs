@@ -15,6 +15,7 @@ pub mod isa;
 #[cfg(feature = "jit")]
 mod jit;
 pub mod link;
+#[cfg(feature = "merge")]
 pub mod merge;
 #[cfg(feature = "net")]
 pub mod net;

@@ -51,6 +51,7 @@ pub use globals::{Global, SystemGlobal};
 pub use hooks::Hook;
 pub(crate) use intrinsic::Intrinsic;
 pub use linker::{Definition, Linker, Resolver, TypedBuiltin};
+#[cfg(feature = "merge")]
 pub(crate) use loading::ENGINE_VERSION;
 pub use machine::Machine;
 pub use multiprogs::progs_number;
