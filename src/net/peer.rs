@@ -16,7 +16,8 @@ use crate::world::{Error, Game, Server};
 
 /// Room for the largest sign-on, and as much again.
 const MAX_BACKLOG_BYTES: usize = 4 << 20;
-/// Lets the unasked receipt for fragment 0 arrive before a client has anything but a nop to send under that number.
+/// Silence before a sign-on, in which late packets arrive. A datagram would end a client that is loading, and the
+/// unasked receipt for fragment 0 would pass for that of its first command.
 const OPENING_PAUSE: Duration = Duration::from_millis(400);
 
 /// How far a client has come. Until it plays, each stage ends with a command from it.
@@ -213,14 +214,12 @@ impl Peer {
     }
 
     fn flush(&mut self, now: Duration, out: &mut Outgoing) {
-        if now < self.connected_at + OPENING_PAUSE {
+        if now < self.greeted_at + OPENING_PAUSE {
             return;
         }
         let Some(fragment) = self.channel.due_fragment(now) else { return };
-        if self.stage == Stage::Loading && self.greeted_at != self.connected_at {
-            // Two things ruin a client that is loading: a late datagram, which a newer one makes it ignore, and a
-            // receipt that it still waits for. A lone nop is the only datagram that it survives.
-            self.channel.send_datagram(&[svc::NOP], out);
+        if self.stage == Stage::Loading {
+            // A client that starts to load while it waits for a receipt never recovers.
             self.channel.repeat_receipt(out);
         }
         out.push((self.channel.address, fragment));

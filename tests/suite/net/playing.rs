@@ -28,7 +28,7 @@ fn assert_in_step(table: &Table) {
 fn a_client_joins_moves_fires_and_chats() {
     for protocol in PROTOCOLS {
         let mut table = Table::seated(2, protocol);
-        table.play(20);
+        table.play(40);
         let screen = &table.clients[0].screen;
         assert_eq!((screen.protocol, &*screen.models[1]), (protocol as i32, "maps/arena.bsp"));
         assert_eq!((screen.health, screen.colors[0], screen.shows("progs/player.mdl")), (100, 0x4c, 2));
@@ -133,7 +133,7 @@ fn a_mutator_brings_a_model_in_mid_game_and_players_keep_their_places() {
     table.type_line("mutators enable statue");
     table.play(1);
     table.type_line("say while you were loading");
-    table.play(20);
+    table.play(40);
     let screen = &table.clients[1].screen;
     assert_eq!((screen.loads, screen.shows("progs/shambler.mdl")), (2, 1));
     assert_eq!((&screen.frags, screen.own().origin, table.server.levels()), (&frags, origin, 1));
@@ -148,10 +148,10 @@ fn a_model_that_does_not_exist_is_kept_from_clients() {
     let mut table = Table::new(Settings { folders: vec![folder.path().into()], ..sample_game() }, Protocol::FitzQuake);
     table.join(1);
     table.type_line("set stress 6");
-    table.play(20);
+    table.play(40);
     assert_eq!((table.clients[0].screen.loads, table.clients[0].screen.things.len()), (1, 1));
     table.type_line("restart; set stress 6");
-    table.play(20);
+    table.play(40);
     assert!(table.clients[0].screen.models[2..].iter().all(|model| model == "progs/player.mdl"));
 }
 
@@ -202,7 +202,7 @@ fn long_texts_and_broken_messages_of_a_game_end_no_client() {
 fn clients_stay_when_a_faulting_addon_is_left_out() {
     let mut table = Table::seated(2, Protocol::FitzQuake);
     table.type_line("set stress 5");
-    table.play(30);
+    table.play(60);
     assert!(table.transcript.warnings().iter().any(|warning| warning.contains("on purpose")));
     assert!(table.clients.iter().all(Client::is_playing));
     assert_in_step(&table);
