@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = multiprogs_fuzz::targets::entities(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    multiprogs_fuzz::targets::entities(input);
+});
