@@ -63,7 +63,7 @@ pub enum Mode {
 
 impl Mode {
     /// The usual time between samples.
-    pub const INTERVAL: Duration = Duration::from_micros(200);
+    pub const INTERVAL: Duration = Duration::from_millis(1);
 }
 
 /// A part of a run that is measured.

@@ -13,6 +13,9 @@ use crate::vm::Result;
 /// How much larger than a point a missile is to monsters.
 const MISSILE_SHAPE: Bounds = Bounds::cube(15.0);
 
+/// What testing one entity takes from the loop budget of the QuakeC that asked.
+const TEST_COST: u32 = 40;
+
 /// What can stop a move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Against {
@@ -89,10 +92,12 @@ impl Game {
 
         let reach = if sweep.against == Against::MissileTargets { MISSILE_SHAPE } else { sweep.shape };
         let path = Bounds::spanning(sweep.start, trace.end).swept_by(reach).grown(1.0);
-        let mut hits = take(&mut self.host.level.spare.hits);
+        let (mut hits, mut tested) = (take(&mut self.host.level.spare.hits), 0);
         self.host.level.areas.search(Presence::Solid, path, |number| {
+            tested += 1;
             hits.extend(self.entity(number).and_then(|other| self.collide(sweep, other)).map(|hit| (number, hit)));
         });
+        self.charge(tested * TEST_COST);
         if hits.len() > 1 {
             hits.sort_unstable_by_key(|&(number, _)| self.host.level.areas.rank(number));
         }
