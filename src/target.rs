@@ -85,6 +85,7 @@ const FTE: Numbers = &[
     (503, 503), (510, 519), (529, 531), (533, 537), (540, 542), (605, 607), (613, 613), (625, 625), (627, 629),
     (639, 639), (650, 655), (666, 666),
 ];
+const FTE_NETQUAKE: Numbers = &[(39, 39)];
 const FTE_QUAKEWORLD: Numbers = &[(532, 532)];
 
 /// The builtins of the 2021 re-release that QuakeSpasm finds by name, each after `ex_`.
@@ -139,20 +140,19 @@ impl Target {
     /// Whether it has the builtin with this number, or with this name if the number is 0.
     ///
     /// There is no answer for [`Self::Multiprogs`], where the host's [`Linker`](vm::Linker) has it, nor for FTE's
-    /// builtins by name and those for Hexen II, client code and menus.
+    /// builtins by name and for Hexen II, nor for client code and menus.
     pub fn has_builtin(self, game: Game, number: u32, name: &[u8]) -> Option<bool> {
         let is_quakeworld = game == Game::QuakeWorld;
         let tables: &[Numbers] = match self {
             Self::Multiprogs => return None,
-            Self::Fte if number == 0 || matches!(game, Game::Other(38488 | 26905 | 22390 | 52195 | 10020)) => {
-                return None;
-            }
+            Self::Fte if number == 0 || matches!(game, Game::Other(38488 | 26905)) => return None,
+            Self::Fte | Self::DarkPlaces if matches!(game, Game::Other(22390 | 52195 | 10020)) => return None,
             Self::QuakeSpasm if number == 0 => {
                 let is_named = |known: &str| name.strip_prefix(b"ex_") == Some(known.as_bytes());
                 return Some(QUAKESPASM_NAMES.split(' ').any(is_named));
             }
             Self::Fte if is_quakeworld => &[ID, FTE, FTE_QUAKEWORLD],
-            Self::Fte => &[ID, FTE],
+            Self::Fte => &[ID, FTE, FTE_NETQUAKE],
             Self::QuakeSpasm => &[ID, QUAKESPASM],
             Self::DarkPlaces => &[ID, DARKPLACES],
             Self::Vanilla if is_quakeworld => &[ID, ID_QUAKEWORLD],

@@ -4,6 +4,7 @@
 #[path = "../../tests/suite/vm/assembler.rs"]
 mod assembler;
 mod calls;
+mod check;
 mod growth;
 mod hooks;
 mod kernels;
@@ -41,6 +42,7 @@ criterion_group! {
         hooks::bench,
         profiling::bench,
         merge::bench,
+        check::bench,
 }
 #[cfg(target_os = "linux")]
 criterion_group! {

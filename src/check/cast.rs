@@ -5,22 +5,23 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 
-use super::library::{Library, Wanted};
+use super::library::Library;
 use super::lookup::Lookup;
 use super::rules::refusals;
 use super::subject::{STARTUP, Subject};
 use super::{Finding, Rule};
 use crate::analysis::trace::{Access, Site};
-use crate::link::mutator::{self, Addon, Lineup, Origin};
+use crate::link::mutator::{self, Addon, Lineup, Manifest, Origin};
 use crate::link::{MAX_PROGS, Plan, ProgsId, Sharing};
 use crate::text::Shown;
+use crate::world::Source;
 
 type Listed = (Arc<Subject>, Arc<Addon>);
 
 /// One progs that is loaded.
 pub(super) struct Member {
     pub subject: Arc<Subject>,
-    /// What it declares. The base and a progs that `addprogs` loads declare nothing.
+    /// What it declares. The base declares nothing.
     pub addon: Arc<Addon>,
     /// The member and the statement that load it, unless the host does.
     pub loader: Option<(usize, Site)>,
@@ -56,15 +57,19 @@ pub(super) struct Cast {
 
 impl Cast {
     /// Gives nothing if the base cannot be loaded.
-    pub fn assemble(library: &Library, base: &Wanted, addons: &[Wanted], findings: &mut Vec<Finding>) -> Option<Self> {
+    pub fn assemble(library: &Library, base: &Source, addons: &[Source], findings: &mut Vec<Finding>) -> Option<Self> {
         let base = library.open(base).map_err(|finding| findings.push(*finding)).ok()?;
         let plan = Plan::new(base.module.clone()).map_err(|error| findings.push(refusals::of_link(&error))).ok()?;
         let mut listed: Vec<Listed> = Vec::new();
         let mut is_open = false;
-        for wanted in addons {
-            match library.open(wanted) {
+        for source in addons {
+            match library.open(source) {
                 Ok(subject) if listed.iter().any(|(known, _)| is_same(known, &subject)) => {}
-                Ok(subject) => listed.push((subject.clone(), declare(&subject, wanted.origin(), findings))),
+                Ok(subject) => {
+                    let refuse = |error| findings.push(refusals::of_addon(error, Some(&subject)));
+                    let manifest = subject.manifest.as_ref().map_err(refuse).ok().cloned().flatten();
+                    listed.push((subject.clone(), declare(&subject, manifest, source.origin(), findings)));
+                }
                 Err(finding) => {
                     findings.push(*finding);
                     is_open = true;
@@ -195,8 +200,9 @@ impl Loading<'_> {
         };
         let known = self.cast.members.iter().position(|member| is_same(&member.subject, &subject));
         known.or_else(|| {
-            let is_linked = self.cast.members.len() <= MAX_PROGS && self.link(&subject, Sharing::Plain);
-            is_linked.then(|| self.start(subject.clone(), plain(&subject), Some((loader, site))))
+            let addon = declare(&subject, None, Origin::Listed, self.findings);
+            let is_linked = self.cast.members.len() <= MAX_PROGS && self.link(&subject, addon.sharing());
+            is_linked.then(|| self.start(subject.clone(), addon, Some((loader, site))))
         })
     }
 }
@@ -210,12 +216,12 @@ fn plain(subject: &Subject) -> Arc<Addon> {
     Arc::new(Addon { module: subject.module.clone(), manifest: None, origin: Origin::Listed, hooks, events })
 }
 
-fn declare(subject: &Subject, origin: Origin, findings: &mut Vec<Finding>) -> Arc<Addon> {
-    let mut refuse = |error: &_| findings.push(refusals::of_addon(error, Some(subject)));
-    let manifest = subject.manifest.as_ref().map_err(&mut refuse).ok().cloned().flatten();
-    Addon::new(subject.module.clone(), manifest, origin)
-        .map_err(|error| refuse(&error))
-        .map_or_else(|()| plain(subject), Arc::new)
+/// An addon whose declarations are refused goes on as a plain one.
+fn declare(subject: &Subject, manifest: Option<Manifest>, origin: Origin, findings: &mut Vec<Finding>) -> Arc<Addon> {
+    Addon::new(subject.module.clone(), manifest, origin).map(Arc::new).unwrap_or_else(|error| {
+        findings.push(refusals::of_addon(&error, Some(subject)));
+        plain(subject)
+    })
 }
 
 /// Numbers addons from 1 and orders them. If their manifests make that impossible, they are ordered without.

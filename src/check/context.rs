@@ -28,7 +28,7 @@ pub(super) struct Reach {
     pub roots: Vec<u32>,
     /// Those, and all that they lead to.
     pub live: FixedBitSet,
-    /// Those too that run if a map, an engine or a name built at run time asks for them.
+    /// Those too that run if a map or an engine asks for them.
     pub possible: FixedBitSet,
 }
 
@@ -51,6 +51,8 @@ pub(super) struct Context<'a> {
     pub library: &'a Library,
     pub target: Target,
     pub builtins: &'a dyn Builtins,
+    /// The names of the functions that the engine calls in the game.
+    pub entry_points: Vec<&'static str>,
     /// Those in code that may run, by member and then by statement.
     pub searches: Vec<Search<'a>>,
     pub reach: Vec<Reach>,
@@ -73,7 +75,10 @@ impl<'a> Context<'a> {
     pub fn new(cast: &'a Cast, library: &'a Library, target: Target, builtins: &'a dyn Builtins) -> Self {
         let tracers = cast.members.iter().map(|_| OnceCell::new()).collect();
         let (searches, reach, hooks) = (Search::all(cast), Vec::new(), Vec::new());
-        let mut context = Self { cast, library, target, builtins, searches, reach, hooks, tracers };
+        let system = cast.lineup.base().game().system_globals();
+        let entry_points =
+            system.filter(|&(name, ty, _)| ty == Type::Function && name != "main").map(|(name, ..)| name).collect();
+        let mut context = Self { cast, library, target, builtins, entry_points, searches, reach, hooks, tracers };
         context.reach = context.find_reach();
         let reach = &context.reach;
         context
@@ -138,20 +143,10 @@ impl<'a> Context<'a> {
         let sure =
             self.subjects().flat_map(|(member, _)| self.roots(member).into_iter().map(move |root| (member, root)));
         let (live, roots) = self.spread(sure.collect());
-        let is_searched_blindly = self.subjects().any(|(member, subject)| {
-            let mut blind = subject.lookups.iter().filter(|lookup| lookup.has_run_time_name());
-            blind
-                .any(|lookup| lookup.access() != Access::Load && live[member].contains(lookup.site().function as usize))
-        });
         let mut entered = roots.clone();
         for (member, subject) in self.subjects() {
-            let may_be_entered = |&function: &u32| {
-                subject.may_be_entered(function)
-                    || (is_searched_blindly
-                        && subject.is_unreferenced(function)
-                        && subject.lookups_in(function).next().is_none())
-            };
-            entered.extend(subject.functions().filter(may_be_entered).map(|function| (member, function)));
+            let functions = subject.functions().filter(|&function| subject.may_be_entered(function));
+            entered.extend(functions.map(|function| (member, function)));
         }
         roots.into_iter().for_each(|(member, function)| reach[member].roots.push(function));
         for ((reach, live), possible) in reach.iter_mut().zip(live).zip(self.spread(entered).0) {
@@ -165,7 +160,7 @@ impl<'a> Context<'a> {
         let mut names = vec!["FTE_init", "MissingFunc"];
         names.extend(own.startup().iter().chain(own.is_early.then_some(&"initents")));
         if member == 0 {
-            names.extend(subject.entry_points().chain(GAME_CALLBACKS));
+            names.extend(self.entry_points.iter().chain(&GAME_CALLBACKS));
         }
         let classes = subject.functions().filter(|&function| subject.is_spawn_function(function));
         let hooks = own.addon.hooks.iter().filter(|hook| self.cast.lineup.resolve(&hook.name, self.builtins).is_some());

@@ -1,5 +1,6 @@
 //! Finds, reads and analyses each file once, however many checks need it.
 
+use std::mem::{Discriminant, discriminant};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -11,35 +12,20 @@ use super::subject::Subject;
 use super::{Finding, Location, Rule};
 use crate::analysis::Module;
 use crate::format::is_compressed;
-use crate::link::mutator::{Manifest, Origin};
+use crate::link::mutator::Manifest;
 use crate::text::{Shown, suggestion};
-use crate::world::files::{FileError, GameFiles, read_file};
-use crate::world::folder_of;
+use crate::world::files::{FileError, GameFiles, plain_text};
+use crate::world::{AddonFiles, Source, folder_of};
 
-/// A progs to check.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Wanted {
-    /// The file at this path, or else of this name in the game folders.
-    File(PathBuf),
-    /// The file of this name in the game folders.
-    InGame(Vec<u8>),
-    /// `mutators/NAME.dat` in the game folders, or else the built-in mutator of this name.
-    Mutator(String),
-}
-
-impl Wanted {
-    pub(super) fn origin(&self) -> Origin {
-        if matches!(self, Self::Mutator(_)) { Origin::Named } else { Origin::Listed }
-    }
-}
-
+/// The kind of a [`Source`], and its name.
+type Key = (Discriminant<Source>, Vec<u8>);
 type Opened = Result<Arc<Subject>, Box<Finding>>;
 
 /// The game folders, and the progs that have been read.
 pub struct Library {
     folders: Vec<PathBuf>,
     files: Mutex<GameFiles>,
-    opened: Mutex<HashMap<Wanted, Arc<OnceLock<Opened>>>>,
+    opened: Mutex<HashMap<Key, Arc<OnceLock<Opened>>>>,
 }
 
 impl Library {
@@ -55,14 +41,20 @@ impl Library {
         locked(&self.files).contains(name)
     }
 
-    pub(super) fn open(&self, wanted: &Wanted) -> Opened {
-        let slot = locked(&self.opened).entry(wanted.clone()).or_default().clone();
-        slot.get_or_init(|| self.read(wanted)).clone()
+    pub(super) fn open(&self, source: &Source) -> Opened {
+        let name = match source {
+            Source::File(path) => path.as_os_str().as_encoded_bytes(),
+            Source::InGame(name) => name,
+            Source::Mutator(name) => name.as_bytes(),
+            Source::Loaded(_) => return self.read(source),
+        };
+        let slot = locked(&self.opened).entry((discriminant(source), name.to_vec())).or_default().clone();
+        slot.get_or_init(|| self.read(source)).clone()
     }
 
     /// What `addprogs` finds.
     pub(super) fn in_game(&self, name: &[u8]) -> Result<Option<Arc<Subject>>, Box<Finding>> {
-        self.contains(name).then(|| self.open(&Wanted::InGame(name.to_vec()))).transpose()
+        self.contains(name).then(|| self.open(&Source::InGame(name.to_vec()))).transpose()
     }
 
     /// The end of a message about a file that the game folders lack.
@@ -71,50 +63,41 @@ impl Library {
         suggestion(file, locked(&self.files).names_in(&folder.to_ascii_lowercase()).iter().map(Vec::as_slice))
     }
 
-    fn read(&self, wanted: &Wanted) -> Opened {
-        match wanted {
-            Wanted::File(path) if !path.exists() && self.contains(path.as_os_str().as_encoded_bytes()) => {
-                self.open(&Wanted::InGame(path.as_os_str().as_encoded_bytes().to_vec()))
-            }
-            Wanted::File(path) => {
-                let file = path.to_string_lossy();
-                let bytes = read_file(path).map_err(|error| unreadable(&file, error))?;
-                let companion = |extension: &str| read_file(&path.with_extension(extension)).ok();
-                analyse(&file, &bytes, companion, Sources::near(folder_of(path)))
-            }
-            Wanted::InGame(name) => self.read_in_game(name),
-            Wanted::Mutator(name) => {
-                let stem = name.strip_suffix(".dat").unwrap_or(name);
-                self.open(&Wanted::InGame(format!("mutators/{stem}.dat").into_bytes()))
-            }
-        }
-    }
-
-    fn read_in_game(&self, name: &[u8]) -> Opened {
-        let shown = Shown(name).to_string();
-        let bytes = locked(&self.files).read(name).map_err(|error| unreadable(&shown, error))?;
-        let absent = || unreadable(&shown, format!("{shown} is in none of the game folders{}", self.suggest(name)));
-        let stem = &name[..name.rfind_byte(b'.').unwrap_or(name.len())];
-        let companion =
-            |extension: &str| locked(&self.files).read(&[stem, b".", extension.as_bytes()].concat()).ok()?;
-        // A loose file goes by its path, which an editor can open.
-        let loose = self.folders.iter().rev().map(|folder| folder.join(&shown)).find(|path| path.is_file());
-        let sources = loose.as_deref().map(|path| Sources::near(folder_of(path))).unwrap_or_default();
-        let path = loose.as_deref().map_or(Path::new(&shown), |path| path.strip_prefix(".").unwrap_or(path));
-        analyse(&path.to_string_lossy(), &bytes.ok_or_else(absent)?, companion, sources)
+    fn read(&self, source: &Source) -> Opened {
+        let file = name_of(source);
+        let read = AddonFiles::read(source, &locked(&self.files)).map_err(|error| unreadable(&file, error))?;
+        let files = match (read, source) {
+            (Some(files), _) => files,
+            (None, Source::Loaded(module)) => return Ok(Arc::new(Subject::new(module.clone(), Sources::default()))),
+            (None, _) => return Err(unreadable(&file, format!("{file} has no files"))),
+        };
+        // A loose file of a game folder goes by its path, which an editor can open.
+        let in_folders = self.folders.iter().rev().map(|folder| folder.join(&files.name));
+        let given = Some(PathBuf::from(&files.name)).filter(|_| matches!(source, Source::File(_)));
+        let is_built_in = matches!(source, Source::Mutator(_)) && !files.name.contains('/');
+        let path = given.into_iter().chain(in_folders).find(|path| path.is_file() && !is_built_in);
+        let sources = path.as_deref().map(|path| Sources::near(folder_of(path))).unwrap_or_default();
+        let path = path.as_deref().map_or(Path::new(&files.name), |path| path.strip_prefix(".").unwrap_or(path));
+        let (file, manifest_file) = (path.to_string_lossy(), path.with_extension("toml"));
+        let module =
+            Module::load(&file, &files.progs, files.lines.as_deref()).map_err(|error| unreadable(&file, error))?;
+        let manifest_text = files.manifest.as_deref().map(plain_text);
+        let manifest = manifest_text.as_ref().map(|text| Manifest::parse(&manifest_file.to_string_lossy(), text));
+        let mut subject = Subject::new(Arc::new(module), sources);
+        (subject.manifest, subject.manifest_text) = (manifest.transpose(), manifest_text);
+        subject.is_compressed = is_compressed(&files.progs);
+        Ok(Arc::new(subject))
     }
 }
 
-/// `companion` reads the file that has the same name with another extension.
-fn analyse(file: &str, bytes: &[u8], companion: impl Fn(&str) -> Option<Vec<u8>>, sources: Sources) -> Opened {
-    let module = Module::load(file, bytes, companion("lno").as_deref()).map_err(|error| unreadable(file, error))?;
-    let manifest_file = Path::new(file).with_extension("toml");
-    let mut subject = Subject::new(Arc::new(module), sources);
-    subject.manifest_text = companion("toml");
-    let parse = |text: &Vec<u8>| Manifest::parse(&manifest_file.to_string_lossy(), text);
-    subject.manifest = subject.manifest_text.as_ref().map(parse).transpose();
-    subject.is_compressed = is_compressed(bytes);
-    Ok(Arc::new(subject))
+/// How a progs was asked for.
+pub(super) fn name_of(source: &Source) -> String {
+    match source {
+        Source::File(path) => Location::of_file(&path.to_string_lossy()).file,
+        Source::InGame(name) => Shown(name).to_string(),
+        Source::Mutator(name) => Location::of_file(name).file,
+        Source::Loaded(module) => Location::of_file(module.file_name()).file,
+    }
 }
 
 fn unreadable(file: &str, error: impl ToString) -> Box<Finding> {

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use crate::analysis::Usage;
 use crate::analysis::trace::{Access, Call, Name, Origin, Reference, Site, Tracer, Use};
 use crate::isa::Meaning;
 use crate::value::Type;
@@ -20,11 +21,12 @@ impl Given {
     fn of(tracer: &Tracer, origins: &[Origin]) -> Self {
         let module = tracer.module();
         let system_end = module.game().system_globals().last().map_or(0, |(_, _, slot)| slot);
+        let is_variable = |slot| (1..system_end).contains(&slot) || module.usage(slot).contains(Usage::WRITTEN);
         let mut types = Vec::new();
         for origin in origins {
             match (origin, tracer.type_of(origin)) {
                 // Zero is a fine value of every type.
-                (&Origin::Constant(slot), _) if module.initial(slot) == 0 && !(1..system_end).contains(&slot) => {}
+                (&Origin::Constant(slot), _) if module.initial(slot) == 0 && !is_variable(slot) => {}
                 (_, Some(ty)) => types.push(ty),
                 // No string, function or field has a number this large.
                 (&Origin::Constant(slot), None) if f32::from_bits(module.initial(slot)).abs() > 1e-20 => {
@@ -76,7 +78,7 @@ impl Invocation {
     }
 
     fn of(tracer: &Tracer, call: &Call, first: usize) -> Self {
-        let origins = (first..tracer.argument_count(call.site)).map(|index| tracer.argument(call, index));
+        let origins = (first..tracer.argument_count(call.site)).map(|index| tracer.nearest_origins(call, index));
         let given = origins.take_while(|origins| *origins != [Origin::Omitted]);
         Self { call: call.clone(), arguments: given.map(|origins| Given::of(tracer, &origins)).collect() }
     }
@@ -90,6 +92,7 @@ pub(super) struct Lookup {
     pub is_tested: bool,
     /// Whether the result goes where it cannot be followed, and is not used otherwise.
     pub is_untraced: bool,
+
     /// Whether the result is handed on, so that something else may call it.
     pub escapes: bool,
     /// The branches that the result decides.
@@ -130,6 +133,7 @@ impl Lookup {
         let mut lookup = Self {
             is_tested: uses.contains(&Use::Tested),
             is_untraced: uses.contains(&Use::Lost) && !uses.iter().any(|found| matches!(found, Use::Called(_))),
+
             escapes: uses.iter().any(|found| matches!(found, Use::Lost | Use::InField(_))),
             branches: Vec::new(),
             used_as: Vec::new(),

@@ -4,7 +4,9 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Checker, Finding, Library, Location, Report, Verdict, Wanted};
+use super::library::name_of;
+use super::{Checker, Finding, Library, Report, Verdict};
+use crate::world::Source;
 
 /// Which addons fit which games.
 #[derive(Clone, Debug, Serialize)]
@@ -57,21 +59,21 @@ impl Matrix {
 
 impl Checker {
     /// Checks each addon, and each pair of them, on each game, in parallel. A game comes with its own folders.
-    pub fn matrix(&self, bases: &[(Wanted, Library)], addons: &[Wanted]) -> Matrix {
+    pub fn matrix(&self, bases: &[(Source, Library)], addons: &[Source]) -> Matrix {
         let bases = bases.par_iter().map(|(base, library)| self.column(library, base, addons)).collect();
-        let mut matrix = Matrix { verdict: Verdict::Fits, addons: addons.iter().map(file_of).collect(), bases };
+        let mut matrix = Matrix { verdict: Verdict::Fits, addons: addons.iter().map(name_of).collect(), bases };
         matrix.verdict = matrix.reports().map(|report| report.verdict).max().unwrap_or(Verdict::Fits);
         matrix
     }
 
-    fn column(&self, library: &Library, base: &Wanted, addons: &[Wanted]) -> Column {
+    fn column(&self, library: &Library, base: &Source, addons: &[Source]) -> Column {
         let alone = self.check(library, base, &[]);
         let addons = if alone.progs.is_empty() { &[] } else { addons };
         let combine = |chosen: &[usize], known: &[&Report]| {
             let mut report = self.check(library, base, &with_requirements(library, addons, chosen));
             report
                 .retain(|finding| !known.iter().flat_map(|known| &known.findings).any(|other| finding.is_same(other)));
-            Combination { addons: chosen.iter().map(|&index| file_of(&addons[index])).collect(), report }
+            Combination { addons: chosen.iter().map(|&index| name_of(&addons[index])).collect(), report }
         };
         let singles: Vec<Combination> =
             (0..addons.len()).into_par_iter().map(|one| combine(&[one], &[&alone])).collect();
@@ -96,12 +98,12 @@ impl Checker {
             (worse.report.verdict >= Verdict::Warnings).then_some(worse)
         });
         let clashes = clashes.collect();
-        Column { file: alone.progs.first().cloned().unwrap_or_else(|| file_of(base)), alone, addons: singles, clashes }
+        Column { file: alone.progs.first().cloned().unwrap_or_else(|| name_of(base)), alone, addons: singles, clashes }
     }
 }
 
 /// The chosen addons, after those of the others that their manifests require.
-fn with_requirements(library: &Library, addons: &[Wanted], chosen: &[usize]) -> Vec<Wanted> {
+fn with_requirements(library: &Library, addons: &[Source], chosen: &[usize]) -> Vec<Source> {
     let mut all: IndexSet<usize> = chosen.iter().copied().collect();
     let mut next = 0;
     while let Some(&index) = all.get_index(next) {
@@ -114,12 +116,4 @@ fn with_requirements(library: &Library, addons: &[Wanted], chosen: &[usize]) -> 
         next += 1;
     }
     all.iter().skip(chosen.len()).rev().chain(chosen).map(|&index| addons[index].clone()).collect()
-}
-
-fn file_of(wanted: &Wanted) -> String {
-    match wanted {
-        Wanted::File(path) => Location::of_file(&path.to_string_lossy()).file,
-        Wanted::InGame(name) => crate::text::Shown(name).to_string(),
-        Wanted::Mutator(name) => Location::of_file(name).file,
-    }
 }

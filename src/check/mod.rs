@@ -1,10 +1,11 @@
 //! Says whether addons fit a game and each other, from their files alone.
 //!
 //! ```
-//! use multiprogs::check::{Checker, Library, Verdict, Wanted};
+//! use multiprogs::check::{Checker, Library, Verdict};
+//! use multiprogs::world::Source;
 //!
 //! let library = Library::new(vec!["progs/arena".into()])?;
-//! let (base, addon) = (Wanted::File("progs/arena/progs.dat".into()), Wanted::File("progs/addons/double_damage.dat".into()));
+//! let (base, addon) = (Source::File("progs/arena/progs.dat".into()), Source::File("progs/addons/double_damage.dat".into()));
 //! assert_eq!(Checker::default().check(&library, &base, &[addon]).verdict, Verdict::Fits);
 //! # Ok::<(), multiprogs::world::files::FileError>(())
 //! ```
@@ -24,7 +25,7 @@ mod source;
 mod subject;
 mod trial;
 
-pub use library::{Library, Wanted};
+pub use library::Library;
 pub use matrix::{Column, Combination, Matrix};
 pub use render::{Styled, sarif};
 pub use report::{Counts, Finding, Location, Report, SourceLine, Verdict};
@@ -33,7 +34,7 @@ pub use trial::Trial;
 
 use crate::target::Target;
 use crate::vm::Linker;
-use crate::world::{self, World};
+use crate::world::{self, Source, World};
 use cast::Cast;
 use context::Context;
 
@@ -60,7 +61,7 @@ impl Checker {
     }
 
     /// Checks a game with its addons, and with whatever those load.
-    pub fn check(&self, library: &Library, base: &Wanted, addons: &[Wanted]) -> Report {
+    pub fn check(&self, library: &Library, base: &Source, addons: &[Source]) -> Report {
         self.examine(library, base, addons, |_, _| Vec::new())
     }
 
@@ -68,8 +69,8 @@ impl Checker {
     fn examine(
         &self,
         library: &Library,
-        base: &Wanted,
-        addons: &[Wanted],
+        base: &Source,
+        addons: &[Source],
         further: impl FnOnce(&Context, &[Finding]) -> Vec<Finding>,
     ) -> Report {
         let (mut findings, mut progs) = (Vec::new(), Vec::new());

@@ -91,8 +91,6 @@ rules! {
             "Pass thisprogs.";
         FteIntegerProgs = "fte-integer-progs", "FTE writes a float to a thisprogs that is declared as an int.",
             "Declare it as a float.";
-        FteStaleGlobal = "fte-stale-global", "On FTE, builtins and the engine use only the game's system globals.",
-            "Use the game's copy, through externvalue and externset.";
         FteStateSelf = "fte-state-self", "On FTE, a frame function in an addon does not see a new self.",
             "Set frame, think and nextthink yourself, or call a builtin after assigning self.";
         FteFrameCycle = "fte-frame-cycle", "On FTE, a frame cycle in an addon schedules a function of the game.",
@@ -129,6 +127,8 @@ rules! {
             "Replay it with the command shown.";
         TargetStack = "target-stack", "A chain of calls is deeper, or has more locals, than the target's stack.",
             "Shorten the chain, or make large locals global.";
+        FteStaleGlobal = "fte-stale-global", "On FTE, builtins and the engine use only the game's system globals.",
+            "Use the game's copy, through externvalue and externset.";
         FteNestedLoad = "fte-nested-load", "On FTE, a progs loaded from FTE_init gets initents before its loader.",
             "Call addprogs from init.";
         FteDoubleLoad = "fte-double-load", "FTE loads a file again when its name is spelt differently.",

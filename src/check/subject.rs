@@ -142,16 +142,13 @@ impl Subject {
             !name.iter().any(u8::is_ascii_uppercase)
                 && self.module.instructions(function).any(|(_, instruction)| Some(instruction.roles()[0]) == this)
         };
-        self.module.parameter_slots(function).next().is_none()
-            && (CLASS_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix.as_bytes()))
-                || (self.is_unreferenced(function) && works_on_self()))
+        self.is_named_like_class(function) || (self.may_be_entered(function) && works_on_self())
     }
 
-    /// The names of the functions that the engine calls in a game.
-    pub fn entry_points(&self) -> impl Iterator<Item = &'static str> + use<> {
-        let functions =
-            self.module.game().system_globals().filter(|&(name, ty, _)| ty == Type::Function && name != "main");
-        functions.map(|(name, ..)| name)
+    pub fn is_named_like_class(&self, function: u32) -> bool {
+        let name = self.module.function_name(function);
+        CLASS_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix.as_bytes()))
+            && self.module.parameter_slots(function).next().is_none()
     }
 
     /// All that is reachable from its start-up functions, and from those that something outside may enter.

@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use super::context::{Context, Findings};
 use super::probes::Probes;
 use super::report::counted;
-use super::{Checker, Finding, Library, Location, Report, Rule, Wanted};
+use super::{Checker, Finding, Library, Location, Report, Rule};
 use crate::analysis::trace::Site;
 use crate::link::mutator::{HostEvent, Target};
 use crate::text::Shown;
 use crate::vm::{self, Fault};
-use crate::world::{Error, Output, Server, Settings};
+use crate::world::{Error, Output, Server, Settings, Source};
 
 /// One match to play.
 #[derive(Clone, Debug)]
@@ -54,7 +54,7 @@ impl Output for Warnings {
 
 impl Checker {
     /// Like [`Self::check`], and also plays matches, in parallel. It reports their faults, and hooks that never ran.
-    pub fn check_and_play(&self, library: &Library, base: &Wanted, addons: &[Wanted], trials: &[Trial]) -> Report {
+    pub fn check_and_play(&self, library: &Library, base: &Source, addons: &[Source], trials: &[Trial]) -> Report {
         self.examine(library, base, addons, |context, known| {
             let probes = Probes::new(context);
             let outcomes: Vec<Outcome> = trials.par_iter().map(|trial| play(trial, &probes)).collect();

@@ -11,11 +11,9 @@ use serde::Serialize;
 
 use super::play::PlayOptions;
 use super::{Outcome, wrong_call};
-use crate::check::{
-    Checker, Finding, Levels, Library, Rule, Selector, Severity, Styled, Trial, Verdict, Wanted, sarif,
-};
+use crate::check::{Checker, Finding, Levels, Library, Rule, Selector, Severity, Styled, Trial, Verdict, sarif};
 use crate::target::Target;
-use crate::world::folder_of;
+use crate::world::{Source, folder_of};
 
 const GAME_FILES: [&str; 2] = ["progs.dat", "qwprogs.dat"];
 /// The progs of a game folder that are no addons.
@@ -155,20 +153,20 @@ impl Check {
         Ok(levels)
     }
 
-    fn wanted(&self, files: &[PathBuf]) -> Vec<Wanted> {
-        let files = files.iter().chain(&self.addon).cloned().map(Wanted::File);
-        files.chain(self.mutator.iter().cloned().map(Wanted::Mutator)).collect()
+    fn wanted(&self, files: &[PathBuf]) -> Vec<Source> {
+        let files = files.iter().chain(&self.addon).cloned().map(Source::File);
+        files.chain(self.mutator.iter().cloned().map(Source::Mutator)).collect()
     }
 
     /// A game, and its folders.
-    fn open(&self, base: &Path) -> Outcome<(Wanted, Library)> {
+    fn open(&self, base: &Path) -> Outcome<(Source, Library)> {
         let own =
             if base.is_dir() { Some(base) } else { (self.game.is_empty() && base.exists()).then(|| folder_of(base)) };
         let library = Library::new(own.map(Path::to_owned).into_iter().chain(self.game.clone()).collect())?;
         let wanted = match GAME_FILES.iter().find(|name| library.contains(name.as_bytes())) {
-            _ if !base.is_dir() => Wanted::File(base.to_owned()),
-            Some(name) => Wanted::InGame(name.as_bytes().to_vec()),
-            None => Wanted::File(base.join(GAME_FILES[0])),
+            _ if !base.is_dir() => Source::File(base.to_owned()),
+            Some(name) => Source::InGame(name.as_bytes().to_vec()),
+            None => Source::File(base.join(GAME_FILES[0])),
         };
         Ok((wanted, library))
     }

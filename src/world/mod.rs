@@ -34,6 +34,8 @@ mod spawn;
 
 use std::sync::Arc;
 
+#[cfg(feature = "check")]
+pub(crate) use addons::AddonFiles;
 pub use addons::{AddonState, AddonStatus, available_mutators};
 pub use bounds::Bounds;
 pub use builtins::linker;

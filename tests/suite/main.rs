@@ -7,6 +7,8 @@ mod builtins;
 #[cfg(feature = "capi")]
 mod capi;
 #[cfg(feature = "cli")]
+mod check;
+#[cfg(feature = "cli")]
 mod conformance;
 mod embedding;
 mod formats;

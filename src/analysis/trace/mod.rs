@@ -29,6 +29,8 @@ use reaching::{Accesses, Edges};
 /// How many steps the walks may take: for any progs, and for each of its statements.
 const BASE_STEPS: usize = 1 << 22;
 const STEPS_PER_STATEMENT: usize = 64;
+/// One question may take this share of those steps, so that it cannot starve the rest.
+const SHARES: usize = 16;
 /// Through how many helper functions a value is followed.
 const MAX_HELPERS: usize = 8;
 
@@ -89,7 +91,7 @@ impl<'a> Tracer<'a> {
             accesses: OnceCell::new(),
             edges: vec![OnceCell::new(); module.progs().functions.len()],
             system_slots: module.game().system_globals().last().map_or(0, |(_, _, slot)| slot + 1),
-            steps_left: Cell::new(BASE_STEPS + STEPS_PER_STATEMENT * module.code().len()),
+            steps_left: Cell::new(budget(module)),
         }
     }
 
@@ -117,10 +119,20 @@ impl<'a> Tracer<'a> {
         &self.module.code()[site.statement as usize]
     }
 
+    /// Gives a test of whether the question that starts now is still within its share.
+    fn allowance(&self) -> impl Fn() -> bool {
+        let floor = self.steps_left.get().saturating_sub(budget(self.module) / SHARES);
+        move || self.steps_left.get() >= floor
+    }
+
     /// Takes steps from the budget, if it has that many.
     fn spend(&self, steps: usize) -> Option<()> {
         let left = self.steps_left.get().checked_sub(steps);
         self.steps_left.set(left.unwrap_or(0));
         left.map(drop)
     }
+}
+
+fn budget(module: &Module) -> usize {
+    BASE_STEPS + STEPS_PER_STATEMENT * module.code().len()
 }

@@ -42,6 +42,8 @@ pub(super) struct Walk<'a> {
     tracer: &'a Tracer<'a>,
     /// Whether an int and the float made from it count as one value.
     through_conversions: bool,
+    /// Whether it stops at variables, and at callers that the question does not name.
+    is_shallow: bool,
     pending: Vec<Read>,
     seen: HashSet<Read>,
     origins: Vec<Origin>,
@@ -53,6 +55,12 @@ impl<'a> Tracer<'a> {
     /// What an argument of a call can be.
     pub fn argument(&self, call: &Call, index: usize) -> Vec<Origin> {
         self.walk(false).argument(call, index).origins
+    }
+
+    /// Like [`Self::argument`], but it gives a variable or a parameter itself, and not all that is assigned to it.
+    /// That is enough to tell a type, and far quicker.
+    pub fn nearest_origins(&self, call: &Call, index: usize) -> Vec<Origin> {
+        Walk { is_shallow: true, ..self.walk(false) }.argument(call, index).origins
     }
 
     /// What the global in `slot` can hold just before the statement of `by`, which need not be a call.
@@ -122,7 +130,7 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn walk(&'a self, through_conversions: bool) -> Walk<'a> {
         let (pending, seen, origins) = Default::default();
-        Walk { tracer: self, through_conversions, pending, seen, origins, needs_caller: false }
+        Walk { tracer: self, through_conversions, is_shallow: false, pending, seen, origins, needs_caller: false }
     }
 }
 
@@ -150,8 +158,9 @@ impl Walk<'_> {
     }
 
     fn run(mut self) -> Self {
+        let may_go_on = self.tracer.allowance();
         while let Some(read) = self.pending.pop() {
-            if self.follow(&read).is_none() {
+            if !may_go_on() || self.follow(&read).is_none() {
                 self.origins.push(Origin::Unknown);
                 break;
             }
@@ -204,8 +213,11 @@ impl Walk<'_> {
     /// A variable is taken to be assigned before it is read, unless it starts with a value of its own.
     fn variable(&mut self, slot: u32) -> Option<()> {
         let tracer = self.tracer;
-        if tracer.module.initial(slot) != 0 || tracer.is_system_global(slot) {
+        if self.is_shallow || tracer.module.initial(slot) != 0 || tracer.is_system_global(slot) {
             self.origins.push(Origin::Constant(slot));
+        }
+        if self.is_shallow {
+            return Some(());
         }
         tracer.spend(tracer.writers(slot).len())?;
         tracer.writers(slot).iter().try_for_each(|&site| self.written(slot, Call::at(site), false))
@@ -266,10 +278,10 @@ impl Walk<'_> {
             return Some(());
         }
         self.needs_caller |= read.is_anchored;
-        if tracer.has_outside_callers(function) {
+        if self.is_shallow || tracer.has_outside_callers(function) {
             self.origins.push(Origin::Argument { function, index });
         }
-        if !read.by.from_outside {
+        if !read.by.from_outside && !self.is_shallow {
             tracer.spend(tracer.graph.callers(function).len())?;
             tracer.graph.callers(function).iter().for_each(|&site| self.passed(Call::at(site), index, word, false));
         }

@@ -1,5 +1,7 @@
 //! Follows the result of a call to where it is used.
 
+use std::collections::VecDeque;
+
 use foldhash::HashSet;
 
 use super::origins::type_of_kind;
@@ -42,7 +44,10 @@ struct Holder {
 
 struct Walk<'a> {
     tracer: &'a Tracer<'a>,
-    pending: Vec<Holder>,
+    /// The nearest come first, in case not all can be followed.
+    pending: VecDeque<Holder>,
+    /// Whether it follows a value into the variables that it is kept in.
+    enters_variables: bool,
     seen: HashSet<Holder>,
     uses: Vec<Use>,
     /// That of the holder that is being followed.
@@ -60,7 +65,7 @@ impl Tracer<'_> {
         self.follow_forward(slot, Call::at(site), false)
     }
 
-    /// What a function does with the parameter in `slot`.
+    /// What a function does with the parameter in `slot`, short of what becomes of the variables that it is kept in.
     pub fn parameter_uses(&self, function: u32, slot: u32) -> Vec<Use> {
         let statement = self.module.progs().functions[function as usize].entry as u32;
         self.follow_forward(slot, Call::at(Site { function, statement }), true)
@@ -68,12 +73,13 @@ impl Tracer<'_> {
 
     fn follow_forward(&self, slot: u32, at: Call, is_parameter: bool) -> Vec<Use> {
         let (pending, seen, uses) = Default::default();
-        let mut walk = Walk { tracer: self, pending, seen, uses, is_verdict: false };
+        let mut walk = Walk { tracer: self, pending, seen, uses, is_verdict: false, enters_variables: !is_parameter };
         walk.hold(slot, at, is_parameter);
-        while let Some(holder) = walk.pending.pop() {
+        let may_go_on = self.allowance();
+        while let Some(holder) = walk.pending.pop_front() {
             let known = walk.uses.len();
             walk.is_verdict = holder.is_verdict;
-            if walk.follow(&holder).is_none() {
+            if !may_go_on() || walk.follow(&holder).is_none() {
                 walk.uses.push(Use::Lost);
                 break;
             }
@@ -89,7 +95,7 @@ impl Walk<'_> {
     fn hold(&mut self, slot: u32, at: Call, is_parameter: bool) {
         let holder = Holder { slot, at, is_parameter, is_verdict: self.is_verdict };
         if self.seen.insert(holder.clone()) {
-            self.pending.push(holder);
+            self.pending.push_back(holder);
         }
     }
 
@@ -103,6 +109,11 @@ impl Walk<'_> {
         }
         if is_variable {
             self.uses.push(Use::Kept(slot));
+            // Every function reads `self`.
+            if !self.enters_variables || tracer.is_system_global(slot) {
+                self.uses.push(Use::Lost);
+                return Some(());
+            }
         }
         let readers = if is_variable { tracer.readers(slot).to_vec() } else { self.local_readers(holder)? };
         for site in readers {

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::ownership::{is_published, private_copies};
-use crate::analysis::trace::{Access, ProgsNumber, Site};
+use crate::analysis::trace::{Access, ProgsNumber, Site, Use};
 use crate::analysis::{Symbol, Usage, name_at};
 use crate::check::Rule;
 use crate::check::context::{Context, Findings};
@@ -11,7 +11,7 @@ use crate::check::report::list;
 use crate::check::search::{CALLER, Search};
 use crate::check::subject::Subject;
 use crate::format::Def;
-use crate::isa::{Comparison, Kind, Meaning, Opcode, Role};
+use crate::isa::{Meaning, Opcode};
 use crate::target::Target;
 use crate::text::Shown;
 use crate::value::Type;
@@ -24,7 +24,9 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let first_defs: Vec<_> = context.subjects().map(|(_, subject)| first_defs(subject)).collect();
     for search in &context.searches {
         call(context, search, findings);
-        if let Some((owner, symbol)) = search.sole().filter(|_| search.access() != Access::Call) {
+        let is_needed =
+            search.access() == Access::Write || (search.access() == Access::Read && !search.lookup.is_tested);
+        if let Some((owner, symbol)) = search.sole().filter(|_| is_needed) {
             definition(context, search, (owner, symbol), first_defs[owner].get(search.name).copied(), findings);
         }
     }
@@ -221,7 +223,7 @@ fn opcodes(context: &Context, member: usize, findings: &mut Findings) {
                             );
                         }
                     }
-                    _ if instruction.opcode == Opcode::NE_S && is_used_as_number(subject, statement) => {
+                    _ if instruction.opcode == Opcode::NE_S && is_used_as_number(context, member, site) => {
                         report(Rule::FteStringOrder, "the result of != on strings is used as a number".to_owned());
                     }
                     _ => {}
@@ -231,11 +233,8 @@ fn opcodes(context: &Context, member: usize, findings: &mut Findings) {
     }
 }
 
-fn is_used_as_number(subject: &Subject, statement: u32) -> bool {
-    let [test, next, ..] = &subject.module.code()[statement as usize..] else { return false };
-    let computes = match next.meaning() {
-        Meaning::Compare(comparison, ..) => !matches!(comparison, Comparison::And | Comparison::Or),
-        meaning => matches!(meaning, Meaning::Binary(..)),
-    };
-    computes && next.roles().contains(&(Role::Read(Kind::Float), test.operands[2]))
+fn is_used_as_number(context: &Context, member: usize, site: Site) -> bool {
+    let result = context.subject(member).module.code()[site.statement as usize].operands[2];
+    let uses = context.tracer(member).uses_after(site, result);
+    uses.iter().any(|found| matches!(found, Use::As(Type::Float) | Use::Passed(..)))
 }

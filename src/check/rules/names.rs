@@ -98,6 +98,11 @@ fn absent(context: &Context, search: &Search, suggests: bool, findings: &mut Fin
         Access::Read => "externvalue gives zero",
         _ => "externset changes nothing",
     });
+    if context.builtins.standard_name(0, search.name).is_some() {
+        finding.note(format!(
+            "optimised games lose the names of builtins; a mutator's wrap__{name} finds one by its number"
+        ));
+    }
     let elsewhere = context.subjects().find(|(_, other)| other.module.global(search.name).is_some());
     if let Some((number, other)) = elsewhere.filter(|&(number, _)| number != search.member) {
         finding.note(format!("{}, which is progs {number}, has that name", other.file()));

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::hooks::{chains, order_advice};
-use crate::analysis::trace::{Access, Origin, Site};
+use crate::analysis::name_at;
+use crate::analysis::trace::{Access, Call, Origin, Site};
 use crate::check::Rule;
 use crate::check::context::{Context, Findings, Hook};
 use crate::check::report::list;
@@ -13,6 +14,7 @@ use crate::check::subject::Subject;
 use crate::isa::Meaning;
 use crate::link::mutator::{HookKind, Target};
 use crate::link::{ALWAYS_SHARED, Sharing};
+use crate::target;
 use crate::text::Shown;
 use crate::value::Type;
 
@@ -22,13 +24,15 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let looked_up: HashSet<_> =
         context.searches.iter().flat_map(|search| &search.found).map(|(m, s)| (*m, s.slot)).collect();
     for (member, subject) in context.subjects().skip(1) {
-        let is_unused = |name: &[u8]| {
-            let function = subject.function(name).filter(|&f| subject.has_code(f) && subject.is_unreferenced(f))?;
-            let is_hook = context.cast.members[member].addon.hooks.iter().any(|hook| hook.function == function);
-            (!is_hook && !looked_up.contains(&(member, subject.module.global(name)?.slot))).then_some(function)
-        };
-        unused_entry_points(context, subject, is_unused, findings);
-        shadowed_spawns(context, member, is_unused, findings);
+        let is_looked_up =
+            |name| subject.module.global(name).is_some_and(|own| looked_up.contains(&(member, own.slot)));
+        let hooks: HashSet<u32> = context.cast.members[member].addon.hooks.iter().map(|hook| hook.function).collect();
+        for function in subject.functions().filter(|&own| subject.may_be_entered(own) && !hooks.contains(&own)) {
+            if !is_looked_up(subject.module.function_name(function)) {
+                unused_entry_point(context, subject, function, findings);
+                shadowed_spawn(context, member, function, findings);
+            }
+        }
         stale_globals(context, member, findings);
         borrowed_fields(context, member, findings);
     }
@@ -39,54 +43,49 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     }
 }
 
-fn unused_entry_points(
-    context: &Context,
-    subject: &Subject,
-    is_unused: impl Fn(&[u8]) -> Option<u32>,
-    findings: &mut Findings,
-) {
-    for name in context.subject(0).entry_points() {
-        let does_something = |&f: &u32| subject.module.instructions(f).any(|(_, any)| any.meaning() != Meaning::Return);
-        if let Some(function) = is_unused(name.as_bytes()).filter(does_something) {
-            let message = format!("nothing calls the {name} of {}: only the game's is an entry point", subject.file());
-            let help = format!("Rename it on__{name}, or hook the game's with externset.");
-            findings.add(Rule::UnusedEntryPoint, subject.at_function(function), message).help(help);
-        }
+fn unused_entry_point(context: &Context, subject: &Subject, function: u32, findings: &mut Findings) {
+    let is_it = |name: &&str| name.as_bytes() == subject.module.function_name(function);
+    if let Some(name) = context.entry_points.iter().copied().find(is_it)
+        && subject.module.instructions(function).any(|(_, instruction)| instruction.meaning() != Meaning::Return)
+    {
+        let message = format!("nothing calls the {name} of {}: only the game's is an entry point", subject.file());
+        let help = format!("Rename it on__{name}, or hook the game's with externset.");
+        findings.add(Rule::UnusedEntryPoint, subject.at_function(function), message).help(help);
     }
 }
 
-fn shadowed_spawns(
-    context: &Context,
-    member: usize,
-    is_unused: impl Fn(&[u8]) -> Option<u32>,
-    findings: &mut Findings,
-) {
+fn shadowed_spawn(context: &Context, member: usize, function: u32, findings: &mut Findings) {
     let subject = context.subject(member);
-    for function in subject.functions().filter(|&function| subject.may_be_entered(function)) {
-        let name = subject.module.function_name(function);
-        let looks_like_class = name.contains(&b'_') && !name.iter().any(u8::is_ascii_uppercase);
-        let is_class_of = |other: &Subject| {
-            let own = other.function(name).filter(|&own| other.has_code(own));
-            own.is_some_and(|own| other.is_spawn_function(own) || (looks_like_class && other.may_be_entered(own)))
-        };
-        let Some((owner, earlier)) = context.subjects().take(member).find(|(_, other)| is_class_of(other)) else {
-            continue;
-        };
-        if is_unused(name).is_none() {
-            continue;
-        }
-        let (name, own, earlier) = (Shown(name), subject.file(), earlier.file());
-        let on_fte = context.target == crate::target::Target::Fte;
-        let message = match on_fte {
-            true => format!("on FTE, the spawn function {name} of {own} shadows that of {earlier}"),
-            false => format!("the spawn function {name} of {own} is shadowed by that of {earlier}"),
-        };
-        let finding = findings.add(Rule::ShadowedSpawn, subject.at_function(function), message);
-        finding.note("multiprogs takes the first progs that has it, and FTE the last");
-        if owner > 0 && !on_fte {
-            finding.help(format!("Rename one of them, or {} to make it win.", order_advice(context, member, owner)));
-        }
+    let name = subject.module.function_name(function);
+    let looks_like_class = name.contains(&b'_') && !name.iter().any(u8::is_ascii_uppercase);
+    let has_class = |(_, other): &(usize, &Subject)| {
+        other.function(name).filter(|&own| other.has_code(own)).is_some_and(|own| {
+            let may_be_class = other.is_spawn_function(own) || (looks_like_class && other.may_be_entered(own));
+            other.is_named_like_class(own)
+                || (may_be_class && source_file(subject, function) != source_file(other, own))
+        })
+    };
+    let is_start_up = [&b"initents"[..], b"init"].contains(&name);
+    let Some((owner, earlier)) = context.subjects().take(member).find(has_class).filter(|_| !is_start_up) else {
+        return;
+    };
+    let (name, own, earlier) = (Shown(name), subject.file(), earlier.file());
+    let on_fte = context.target == target::Target::Fte;
+    let message = match on_fte {
+        true => format!("on FTE, the spawn function {name} of {own} shadows that of {earlier}"),
+        false => format!("the spawn function {name} of {own} is shadowed by that of {earlier}"),
+    };
+    let finding = findings.add(Rule::ShadowedSpawn, subject.at_function(function), message);
+    finding.note("multiprogs takes the first progs that has it, and FTE the last");
+    if owner > 0 && !on_fte {
+        finding.help(format!("Rename one of them, or {} to make it win.", order_advice(context, member, owner)));
     }
+}
+
+/// Two functions from one file are a helper that both progs include.
+fn source_file(subject: &Subject, function: u32) -> Option<&[u8]> {
+    let progs = subject.module.progs();
+    name_at(progs, progs.functions[function as usize].file).rsplit(|byte| b"/\\".contains(byte)).next()
 }
 
 /// Whether the host or a builtin writes a system global, and so every progs sees it.
@@ -144,7 +143,7 @@ fn foreign_fields(context: &Context, member: usize, functions: &[u32], writes: b
                 _ => false,
             };
             if let Some(offset) = tracer.fixed_field(field).filter(|offset| counts && !fields.contains_key(offset))
-                && !tracer.origins(&crate::analysis::trace::Call::at(site), entity).iter().all(is_new)
+                && !tracer.origins(&Call::at(site), entity).iter().all(is_new)
             {
                 fields.insert(offset, site);
             }

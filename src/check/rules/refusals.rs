@@ -6,7 +6,6 @@ use crate::check::{Finding, Location, Rule, SourceLine};
 use crate::link::mutator::{AddonError, Cause, Place};
 use crate::link::{LinkError, Refusal};
 use crate::text::Shown;
-use crate::world::files::plain_text;
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let has_file = |name: &str| context.library.contains(name.as_bytes());
@@ -58,7 +57,7 @@ pub(in crate::check) fn of_addon(error: &AddonError, subject: Option<&Subject>) 
 
 fn in_manifest(place: &Place, subject: Option<&Subject>) -> Location {
     let location = Location::of_file(&place.file);
-    let text = subject.and_then(|subject| subject.manifest_text.as_deref()).map(plain_text).unwrap_or_default();
+    let text = subject.and_then(|subject| subject.manifest_text.as_deref()).unwrap_or_default();
     let line =
         text.split(|&byte| byte == b'\n').nth(place.line.saturating_sub(1) as usize).filter(|_| !text.is_empty());
     let text = line.map(|line| Shown(line).to_string());

@@ -1,10 +1,11 @@
 //! Hooks and calls that do not agree with a function's parameters or result.
 
 use std::fmt::{self, Display};
+use std::ops::Range;
 
 use foldhash::HashSet;
 
-use crate::analysis::trace::{Origin, Site, Use};
+use crate::analysis::trace::{Call, Origin, Site, Use};
 use crate::check::Rule;
 use crate::check::context::{Context, Findings, Hook};
 use crate::check::lookup::{Invocation, agree};
@@ -47,26 +48,42 @@ impl Display for Signature {
 
 impl Signature {
     fn of(context: &Context, member: usize, function: u32) -> Self {
+        Self::inferred(context, member, function, &|_, _| None)
+    }
+
+    /// `passed_as` gives the type of an argument of a call through a variable, where that is known.
+    fn inferred(
+        context: &Context,
+        member: usize,
+        function: u32,
+        passed_as: &dyn Fn(&Call, usize) -> Option<Type>,
+    ) -> Self {
         let subject = context.subject(member);
         let module = &subject.module;
+        let used_as = |slots: &Range<u32>| {
+            let uses = context.tracer(member).parameter_uses(function, slots.start);
+            let mut types = uses.iter().filter_map(|found| match found {
+                &Use::As(ty) => Some(ty),
+                &Use::Kept(slot) => subject.graph.declared_type(slot),
+                Use::Passed(call, index) => passed_as(call, *index),
+                _ => None,
+            });
+            types.next().filter(|&ty| ty.words() as usize == slots.len() && types.all(|other| other == ty))
+        };
+        let read: HashSet<u32> = module
+            .instructions(function)
+            .flat_map(|(_, instruction)| instruction.roles())
+            .filter_map(|(role, slot)| (role.words_read() > 0 || role == Role::Array).then_some(slot))
+            .collect();
         let declared = module.parameters(function).into_iter().zip(module.parameter_slots(function));
-        let parameters = declared.map(|(parameter, slots)| {
-            let uses = |slot| context.tracer(member).parameter_uses(function, slot);
-            let used_as = || {
-                let uses = uses(slots.start).into_iter();
-                let mut types = uses.filter_map(|found| if let Use::As(ty) = found { Some(ty) } else { None });
-                types.next().filter(|&ty| ty.words() == parameter.words && types.all(|other| other == ty))
-            };
-            let declared =
-                parameter.declared.filter(|(_, ty)| ty.words() == parameter.words || matches!(ty, Type::Other(_)));
-            let reads = |(role, slot): (Role, u32)| role.words_read() > 0 && slots.contains(&slot);
+        let parameters = declared.map(|(parameter, mut slots)| {
+            let fits = |(_, ty): &(_, Type)| ty.words() == parameter.words || matches!(ty, Type::Other(_));
+            let declared = parameter.declared.filter(fits);
             Parameter {
                 words: parameter.words,
-                ty: declared.map(|(_, ty)| ty).or_else(used_as),
+                ty: declared.map(|(_, ty)| ty).or_else(|| used_as(&slots)),
                 name: declared.map(|(name, _)| Shown(name).to_string()).unwrap_or_default(),
-                is_read: module
-                    .instructions(function)
-                    .any(|(_, instruction)| instruction.roles().into_iter().any(reads)),
+                is_read: slots.any(|slot| read.contains(&slot)),
             }
         });
         Self { name: subject.name_of(function), file: subject.file(), parameters: parameters.collect() }
@@ -74,14 +91,20 @@ impl Signature {
 }
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
+    let mut reported = HashSet::default();
     for hook in &context.hooks {
+        let known = findings.0.len();
         if let Target::Function(progs, function) = hook.target {
             compare_hook(context, hook, (progs.0 as usize, function), findings);
         }
+        reported.extend((findings.0.len() > known).then_some((hook.member, hook.name)));
     }
     let hooked: HashSet<_> = context.hooks.iter().map(|hook| (hook.member, hook.name)).collect();
     for search in context.searches.iter().filter(|search| !search.lookup.invocations.is_empty() && !search.by_address) {
-        compare_calls(context, search, hooked.contains(&(search.member, search.name)), findings);
+        // A hook that is declared wrongly calls on wrongly too, and that is one mistake.
+        if !reported.contains(&(search.member, search.name)) {
+            compare_calls(context, search, hooked.contains(&(search.member, search.name)), findings);
+        }
     }
     compare_externs(context, findings);
 }
@@ -90,11 +113,18 @@ fn compare_hook(context: &Context, hook: &Hook, (member, function): (usize, u32)
     if !context.subject(member).has_code(function) || !context.subject(hook.member).has_code(hook.function) {
         return;
     }
-    let (own, wanted) = (Signature::of(context, hook.member, hook.function), Signature::of(context, member, function));
+    let wanted = Signature::of(context, member, function);
+    let passed_as =
+        |call: &Call, index: usize| wanted.parameters.get(index).filter(|_| calls_on(context, hook, call))?.ty;
+    let own = Signature::inferred(context, hook.member, hook.function, &passed_as);
     let differ = |(own, wanted): (&Parameter, &Parameter)| match own.ty.zip(wanted.ty) {
         Some((own, wanted)) => !agree(own, wanted),
-        // Three words of unknown type may be a `__variant`.
-        None => own.words != wanted.words && [own, wanted].iter().all(|p| p.words != 3 || p.ty == Some(Type::Vector)),
+        // Three words of unknown type may be a `__variant`, which a hook takes to pass anything on.
+        None => {
+            own.words != wanted.words
+                && (own.words != 3 || own.ty == Some(Type::Vector))
+                && !matches!(wanted.ty, Some(Type::Other(_)))
+        }
     };
     let (name, hooked) = (&own.name, Shown(hook.name));
     let message = if let Some(index) = own.parameters.iter().zip(&wanted.parameters).position(differ) {
@@ -112,6 +142,15 @@ fn compare_hook(context: &Context, hook: &Hook, (member, function): (usize, u32)
         return;
     };
     findings.add(Rule::WrongSignature, context.at_hook(hook), message).note(wanted.to_string());
+}
+
+/// Whether a call is of what a hook displaced.
+fn calls_on(context: &Context, hook: &Hook, call: &Call) -> bool {
+    let (subject, declared) = (context.subject(hook.member), &context.cast.members[hook.member].addon.hooks);
+    let callee = subject.module.code()[call.site.statement as usize].operands[0];
+    let saves = subject.lookups.iter().filter(|lookup| lookup.names().eq([hook.name]));
+    declared.iter().any(|own| own.function == hook.function && own.parent == Some(callee))
+        || saves.flat_map(|lookup| &lookup.invocations).any(|found| found.call.overlaps(call))
 }
 
 fn is_result_used(context: &Context, member: usize, function: u32) -> bool {

@@ -17,11 +17,11 @@ const FOLDER: &str = "mutators/";
 
 /// The contents of an addon's files at one time.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct AddonFiles {
-    name: String,
-    progs: Vec<u8>,
-    lines: Option<Vec<u8>>,
-    manifest: Option<Vec<u8>>,
+pub(crate) struct AddonFiles {
+    pub name: String,
+    pub progs: Vec<u8>,
+    pub lines: Option<Vec<u8>>,
+    pub manifest: Option<Vec<u8>>,
 }
 
 impl AddonFiles {
@@ -87,7 +87,7 @@ impl Source {
         self.verified(AddonFiles::read(self, files)?.as_ref(), self.origin())
     }
 
-    pub(super) fn origin(&self) -> Origin {
+    pub(crate) fn origin(&self) -> Origin {
         if matches!(self, Self::Mutator(_)) { Origin::Named } else { Origin::Listed }
     }
 

@@ -7,7 +7,7 @@ mod watch;
 
 use std::sync::Arc;
 
-use files::AddonFiles;
+pub(crate) use files::AddonFiles;
 pub use files::available_mutators;
 pub use listing::{AddonState, AddonStatus};
 pub(super) use saving::{Finder, SavedListing};

@@ -1,0 +1,183 @@
+//! What `--target` says, against what the engines do. Each runs in a network namespace of its own.
+
+use std::env;
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use multiprogs::analysis::Game;
+use multiprogs::check::{Rule, Severity};
+use multiprogs::target::{Runaway, Target};
+use tempfile::TempDir;
+
+use super::rules::{FTE_CASES, target_pairs};
+use super::{Scene, fixtures, shown, text};
+
+/// An engine, with a Quake folder that has all that it needs but the game.
+struct Engine {
+    target: Target,
+    program: PathBuf,
+    base: TempDir,
+}
+
+impl Engine {
+    fn new(target: Target, program: impl Into<PathBuf>) -> Self {
+        let shared =
+            PathBuf::from(env::var_os("MULTIPROGS_SHARED").expect("MULTIPROGS_SHARED names the free game files"));
+        let engine = Self { target, program: program.into(), base: TempDir::new().unwrap() };
+        for (from, to) in
+            [("client/gfx.wad", "gfx.wad"), ("client/gfx/pop.lmp", "gfx/pop.lmp"), ("maps/b_bh10.bsp", "maps/box.bsp")]
+        {
+            let to = engine.game().join(to);
+            fs::create_dir_all(to.parent().unwrap()).unwrap();
+            fs::write(to, fs::read(shared.join(from)).unwrap()).unwrap();
+        }
+        engine
+    }
+
+    fn game(&self) -> PathBuf {
+        self.base.path().join("id1")
+    }
+
+    /// Loads a map with a scene's files, and gives all that is printed.
+    fn start(&self, scene: &Scene) -> String {
+        let files = fs::read_dir(&scene.folder).unwrap().map(Result::unwrap);
+        for entry in files.filter(|entry| entry.path().extension() == Some("dat".as_ref())) {
+            fs::copy(entry.path(), self.game().join(entry.file_name())).unwrap();
+        }
+        if let Ok(entities) = fs::read(scene.path("entities.txt")) {
+            fs::write(self.game().join("maps/box.ent"), entities).unwrap();
+        } else {
+            _ = fs::remove_file(self.game().join("maps/box.ent"));
+        }
+        let (script, settings, options) = match self.target {
+            Target::QuakeSpasm => ("autoexec.cfg", "", "-dedicated 1"),
+            Target::DarkPlaces => ("quake.rc", "sv_public 0\nnet_address_ipv6 ::1\n", "-nohome -ip 127.0.0.1"),
+            _ => (
+                "server.cfg",
+                "",
+                "-quake -nohome -noupdate -noplugins -nostdin +set net_enabled 0 +set sv_public 0 +set pr_enable_uriget 0",
+            ),
+        };
+        let addons: String =
+            scene.addons.iter().enumerate().map(|(index, file)| format!("set addon{index} {file}\n")).collect();
+        fs::write(self.game().join(script), format!("{settings}{addons}developer 1\nmap box\nwait;wait;wait\nquit\n"))
+            .unwrap();
+        let mut command = Command::new("unshare");
+        command.args(["--map-root-user", "--net", "timeout", "--signal=KILL", "120"]).arg(&self.program);
+        command.arg("-basedir").arg(self.base.path()).args(options.split(' '));
+        let output =
+            command.current_dir(&self.base).env("HOME", self.base.path()).stdin(Stdio::null()).output().unwrap();
+        text(&output.stdout) + &text(&output.stderr)
+    }
+
+    /// The last number that one of the game's probes shows before the engine stops it.
+    fn probe(&self, case: &str) -> u64 {
+        let printed = self.start(&Scene::built_from(&fixtures(), case, ""));
+        shown(&printed).last().unwrap_or_else(|| panic!("{printed}")).parse().unwrap()
+    }
+
+    fn agrees_on_limits(&self) {
+        let capacity = self.target.capacity();
+        assert_eq!(self.probe("deep"), u64::from(capacity.depth));
+        let (limit, each_round) = match capacity.runaway {
+            Runaway::Statements(limit) => (limit, 3000),
+            Runaway::Branches(limit) => (limit, 2000),
+            Runaway::Jumps(limit) => (limit, 1000),
+        };
+        let rounds = self.probe("endless");
+        assert!(rounds.abs_diff(limit / each_round) <= 1 + rounds / 100, "{rounds} rounds");
+        if self.target != Target::Fte {
+            assert!((1..=32).contains(&(u64::from(capacity.entities) - self.probe("crowd"))));
+        }
+    }
+
+    /// Tries the numbers on both sides of each end of a range.
+    fn agrees_on_builtins(&self, complaints: &[&str]) {
+        /// It stops the process for a debugger.
+        const BREAK: u32 = 6;
+        let has = |number| self.target.has_builtin(Game::NetQuake, number, b"").unwrap();
+        for number in (2..700).filter(|&n| n != BREAK && (has(n - 1) != has(n) || has(n) != has(n + 1))) {
+            let scene = Scene::built_from(&fixtures(), "probe", "").changed("progs.dat", |progs| {
+                progs.functions.iter_mut().find(|function| function.entry == -999).unwrap().entry = -(number as i32);
+            });
+            let printed = self.start(&scene);
+            assert_eq!(
+                !complaints.iter().any(|complaint| printed.contains(complaint)),
+                has(number),
+                "#{number}: {printed}"
+            );
+            let findings = scene.findings(&format!("--target {}", self.target.name()));
+            assert_eq!(
+                !findings.iter().any(|finding| finding.starts_with("missing-builtin")),
+                has(number),
+                "#{number}"
+            );
+        }
+    }
+
+    fn agrees_on_games(&self, options: &'static str) {
+        for pair in target_pairs(options) {
+            super::rules::assert_verdicts(&pair, options);
+            assert_eq!(shown(&self.start(&pair.passing)), ["11"], "{}", pair.rule);
+            let intended = if pair.rule == Rule::TargetAddons { ["22"] } else { ["11"] };
+            assert_ne!(shown(&self.start(&pair.failing)), intended, "{}", pair.rule);
+        }
+        for crc in [54730, 1234] {
+            let scene = Scene::of("").changed("progs.dat", |progs| progs.crc = crc);
+            assert_eq!(shown(&self.start(&scene)) == ["11"], scene.findings(options).is_empty(), "CRC {crc}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs quakespasm, unshare and MULTIPROGS_SHARED"]
+fn outside_quakespasm_does_as_check_says() {
+    let engine = Engine::new(Target::QuakeSpasm, "/usr/games/quakespasm");
+    engine.agrees_on_games("--target quakespasm");
+    engine.agrees_on_limits();
+    engine.agrees_on_builtins(&["unimplemented builtin", "Bad builtin call number"]);
+}
+
+#[test]
+#[ignore = "needs darkplaces-server, unshare and MULTIPROGS_SHARED"]
+fn outside_darkplaces_does_as_check_says() {
+    let engine = Engine::new(Target::DarkPlaces, "/usr/games/darkplaces-server");
+    engine.agrees_on_games("--target darkplaces");
+    engine.agrees_on_limits();
+    engine.agrees_on_builtins(&["No such builtin"]);
+}
+
+fn fte() -> Engine {
+    Engine::new(Target::Fte, env::var_os("MULTIPROGS_FTE").expect("MULTIPROGS_FTE names FTE's dedicated server"))
+}
+
+#[test]
+#[ignore = "needs FTE's dedicated server in MULTIPROGS_FTE, unshare and MULTIPROGS_SHARED"]
+fn corpus_fte_has_the_limits_and_builtins_that_check_says() {
+    let engine = fte();
+    engine.agrees_on_limits();
+    engine.agrees_on_builtins(&["not implemented", "Bad builtin call number"]);
+}
+
+#[test]
+#[ignore = "needs FTE's dedicated server in MULTIPROGS_FTE, unshare and MULTIPROGS_SHARED"]
+fn corpus_fte_falls_into_each_pitfall() {
+    let engine = fte();
+    let here = |scene: &Scene| {
+        let entities = scene.path("entities.txt").exists().then_some(["--entities", "entities.txt"]);
+        let addons = scene.addons.iter().flat_map(|addon| ["--addon", addon]);
+        shown(&text(
+            &scene.command(["run", "progs.dat"].into_iter().chain(addons).chain(entities.into_iter().flatten())).stdout,
+        ))
+    };
+    for (rule, failing, passing, _) in FTE_CASES {
+        let (failing, passing) = (Scene::conformance(&format!("fte-quirks/{failing}")), Scene::conformance(passing));
+        assert_ne!(shown(&engine.start(&failing)), here(&failing), "{rule}");
+        let expected = fs::read_to_string(passing.path("expected.txt")).unwrap();
+        assert!(rule.severity() != Severity::Error || shown(&engine.start(&passing)) == shown(&expected), "{rule}");
+    }
+    for (addon, result) in [("doubles", "22"), ("first", "22"), ("wraps", "11"), ("typo", "11")] {
+        assert_eq!(shown(&engine.start(&Scene::of(addon))), [result], "{addon}");
+    }
+}
