@@ -8,6 +8,7 @@ pub mod capi;
 pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod draft;
 pub mod format;
 #[cfg(feature = "cli")]
 pub mod inspect;
@@ -21,6 +22,7 @@ pub mod merge;
 pub mod net;
 #[cfg(feature = "profile")]
 pub mod profile;
+mod sync;
 pub mod target;
 pub mod text;
 pub mod value;

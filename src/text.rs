@@ -1,6 +1,7 @@
 //! Quake text is bytes in Quake's own character set. This module makes it safe to show.
 
 use std::fmt::{self, Display, Write};
+use std::path::Path;
 
 /// Shows Quake text as printable ASCII on one line, so that it cannot control a terminal or forge a line of output.
 ///
@@ -26,6 +27,11 @@ impl Display for Shown<'_> {
 /// Turns what a game prints into ASCII. Line feeds and tabs are the only control characters that remain.
 pub fn console_text(text: &[u8]) -> String {
     text.iter().map(|&byte| if matches!(byte, b'\n' | b'\t') { char::from(byte) } else { printable(byte) }).collect()
+}
+
+/// Shows the name of a file on one line, with `?` for each control character.
+pub fn shown_path(path: impl AsRef<Path>) -> String {
+    path.as_ref().to_string_lossy().replace(char::is_control, "?")
 }
 
 /// The ASCII character nearest to a glyph of Quake's font, whose upper half repeats the lower in another colour.

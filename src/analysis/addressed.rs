@@ -7,7 +7,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::flow::Flow;
-use super::symbols::LITERAL_NAME;
+use super::symbols::{LITERAL_NAME, vector_of};
 use super::{Usage, locals, name_at};
 use crate::format::Progs;
 use crate::isa::{Instruction, Meaning, Role};
@@ -71,7 +71,7 @@ fn object_starts(progs: &Progs, usage: &[Usage]) -> Vec<u32> {
     for def in &progs.global_defs {
         let name = name_at(progs, def.name);
         let root = name.split(|byte| b".[".contains(byte)).next().unwrap_or(name);
-        let root = [b"_x", b"_y", b"_z"].iter().find_map(|axis| root.strip_suffix(*axis)).unwrap_or(root);
+        let root = vector_of(root).unwrap_or(root);
         // A literal can share its slot with an element of a constant array, so it ends no object.
         if !root.is_empty() && root != LITERAL_NAME {
             roots.entry(def.offset).or_insert(root);

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::symbols::AXES;
 use super::{Module, locals, name_at};
 use crate::value::Type;
 
@@ -56,7 +57,7 @@ impl Module {
             sharers.entry(function.first_local).or_default().0.push(index);
         }
         for (index, def) in (0..).zip(defs) {
-            let is_component = name_at(&self.progs, def.name).ends_with(b"_x")
+            let is_component = name_at(&self.progs, def.name).ends_with(AXES[0])
                 && index > 0
                 && defs[index as usize - 1].offset == def.offset;
             if let Some((_, firsts)) = sharers.get_mut(&def.offset).filter(|_| !is_component) {

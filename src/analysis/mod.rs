@@ -17,6 +17,9 @@ use std::sync::OnceLock;
 pub(crate) use addressed::POINTS_TO_GLOBAL;
 pub use debug::Parameter;
 pub use error::{LoadError, Problem};
+#[cfg(feature = "merge")]
+pub(crate) use symbols::AXES;
+pub(crate) use symbols::vector_of;
 pub use symbols::{FieldDecl, Symbol};
 pub use system::Game;
 pub use usage::Usage;

@@ -11,7 +11,13 @@ use crate::value::Type;
 
 /// What compilers call a literal.
 pub(super) const LITERAL_NAME: &[u8] = b"IMMEDIATE";
-const AXES: [&[u8]; 3] = [b"_x", b"_y", b"_z"];
+/// What a compiler adds to the name of a vector to name its components.
+pub(crate) const AXES: [&[u8]; 3] = [b"_x", b"_y", b"_z"];
+
+/// The name of the vector, if this is spelt like one of its components.
+pub(crate) fn vector_of(name: &[u8]) -> Option<&[u8]> {
+    AXES.iter().find_map(|axis| name.strip_suffix(*axis))
+}
 
 /// A global that has a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,8 +164,7 @@ impl Symbols {
                     return;
                 }
                 literals += 1;
-            } else if usage.contains(Usage::NAMED) && !AXES.iter().any(|axis| name_at(progs, def.name).ends_with(axis))
-            {
+            } else if usage.contains(Usage::NAMED) && vector_of(name_at(progs, def.name)).is_none() {
                 first_with_value.entry(value).or_insert(slot);
             }
         }

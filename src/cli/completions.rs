@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
+use super::terminal::ignore_closed_pipe;
 use super::{Arguments, Outcome};
 
 /// Print a script that lets a shell complete this command
@@ -22,9 +23,7 @@ impl Completions {
     pub fn execute(self) -> Outcome {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Arguments::command(), "multiprogs", &mut script);
-        match io::stdout().write_all(&script) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(ExitCode::SUCCESS),
-        }
+        io::stdout().write_all(&script).or_else(ignore_closed_pipe)?;
+        Ok(ExitCode::SUCCESS)
     }
 }

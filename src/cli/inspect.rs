@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::Outcome;
-use super::terminal::{Format, report_warning};
+use super::terminal::{Format, ignore_closed_pipe, report_warning};
 use crate::analysis::Module;
 use crate::format::Progs;
 use crate::inspect::{BuiltinRow, FunctionRow, Listing};
@@ -70,11 +70,7 @@ impl Inspect {
                 serde_json::to_writer_pretty(&mut out, &report).map_err(io::Error::from).and_then(|()| writeln!(out))
             }
         };
-        if let Some(error) =
-            written.and_then(|()| out.flush()).err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
-        {
-            return Err(error.into());
-        }
+        written.and_then(|()| out.flush()).or_else(ignore_closed_pipe)?;
         // A progs that would not load is shown all the same, since that is when its code is wanted.
         Module::new(&name, progs)?;
         Ok(ExitCode::SUCCESS)

@@ -1,7 +1,7 @@
 //! `multiprogs merge`.
 
 use std::fmt::{self, Display};
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::play::progs_in;
 use super::terminal::{Format, Terminal, report_error, report_warning};
 use super::{Outcome, wrong_call};
+use crate::draft::replace_file;
 use crate::merge::{Environment, Report, merge};
 use crate::target::Target;
 use crate::world::files::GameFiles;
@@ -83,7 +84,7 @@ impl Merge {
             return Err(wrong_call(format!("{} is one of the inputs; write to another file", output.escape_debug())));
         }
         merged.warnings.iter().for_each(|warning| report_warning(warning));
-        replace(&self.output, &merged.bytes).map_err(|error| format!("{}: {error}", output.escape_debug()))?;
+        write_output(&self.output, &merged.bytes).map_err(|error| format!("{}: {error}", output.escape_debug()))?;
         Terminal::new(self.format).report(&Written { output, bytes: merged.bytes.len(), report: merged.report })?;
         Ok(ExitCode::SUCCESS)
     }
@@ -113,17 +114,13 @@ impl Merge {
     }
 }
 
-/// Replaces a file in one step, so that a failure leaves the old one whole. Its folder is made if need be.
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+/// Writes the merged progs. Its folder is made if need be.
+fn write_output(path: &Path, contents: &[u8]) -> io::Result<()> {
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("it is not a regular file; name the file to write, such as progs.dat"));
     }
     fs::create_dir_all(folder_of(path))?;
-    let draft = folder_of(path).join(format!(".merge-{}.part", std::process::id()));
-    let mut file = File::create_new(&draft)?;
-    let written = file.write_all(contents).and_then(|()| file.sync_all());
-    drop(file);
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+    replace_file(path, |file| file.write_all(contents).and_then(|()| file.sync_all()))
 }
 
 #[derive(Serialize)]

@@ -11,6 +11,7 @@ use super::play::choice;
 use super::terminal::report_warning;
 use super::{Outcome, wrong_call};
 use crate::net::{self, Dialect, MAX_PLAYERS, Protocol, Recorder};
+use crate::text::shown_path;
 use crate::world::{Server, Settings};
 
 const PROTOCOLS: [(&str, Protocol); 2] = [("15", Protocol::NetQuake), ("666", Protocol::FitzQuake)];
@@ -56,7 +57,7 @@ impl ViewOptions {
         }
         // A game that is refused leaves an older demo of that name as it is.
         net::check_can_be_shown(&server.game)?;
-        let name = path.to_string_lossy().replace(char::is_control, "?");
+        let name = shown_path(path);
         let file = BufWriter::new(File::create(path).map_err(|cause| format!("{name}: {cause}"))?);
         Ok(Recording { name, recorder: Some(Recorder::start(file, server, dialect, slot)?), failure: None })
     }

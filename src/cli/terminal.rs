@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use clap::ValueEnum;
 use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use crate::sync::locked;
 use crate::text::console_text;
 use crate::world::Output;
 
@@ -50,12 +51,12 @@ impl Terminal {
 
     /// Whether nothing more can be printed, as when the reader of a pipe has gone.
     pub fn is_closed(&self) -> bool {
-        self.stream().failure.is_some()
+        locked(&self.stream).failure.is_some()
     }
 
     /// Ends the game's output: its last line, and the progress bar.
     pub fn finish(&self) {
-        if !self.stream().line.is_empty() {
+        if !locked(&self.stream).line.is_empty() {
             self.print(b"\n");
         }
         self.progress.finish_and_clear();
@@ -64,23 +65,19 @@ impl Terminal {
     /// Ends the game's output, and writes a report to standard output.
     pub fn report(&self, report: &(impl Display + Serialize)) -> io::Result<()> {
         self.finish();
-        let mut stream = self.stream();
+        let mut stream = locked(&self.stream);
         let gap = if stream.has_printed { "\n" } else { "" };
         let written = stream.failure.take().map_or(Ok(()), Err).and_then(|()| match self.format {
             Format::Text => write!(io::stdout(), "{gap}{report}"),
             Format::Json => writeln!(io::stdout(), "{}", serde_json::to_string_pretty(report)?),
         });
-        written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
-    }
-
-    fn stream(&self) -> MutexGuard<'_, Stream> {
-        self.stream.lock().unwrap_or_else(PoisonError::into_inner)
+        written.or_else(ignore_closed_pipe)
     }
 }
 
 impl Output for Terminal {
     fn print(&self, text: &[u8]) {
-        let (text, stream) = (console_text(text), &mut *self.stream());
+        let (text, stream) = (console_text(text), &mut *locked(&self.stream));
         stream.line.push_str(&text);
         let unfinished = text.rfind('\n').map(|last| text.len() - last - 1);
         let Some(kept) = unfinished.or((stream.line.len() > LONGEST_LINE).then_some(0)) else { return };
@@ -102,6 +99,11 @@ impl Output for Terminal {
     fn note(&self, message: &str) {
         self.progress.suspend(|| complain("note", AnsiColor::Cyan, &message));
     }
+}
+
+/// A reader that has had enough, such as `head`, is no failure.
+pub fn ignore_closed_pipe(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
 }
 
 /// Writes a warning to standard error.

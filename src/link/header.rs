@@ -1,7 +1,7 @@
 //! Checks that an addon was compiled for the same system definitions as its base.
 
 use super::Refusal;
-use crate::analysis::Module;
+use crate::analysis::{Module, vector_of};
 use crate::text::Shown;
 use crate::value::Type;
 
@@ -19,9 +19,8 @@ pub(super) fn check(base: &Module, addon: &Module) -> Result<(), Refusal> {
 /// The definitions that the CRC sums, as source text. There are none if the progs does not mark their end.
 fn system_definitions(module: &Module) -> Vec<String> {
     let end = module.global(b"end_sys_fields").or(module.global(b"end_sys_globals")).map_or(0, |marker| marker.slot);
-    let is_component = |name: &[u8]| [b"_x", b"_y", b"_z"].iter().any(|axis| name.ends_with(*axis));
     let mut definitions: Vec<_> =
-        module.globals().filter(|(name, own)| own.slot <= end && !is_component(name)).collect();
+        module.globals().filter(|(name, own)| own.slot <= end && vector_of(name).is_none()).collect();
     definitions.sort_by_key(|(_, symbol)| symbol.slot);
     let source =
         |name: &[u8], ty: Type| match module.fields().iter().find(|field| ty == Type::Field && *field.name == *name) {

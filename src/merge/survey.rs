@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::roster::{Presence, Roster};
 use crate::analysis::trace::{Access, Name, Reference, Site};
-use crate::analysis::{Module, Symbol, Usage};
+use crate::analysis::{AXES, Module, Symbol, Usage};
 use crate::isa::{Meaning, RESERVED_SLOTS, Role, argument_slot};
 use crate::link::{ProgsId, Relocation, Unit};
 use crate::value::Type;
@@ -46,7 +46,7 @@ impl Names {
             return self.known().into_iter().map(Vec::from).filter_map(find).collect();
         }
         let vectors = module.globals().filter(|(_, symbol)| symbol.ty == Type::Vector);
-        let components = vectors.flat_map(|(name, _)| [b"_x", b"_y", b"_z"].map(|axis| [name, axis].concat()));
+        let components = vectors.flat_map(|(name, _)| AXES.map(|axis| [name, axis].concat()));
         let names: BTreeSet<Vec<u8>> = module.globals().map(|(name, _)| name.to_vec()).chain(components).collect();
         names.into_iter().filter_map(find).collect()
     }

@@ -1,7 +1,8 @@
 //! Where a game's words go.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
+use crate::sync::locked;
 use crate::text::console_text;
 
 /// Takes what a game has to say.
@@ -41,8 +42,4 @@ impl Output for Transcript {
     fn warn(&self, message: &str) {
         locked(&self.warnings).push(message.to_owned());
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

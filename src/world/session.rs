@@ -114,6 +114,12 @@ impl GameFiles {
             Error::NotFound { name: Shown(name).to_string(), suggestion }
         })
     }
+
+    /// Reads the file that goes with a progs and differs from it by its extension, if there is one.
+    pub(super) fn read_beside(&self, progs: &[u8], extension: &str) -> Result<Option<Vec<u8>>, Error> {
+        let stem = &progs[..progs.rfind_byte(b'.').unwrap_or(progs.len())];
+        Ok(self.read(&[stem, b".", extension.as_bytes()].concat())?)
+    }
 }
 
 impl Session {
@@ -125,8 +131,7 @@ impl Session {
     /// Loads a progs from the game's files.
     pub fn progs(&mut self, name: &[u8]) -> Result<Arc<Module>, Error> {
         let bytes = self.require(name)?;
-        let stem = &name[..name.rfind_byte(b'.').unwrap_or(name.len())];
-        let lines = self.files.read(&[stem, b".lno"].concat())?;
+        let lines = self.files.read_beside(name, "lno")?;
         self.verified(&Shown(name).to_string(), &bytes, lines.as_deref())
     }
 

@@ -11,7 +11,7 @@ use super::map::Map;
 use super::{Error, Session};
 use crate::analysis::Module;
 use crate::profile::Mode;
-use crate::text::Shown;
+use crate::text::{Shown, shown_path};
 use crate::vm::Config;
 
 /// The name of the built-in map.
@@ -122,14 +122,14 @@ pub(super) struct Stage {
 impl Stage {
     /// The map on which a game starts. The folder of one that is given as a file supplies its item boxes and sequels.
     pub fn first(settings: &Settings, session: &mut Session) -> Result<Self, Error> {
-        let entities = settings.entities.as_deref().map(|path| Ok::<_, Error>((shown(path), read_file(path)?)));
+        let entities = settings.entities.as_deref().map(|path| Ok::<_, Error>((shown_path(path), read_file(path)?)));
         let entities = entities.transpose()?;
         match &settings.map {
             None => Self::new(ARENA, "the arena".into(), Map::arena(settings.has_players()), entities),
             Some(path) if path.is_file() => {
                 session.files.add_map_folder(folder_of(path));
                 let name = path.file_stem().unwrap_or_default().as_encoded_bytes();
-                Self::parse(name, shown(path), &read_file(path)?, entities)
+                Self::parse(name, shown_path(path), &read_file(path)?, entities)
             }
             Some(name) => Self::find(name.as_os_str().as_encoded_bytes(), session, entities)
                 .map_err(|error| prefer_path_error(error, name)),
@@ -173,7 +173,7 @@ impl Source {
             Self::InGame(name) => session.progs(name),
             Self::File(path) if path.exists() || !session.files.has_game_folder() => {
                 let lines = read_file(&path.with_extension("lno")).ok();
-                session.verified(&shown(path), &read_file(path)?, lines.as_deref())
+                session.verified(&shown_path(path), &read_file(path)?, lines.as_deref())
             }
             Self::File(name) => {
                 session.progs(name.as_os_str().as_encoded_bytes()).map_err(|error| prefer_path_error(error, name))
@@ -194,8 +194,4 @@ pub(super) fn prefer_path_error(error: Error, path: &Path) -> Error {
 /// The folder that a file is in.
 pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-pub(super) fn shown(path: &Path) -> String {
-    path.to_string_lossy().replace(char::is_control, "?")
 }

@@ -7,6 +7,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::builtins::support::fits_pattern;
+use crate::draft::replace_file;
 
 /// The size of the largest file that is read or written.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
@@ -112,11 +113,7 @@ impl Folder<'_> {
 
     /// Replaces a file in one step, so that a failure leaves the old one whole.
     pub fn write(&mut self, name: &Name, contents: &[u8]) -> io::Result<()> {
-        let path = self.prepare(name, contents.len())?;
-        // No name from QuakeC starts with a dot.
-        let draft = path.with_file_name(format!(".{}.part", std::process::id()));
-        let written = File::create_new(&draft).and_then(|mut file| file.write_all(contents));
-        written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+        replace_file(&self.prepare(name, contents.len())?, |file| file.write_all(contents))
     }
 
     /// Opens a file for adding to. Each addition must first pass [`Self::grow`].

@@ -1,12 +1,13 @@
 //! The host's own links in a chain: one runs the listeners, and one carries arguments past a wrapper.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
 use crate::isa::{MAX_ARGUMENTS, RETURN_SLOT, argument_slot};
 use crate::link::ProgsId;
 use crate::link::mutator::{Chain, Target};
+use crate::sync::locked;
 use crate::value::{Func, Vec3};
 use crate::vm::{Host, Machine, Result, Vm};
 
@@ -146,7 +147,7 @@ impl<H: Host> Vm<H> {
         let kept: Arc<Mutex<Option<Arguments>>> = Arc::default();
         let swap = {
             let kept = kept.clone();
-            move |new| std::mem::replace(&mut *kept.lock().unwrap_or_else(PoisonError::into_inner), new)
+            move |new| std::mem::replace(&mut *locked(&kept), new)
         };
         let entry = self.add_function(&name, move |vm| {
             let outer = swap(Some(Arguments::of(vm, fixed)));
@@ -155,7 +156,7 @@ impl<H: Host> Vm<H> {
             outcome
         })?;
         let exit = self.add_function(&name, move |vm| {
-            let (arguments, passed) = (*kept.lock().unwrap_or_else(PoisonError::into_inner), vm.arg_count());
+            let (arguments, passed) = (*locked(&kept), vm.arg_count());
             match arguments.filter(|arguments| arguments.count > passed.max(declared)) {
                 Some(arguments) => {
                     arguments.restore_from(passed.max(declared), vm);

@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use bstr::ByteSlice;
-
 use crate::analysis::Module;
 use crate::link::mutator::{Addon, BuiltIn, Manifest, Origin};
-use crate::text::{Shown, suggestion};
+use crate::text::{Shown, shown_path, suggestion};
 use crate::world::files::{GameFiles, plain_text, read_file};
-use crate::world::settings::{prefer_path_error, shown};
+use crate::world::settings::prefer_path_error;
 use crate::world::{Error, Source};
 
 const FOLDER: &str = "mutators/";
@@ -44,16 +42,15 @@ impl AddonFiles {
                 [extension.to_owned(), extension.to_ascii_uppercase()].map(|each| path.with_extension(each));
             spellings.iter().find(|path| path.is_file()).map(|path| read_file(path)).transpose()
         };
-        Ok(Self { name: shown(path), progs: read_file(path)?, lines: beside("lno")?, manifest: beside("toml")? })
+        Ok(Self { name: shown_path(path), progs: read_file(path)?, lines: beside("lno")?, manifest: beside("toml")? })
     }
 
     fn in_game(name: &[u8], files: &GameFiles) -> Result<Self, Error> {
-        let stem = &name[..name.rfind_byte(b'.').unwrap_or(name.len())];
         Ok(Self {
             name: Shown(name).to_string(),
             progs: files.require(name)?,
-            lines: files.read(&[stem, b".lno"].concat())?,
-            manifest: files.read(&[stem, b".toml"].concat())?,
+            lines: files.read_beside(name, "lno")?,
+            manifest: files.read_beside(name, "toml")?,
         })
     }
 
@@ -75,7 +72,7 @@ impl AddonFiles {
 
     pub fn verify(&self, origin: Origin) -> Result<Addon, Error> {
         let module = Module::load(&self.name, &self.progs, self.lines.as_deref())?;
-        let manifest_name = shown(&Path::new(&self.name).with_extension("toml"));
+        let manifest_name = shown_path(Path::new(&self.name).with_extension("toml"));
         let manifest = self.manifest.as_ref().map(|text| Manifest::parse(&manifest_name, &plain_text(text)));
         Ok(Addon::new(Arc::new(module), manifest.transpose()?, origin)?)
     }
@@ -101,7 +98,7 @@ impl Source {
 
     /// The name of the addon that it holds.
     pub(super) fn name(&self) -> String {
-        let stem = |path: &Path| shown(Path::new(path.file_stem().unwrap_or_default()));
+        let stem = |path: &Path| shown_path(path.file_stem().unwrap_or_default());
         match self {
             Self::File(path) => stem(path),
             Self::InGame(name) => stem(Path::new(&Shown(name).to_string())),

@@ -17,7 +17,7 @@ use super::console::SavedConsole;
 use super::server::empty_game;
 use super::{Error, Game, OnFault, Server};
 use crate::builtins::SavedState;
-use crate::text::Shown;
+use crate::text::{Shown, shown_path};
 use crate::vm::{RestoreError, Snapshot};
 
 /// Why a game cannot be saved or loaded. Its text is safe to show.
@@ -74,7 +74,7 @@ impl Server {
     /// It gives the file's path, safe to show.
     pub fn save(&mut self, name: &[u8]) -> Result<String, Error> {
         let path = folder::path(self.settings.saves_folder.as_deref(), name).map_err(failed("save", name))?;
-        let shown = super::settings::shown(&path);
+        let shown = shown_path(&path);
         let written = self.capture().and_then(|save| folder::write(&path, &save.to_bytes()?));
         written.map_err(|cause| Error::Save { action: "save", file: shown.clone(), cause: Box::new(cause) })?;
         Ok(shown)
@@ -83,7 +83,7 @@ impl Server {
     /// Replaces the game with the one that was [saved](Self::save) under this name. If that fails, nothing has changed.
     pub fn load(&mut self, name: &[u8]) -> Result<String, Error> {
         let path = folder::path(self.settings.saves_folder.as_deref(), name).map_err(failed("load", name))?;
-        let shown = super::settings::shown(&path);
+        let shown = shown_path(&path);
         let loaded = folder::read(&path).and_then(|bytes| Save::parse(&bytes)).and_then(|save| self.restore(&save));
         loaded.map_err(|cause| Error::Save { action: "load", file: shown.clone(), cause: Box::new(cause) })?;
         Ok(shown)
