@@ -1,27 +1,28 @@
-//! Holds the generated parts of docs/builtins.md current. `UPDATE_DOCS=1` rewrites them.
+//! Holds the generated parts of docs/builtins.md current. `UPDATE_FIXTURES=1` rewrites them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::fs;
 use std::sync::Mutex;
-use std::{env, fs};
 
 use multiprogs::builtins::Standalone;
 use multiprogs::format::Progs;
 use multiprogs::inspect::Listing;
 use multiprogs::world;
 
+use crate::support::{corpus_folder, is_updating_fixtures, own};
+
 /// Compares what lies between `<!-- NAME -->` and the next `<!-- end -->` with `generated`.
 fn hold_current(name: &str, generated: &str) {
     static PAGE_IN_USE: Mutex<()> = Mutex::new(());
     let _turn = PAGE_IN_USE.lock();
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/builtins.md");
+    let path = own("docs/builtins.md");
     let (page, opening) = (fs::read_to_string(&path).unwrap().replace('\r', ""), format!("<!-- {name} -->\n"));
     let (before, rest) = page.split_once(&opening).unwrap();
     let (current, after) = rest.split_once("<!-- end -->").unwrap();
-    if env::var_os("UPDATE_DOCS").is_some() {
+    if is_updating_fixtures() {
         fs::write(path, format!("{before}{opening}{generated}<!-- end -->{after}")).unwrap();
     } else {
-        assert!(current == generated, "docs/builtins.md is stale; run this test with UPDATE_DOCS=1");
+        assert!(current == generated, "docs/builtins.md is stale; run this test with UPDATE_FIXTURES=1");
     }
 }
 
@@ -56,7 +57,7 @@ fn the_table_lists_every_builtin() {
 fn what_the_corpus_misses_is_listed() {
     let mut table = "| Server progs | Builtins called | Missing |\n|---|--:|---|\n".to_owned();
     for (game, file) in [("Nexuiz 2.5.2", "nexuiz-progs.dat"), ("Nuclide 0306170", "nuclide-progs.dat")] {
-        let path = Path::new(&env::var_os("MULTIPROGS_CORPUS").unwrap()).join(file);
+        let path = corpus_folder().join(file);
         let progs = Progs::parse(&fs::read(path).unwrap()).unwrap();
         let called = Listing::new(&progs).builtins(&world::linker());
         let missing = called.iter().filter(|builtin| builtin.provided_as.is_none());

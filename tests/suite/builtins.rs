@@ -1,7 +1,7 @@
 //! The builtins that need no world, against what FTE printed for the same QuakeC. See tools/record-probes.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use multiprogs::analysis::Module;
@@ -9,8 +9,10 @@ use multiprogs::builtins::{Standalone, vector_angles};
 use multiprogs::value::Vec3;
 use multiprogs::vm::{Config, ProgsId, Vm};
 
+use crate::support::own;
+
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/builtins").join(name)
+    own("tests/fixtures/builtins").join(name)
 }
 
 fn prints_what_fte_does(probe: &str) {

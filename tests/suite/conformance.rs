@@ -2,12 +2,14 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Output;
+
+use crate::support::{own, program};
 
 const REFUSED_CASE: &str = "fields-type-clash";
 
 fn folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/conformance")
+    own("tests/conformance")
 }
 
 fn cases() -> Vec<PathBuf> {
@@ -16,7 +18,7 @@ fn cases() -> Vec<PathBuf> {
 }
 
 fn run(case: &Path, engine: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_multiprogs"));
+    let mut command = program();
     command.current_dir(case).args(["run", "progs.dat", "--frames", "100", "--engine", engine]);
     for addon in fs::read_to_string(case.join("addons.txt")).unwrap_or_default().lines() {
         command.args(["--addon", addon]);

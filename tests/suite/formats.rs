@@ -1,11 +1,12 @@
 //! Reading and writing progs.dat files.
 
 use std::fs;
-use std::path::Path;
 
 use multiprogs::builtins::Random;
 use multiprogs::format::{Format, FormatError, Progs, Section};
 use multiprogs::value::Type;
+
+use crate::support::{corpus_folder, own};
 
 const SAMPLES: [(&str, Format); 7] = [
     ("v6.dat", Format::V6),
@@ -19,7 +20,7 @@ const SAMPLES: [(&str, Format); 7] = [
 const GOTO: u16 = 61;
 
 fn sample(name: &str) -> Vec<u8> {
-    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/formats").join(name)).unwrap()
+    fs::read(own("tests/fixtures/formats").join(name)).unwrap()
 }
 
 fn parsed(name: &str) -> Progs {
@@ -146,7 +147,7 @@ fn damage_is_refused_or_survives_a_round_trip() {
 #[test]
 #[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
 fn the_corpus_reads_and_round_trips() {
-    let folder = fs::read_dir(std::env::var_os("MULTIPROGS_CORPUS").unwrap()).unwrap();
+    let folder = fs::read_dir(corpus_folder()).unwrap();
     let files: Vec<_> =
         folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("dat".as_ref())).collect();
     assert!(!files.is_empty());

@@ -8,11 +8,13 @@ use multiprogs::format::Progs;
 use multiprogs::inspect::Listing;
 use serde_json::{Value, json};
 
+use crate::support::{own, program};
+
 const SAMPLE: &str = "tests/fixtures/formats/v6.dat";
 
 fn command(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_multiprogs"));
-    command.current_dir(env!("CARGO_MANIFEST_DIR")).arg("inspect").args(arguments);
+    let mut command = program();
+    command.current_dir(own("")).arg("inspect").args(arguments);
     command
 }
 

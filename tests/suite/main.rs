@@ -26,6 +26,7 @@ mod net;
 mod objects;
 #[cfg(feature = "cli")]
 mod profile;
+mod support;
 mod vm;
 #[cfg(feature = "world")]
 mod world;

@@ -9,13 +9,14 @@ use multiprogs::isa::Opcode::*;
 use multiprogs::isa::RETURN_SLOT;
 use multiprogs::value::Type;
 
+use crate::support::{PROGRAM, own};
 use crate::vm::assembler::Assembler;
 
 /// Runs the command with 1 GiB of address space and 20 seconds of processor time, and gives the error that ends it.
 fn refusal(folder: &Path, arguments: &str) -> String {
     let script = format!("ulimit -v 1048576 && ulimit -t 20 && exec \"$0\" {arguments}");
     let mut shell = Command::new("sh");
-    let output = shell.args(["-c", &script, env!("CARGO_BIN_EXE_multiprogs")]).current_dir(folder).output().unwrap();
+    let output = shell.args(["-c", &script, PROGRAM]).current_dir(folder).output().unwrap();
     let message = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(1), "{arguments}: {message}");
     message
@@ -84,6 +85,6 @@ fn what_unpacks_to_too_much_is_refused() {
         refusal(folder.path(), "run --game . --limit unpacked-bytes=1M").contains("larger than the limit of 1048576")
     );
 
-    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/conformance/fte-quirks/format-compressed");
+    let cases = own("tests/conformance/fte-quirks/format-compressed");
     assert!(refusal(&cases, "run packed.dat --limit unpacked-bytes=100").contains("limit"));
 }

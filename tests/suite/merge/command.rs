@@ -5,7 +5,8 @@ use std::fs;
 use multiprogs::format::{Def, Progs, Statement};
 use multiprogs::value::Type;
 
-use super::{GAMEPLAY, fixtures, merge, own, text, try_merge, with_option};
+use super::{GAMEPLAY, fixtures, merge, text, try_merge, with_option};
+use crate::support::own;
 
 fn refusal(inputs: &[&str]) -> String {
     let scratch = tempfile::tempdir().unwrap();

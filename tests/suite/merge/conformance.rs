@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use multiprogs::analysis::Module;
 use multiprogs::format::Format;
 
-use super::{multiprogs, own, said, text, try_merge};
+use super::{multiprogs, said, text, try_merge};
+use crate::support::own;
 
 /// The cases that are refused for any target, each with a part of the reason.
 const REFUSED: [(&str, &str); 2] =

@@ -9,7 +9,8 @@ use tempfile::TempDir;
 
 use super::behaviour::{MUTATORS, PLAIN, play};
 use super::conformance::cases;
-use super::{CORPUS_GAMES, GAMEPLAY, crowd, fixtures, merge, outside, own, said, text, with_option};
+use super::{CORPUS_GAMES, GAMEPLAY, crowd, fixtures, merge, said, text, with_option};
+use crate::support::{corpus, own, shared};
 
 const MAP: &str = "lqdm11";
 /// The user's own id1 would take precedence over one of that name.
@@ -30,7 +31,7 @@ impl Quake {
         let quake = Self(tempfile::tempdir().unwrap());
         let copy = |from: &str, to: PathBuf| {
             let mut command = Command::new("cp");
-            command.args(["-R", "--no-preserve=mode"]).arg(outside("MULTIPROGS_SHARED", from)).arg(to);
+            command.args(["-R", "--no-preserve=mode"]).arg(shared(from)).arg(to);
             assert!(command.status().unwrap().success());
         };
         copy("client", quake.0.path().join("id1"));
@@ -190,5 +191,5 @@ fn outside_effects_show_in_the_sample_game() {
 #[test]
 #[ignore = "needs MULTIPROGS_CORPUS, MULTIPROGS_SHARED and Debian's quakespasm and darkplaces-server"]
 fn corpus_games_show_the_effects() {
-    CORPUS_GAMES.iter().for_each(|game| effects_show(&outside("MULTIPROGS_CORPUS", &format!("{game}.dat"))));
+    CORPUS_GAMES.iter().for_each(|game| effects_show(&corpus(game)));
 }

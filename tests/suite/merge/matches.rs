@@ -7,7 +7,8 @@ use multiprogs::value::{Entity, Func, Str, Type};
 use multiprogs::vm::Field;
 use multiprogs::world::{Game, Server, Settings, Source, Transcript};
 
-use super::{CORPUS_GAMES, GAMEPLAY, crowd, fixtures, merge, outside, own, text, with_option};
+use super::{CORPUS_GAMES, GAMEPLAY, crowd, fixtures, merge, text, with_option};
+use crate::support::{corpus, own, shared_map};
 
 const FRAMES: usize = 10_000;
 const FRAMES_PER_COMPARISON: usize = 250;
@@ -75,8 +76,8 @@ fn the_sample_game_plays_the_same() {
 #[ignore = "needs MULTIPROGS_CORPUS and MULTIPROGS_SHARED"]
 fn corpus_games_play_the_same() {
     for (at, game) in CORPUS_GAMES.into_iter().chain(["id1-O3", "id1-oldqcc", "progs_dump"]).enumerate() {
-        compare(&outside("MULTIPROGS_CORPUS", &format!("{game}.dat")), at % 2 * 0b00100, |settings| {
-            settings.map = Some(outside("MULTIPROGS_SHARED", "maps/lqdm11.bsp"));
+        compare(&corpus(game), at % 2 * 0b00100, |settings| {
+            settings.map = Some(shared_map("lqdm11"));
         });
     }
 }
@@ -86,8 +87,8 @@ fn corpus_games_play_the_same() {
 fn corpus_games_play_the_same_when_packed() {
     let scratch = tempfile::tempdir().unwrap();
     for game in ["id1-O3", "frikbot-x", "reaper"] {
-        compare(&crowd(&outside("MULTIPROGS_CORPUS", &format!("{game}.dat")), scratch.path()), 0b00100, |settings| {
-            settings.map = Some(outside("MULTIPROGS_SHARED", "maps/lqdm12.bsp"));
+        compare(&crowd(&corpus(game), scratch.path()), 0b00100, |settings| {
+            settings.map = Some(shared_map("lqdm12"));
         });
     }
 }

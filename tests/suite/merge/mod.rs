@@ -10,28 +10,22 @@ mod matches;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Output;
 
 use multiprogs::format::Progs;
+
+use crate::support::{own, program};
 
 /// The built-in mutators that change the play, in the order of their bits.
 const GAMEPLAY: [&str; 5] = ["double_damage", "force_field", "instagib", "low_gravity", "vampire"];
 const CORPUS_GAMES: [&str; 4] = ["id1", "hipnotic", "copper", "frikbot-x"];
 
-fn own(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
 fn fixtures() -> PathBuf {
     own("tests/fixtures/merge")
 }
 
-fn outside(variable: &str, path: &str) -> PathBuf {
-    Path::new(&std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set"))).join(path)
-}
-
 fn multiprogs(folder: &Path, arguments: &[&str]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_multiprogs")).current_dir(folder).args(arguments).output().unwrap()
+    program().current_dir(folder).args(arguments).output().unwrap()
 }
 
 fn try_merge(folder: &Path, inputs: &[&str], output: &Path) -> Output {

@@ -7,7 +7,8 @@ use multiprogs::vm::ProgsId;
 use multiprogs::world::Source;
 use multiprogs::world::clients::Driver;
 
-use super::{ENGINES, Folder, Match, assert_has, own};
+use super::{ENGINES, Folder, Match, assert_has};
+use crate::support::corpus;
 
 const ENTITIES: &str = r#"{ "classname" "worldspawn" }
 { "classname" "info_player_start" "origin" "0 0 32" }
@@ -142,9 +143,8 @@ fn admin(base: &Path) {
     });
 }
 
-fn corpus() -> [PathBuf; 4] {
-    let folder = PathBuf::from(std::env::var_os("MULTIPROGS_CORPUS").unwrap());
-    ["id1.dat", "hipnotic.dat", "copper.dat", "frikbot-x.dat"].map(|name| folder.join(name))
+fn corpus_games() -> [PathBuf; 4] {
+    ["id1", "hipnotic", "copper", "frikbot-x"].map(corpus)
 }
 
 macro_rules! on_each_game {
@@ -152,13 +152,13 @@ macro_rules! on_each_game {
         mod $mutator {
             #[test]
             fn on_the_sample_game() {
-                super::$mutator(&super::own("progs/arena/progs.dat"));
+                super::$mutator(&crate::support::own("progs/arena/progs.dat"));
             }
 
             #[test]
             #[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
             fn on_ids_game_and_mods_from_the_corpus() {
-                super::corpus().iter().inspect(|base| println!("{}", base.display())).for_each(|base| super::$mutator(base));
+                super::corpus_games().iter().inspect(|base| println!("{}", base.display())).for_each(|base| super::$mutator(base));
             }
         }
     )+};

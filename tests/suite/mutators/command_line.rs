@@ -3,10 +3,11 @@
 use std::process::{Command, Output};
 use std::{env, fs};
 
-use super::{Folder, assert_has, own};
+use super::{Folder, assert_has};
+use crate::support::{PROGRAM, own, program};
 
 fn run(folder: &Folder, arguments: &[&str]) -> (Option<i32>, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_multiprogs"));
+    let mut command = program();
     texts(command.current_dir(folder.root.path()).args(["run", "--frames", "3"]).args(arguments).output().unwrap())
 }
 
@@ -42,7 +43,7 @@ fn on_fault_decides_the_status() {
 #[ignore = "needs fteqcc"]
 fn the_tutorial_works_with_an_outside_compiler() {
     let (folder, page) = (tempfile::tempdir().unwrap(), fs::read_to_string(own("docs/tutorial.md")).unwrap());
-    let program = std::path::Path::new(env!("CARGO_BIN_EXE_multiprogs"));
+    let program = std::path::Path::new(PROGRAM);
     let path = format!("{}:{}", program.parent().unwrap().display(), env::var("PATH").unwrap());
     let (mut printed, mut checked) = (String::new(), 0);
     for block in page.split("```").skip(1).step_by(2) {

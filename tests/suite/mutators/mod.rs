@@ -10,7 +10,7 @@ mod reloading;
 mod switching;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use multiprogs::value::Value;
@@ -18,11 +18,8 @@ use multiprogs::vm::{Config, Engine, Limits, ProgsId};
 use multiprogs::world::{Error, Server, Settings, Source, Transcript};
 use tempfile::TempDir;
 
+use crate::support::{own, write_file};
 use crate::vm::ENGINES;
-
-fn own(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
 
 /// A game folder, and how to play it.
 struct Folder {
@@ -74,8 +71,7 @@ impl Folder {
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), contents).unwrap();
+        write_file(&self.path(name), contents);
     }
 
     fn manifest(self, name: &str, text: &str) -> Self {

@@ -9,8 +9,7 @@ use std::time::{Duration, Instant};
 use super::client::Client;
 use super::screen::Screen;
 use super::table::loopback;
-
-pub const PROGRAM: &str = env!("CARGO_BIN_EXE_multiprogs");
+use crate::support::{corpus, program};
 
 /// A process that does not outlive its test.
 pub struct Running(pub Child);
@@ -34,7 +33,7 @@ struct Hosted {
 
 impl Hosted {
     fn start(arguments: &[&str]) -> Self {
-        let mut command = Command::new(PROGRAM);
+        let mut command = program();
         command.args(["serve", "--listen", "0", "--tick", "0.01"]).args(arguments);
         let mut server =
             Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
@@ -83,7 +82,7 @@ impl Hosted {
 }
 
 fn fails(arguments: &[&str]) -> (i32, String) {
-    let Output { status, stderr, .. } = Command::new(PROGRAM).args(arguments).output().unwrap();
+    let Output { status, stderr, .. } = program().args(arguments).output().unwrap();
     (status.code().unwrap(), String::from_utf8(stderr).unwrap())
 }
 
@@ -122,7 +121,7 @@ fn a_demo_of_a_run_shows_the_match_and_does_not_change_it() {
     let folder = tempfile::tempdir().unwrap();
     let demo = folder.path().join("match.dem");
     let run = |more: &[&str]| {
-        let output = Command::new(PROGRAM).args(["run", "--frames", "900", "--format", "json"]).args(more).output();
+        let output = program().args(["run", "--frames", "900", "--format", "json"]).args(more).output();
         serde_json::from_slice::<serde_json::Value>(&output.unwrap().stdout).unwrap()
     };
     for protocol in ["15", "666"] {
@@ -158,7 +157,6 @@ fn mistakes_are_explained() {
 #[test]
 #[ignore = "needs the corpus"]
 fn corpus_a_quakeworld_game_is_refused() {
-    let (code, complaint) =
-        fails(&["serve", super::corpus("qwprogs").to_str().unwrap(), "--listen", "0", "--frames", "1"]);
+    let (code, complaint) = fails(&["serve", corpus("qwprogs").to_str().unwrap(), "--listen", "0", "--frames", "1"]);
     assert!(code == 1 && complaint.contains("is a QuakeWorld game"), "{complaint}");
 }

@@ -10,6 +10,7 @@ use multiprogs::world::{Settings, Source};
 
 use super::client::CONNECT;
 use super::table::{PROTOCOLS, Table, sample_game};
+use crate::support::corpus;
 
 const QUERY: &[u8] = b"\x80\0\0\x0c\x02QUAKE\0\x03";
 
@@ -133,7 +134,7 @@ fn listed_impulses_need_cheats() {
 #[test]
 #[ignore = "needs the corpus"]
 fn corpus_ids_cheat_impulses_are_off() {
-    let settings = Settings { base: Source::File(super::corpus("id1")), addons: Vec::new(), ..sample_game() };
+    let settings = Settings { base: Source::File(corpus("id1")), addons: Vec::new(), ..sample_game() };
     let mut table = Table::new(settings, Protocol::FitzQuake);
     table.join(1);
     assert_eq!([9, 11, 255, 10].map(|impulse| passes(&mut table, impulse)[0]), [false, false, false, true]);

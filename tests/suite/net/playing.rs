@@ -9,6 +9,7 @@ use multiprogs::world::{Settings, Source};
 
 use super::client::{Client, Keys};
 use super::table::{PROTOCOLS, Table, sample_game};
+use crate::support::{corpus, shared_map};
 
 /// Each client shows the scoreboard that the server has, and itself where the server has it.
 fn assert_in_step(table: &Table) {
@@ -240,7 +241,7 @@ fn bots_make_room_for_people_and_come_back() {
 #[test]
 #[ignore = "needs ../shared"]
 fn outside_only_what_can_be_seen_is_sent() {
-    let map = Some(super::shared().join("maps/lqdm12.bsp"));
+    let map = Some(shared_map("lqdm12"));
     let mut table = Table::new(Settings { map, ..sample_game() }, Protocol::FitzQuake);
     table.join(6);
     table.play(5);
@@ -255,9 +256,9 @@ fn outside_only_what_can_be_seen_is_sent() {
 fn corpus_games_write_nothing_that_a_client_cannot_read() {
     for name in ["id1", "hipnotic", "copper", "frikbot-x", "reaper", "rr-ctf"] {
         let settings = Settings {
-            base: Source::File(super::corpus(name)),
+            base: Source::File(corpus(name)),
             addons: Vec::new(),
-            map: Some(super::shared().join("maps/lq_e0m7.bsp")),
+            map: Some(shared_map("lq_e0m7")),
             bots: 4,
             ..sample_game()
         };

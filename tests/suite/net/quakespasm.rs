@@ -13,7 +13,8 @@ use std::{env, thread};
 
 use tempfile::TempDir;
 
-use super::command::{PROGRAM, Running};
+use super::command::Running;
+use crate::support::{PROGRAM, corpus, shared};
 
 const KEYS: &str = "\
     developer 1; scr_conspeed 100000; host_maxfps 30; name ranger
@@ -31,7 +32,7 @@ struct Room {
 impl Room {
     fn new(name: &str, progs: &Path) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let (game, shared) = (folder.path().join("id1"), super::shared().canonicalize().unwrap());
+        let (game, shared) = (folder.path().join("id1"), shared("").canonicalize().unwrap());
         for inner in ["id1/mutators", "home"] {
             fs::create_dir_all(folder.path().join(inner)).unwrap();
         }
@@ -208,5 +209,5 @@ fn outside_quakespasm_plays_the_sample_game() {
 #[test]
 #[ignore = "needs the corpus, and what the test of the sample game needs"]
 fn corpus_quakespasm_plays_ids_game() {
-    play_and_watch("id1", &super::corpus("id1"), "666");
+    play_and_watch("id1", &corpus("id1"), "666");
 }

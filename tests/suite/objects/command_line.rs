@@ -1,12 +1,13 @@
 //! `--load`, `--saves` and `--strict`, each in a process of its own.
 
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use super::{Folder, MAP, assert_has};
+use crate::support::program;
 
 fn run(folder: &Path, arguments: &[&str]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_multiprogs")).current_dir(folder).arg("run").args(arguments).output().unwrap()
+    program().current_dir(folder).arg("run").args(arguments).output().unwrap()
 }
 
 fn fingerprint(folder: &Path, arguments: &[&str]) -> serde_json::Value {

@@ -9,13 +9,15 @@ mod saves;
 mod strict;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use multiprogs::value::Entity;
 use multiprogs::vm::{Engine, Fault, ProgsId};
 use multiprogs::world::{Server, Settings, Source, Transcript};
 use tempfile::TempDir;
+
+use crate::support::{own, write_file};
 
 const MAP: &str = r#"
 { "classname" "worldspawn" }
@@ -24,10 +26,6 @@ const MAP: &str = r#"
 { "classname" "item_counter" "targetname" "second" "origin" "64 0 64" }
 { "classname" "info_thing" "targetname" "thing" "class" "Guard" "superclass" "Soldier" "Helth" "50" "_color" "1 0 0" }
 "#;
-
-fn own(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
 
 /// A game folder with the fixture game and its mutators, and how to play it.
 struct Folder {
@@ -63,8 +61,7 @@ impl Folder {
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), contents).unwrap();
+        write_file(&self.path(name), contents);
     }
 
     fn install(&self, fixture: &str, to: &str) {

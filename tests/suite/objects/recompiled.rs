@@ -6,6 +6,7 @@ use multiprogs::vm::Engine;
 use multiprogs::world::{Settings, Source};
 
 use super::{Folder, Match, assert_has};
+use crate::support::{corpus_folder, own, shared_map};
 
 /// A folder with the save `a`, and the game that was saved.
 fn saved(enabled: &[&str]) -> (Folder, Match) {
@@ -91,7 +92,7 @@ fn a_function_that_is_gone_is_named() {
 #[test]
 fn another_game_is_refused() {
     let (folder, _) = saved(&[]);
-    fs::copy(super::own("progs/arena/progs.dat"), folder.path("progs.dat")).unwrap();
+    fs::copy(own("progs/arena/progs.dat"), folder.path("progs.dat")).unwrap();
     assert_has(refusal(&folder), &["which progs.dat no longer has"]);
 }
 
@@ -105,7 +106,7 @@ fn each_missing_addon_is_named() {
 #[test]
 fn an_addon_from_outside_the_game_folders_must_be_listed_again() {
     let mut folder = Folder::new(&[]);
-    folder.settings.addons = vec![Source::File(super::own("tests/fixtures/objects/tally.dat"))];
+    folder.settings.addons = vec![Source::File(own("tests/fixtures/objects/tally.dat"))];
     let mut game = folder.start();
     game.console("save a");
     assert!(!String::from_utf8_lossy(&game.state()).contains("tests/fixtures"), "a save holds no path");
@@ -155,10 +156,10 @@ fn a_server_with_clients_needs_the_same_number_of_slots() {
 #[test]
 #[ignore = "needs the corpus, in MULTIPROGS_CORPUS, and MULTIPROGS_SHARED"]
 fn ids_game_in_the_corpus_goes_on_when_another_compiler_has_built_it() {
-    let ([corpus, shared], saves) = (super::saves::outside_folders(), tempfile::tempdir().unwrap());
+    let saves = tempfile::tempdir().unwrap();
     let start = |progs: &str| {
-        let mut settings = Settings::new(Source::File(corpus.join(progs)));
-        (settings.map, settings.bots) = (Some(shared.join("maps/lq1m1.bsp")), 3);
+        let mut settings = Settings::new(Source::File(corpus_folder().join(progs)));
+        (settings.map, settings.bots) = (Some(shared_map("lq1m1")), 3);
         (settings.saves_folder, settings.cvars) = (Some(saves.path().to_owned()), vec![("coop".into(), "1".into())]);
         Match::start(settings, Engine::Auto)
     };

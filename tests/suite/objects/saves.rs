@@ -1,7 +1,6 @@
 //! Saving, loading and going on gives the game that was never stopped.
 
-use std::path::PathBuf;
-use std::{env, fs};
+use std::fs;
 
 use multiprogs::value::Vec3;
 use multiprogs::vm::Engine;
@@ -9,7 +8,8 @@ use multiprogs::world::clients::{Driver, Input};
 use multiprogs::world::saves::Save;
 use multiprogs::world::{Settings, Source};
 
-use super::{Folder, Match, assert_has, own};
+use super::{Folder, Match, assert_has};
+use crate::support::{corpus, is_updating_fixtures, own, shared_map};
 use crate::vm::ENGINES;
 
 /// Saves a game, and compares it frame by frame with the save loaded in a server that has other bots, another seed and
@@ -170,7 +170,7 @@ fn an_addon_that_the_save_lacks_is_switched_off() {
     assert!(game.server.game.addons().is_empty());
 }
 
-/// The sample must load for as long as its version is read. To add one for a new version, run this with `NEW_SAMPLE=1`.
+/// The sample must load for as long as its version is read. `UPDATE_FIXTURES=1` adds one for a new version.
 #[test]
 fn the_sample_of_each_version_loads() {
     let folder = Folder::new(&["tally", "plain"]);
@@ -179,7 +179,7 @@ fn the_sample_of_each_version_loads() {
     let mut unbroken = folder.start();
     unbroken.call("remember");
     unbroken.frames(20);
-    if env::var_os("NEW_SAMPLE").is_some() {
+    if is_updating_fixtures() && !sample(latest).exists() {
         fs::write(sample(latest), unbroken.state()).unwrap();
     }
     let report = |game: &mut Match| [game.call("report"), game.call("tally.report"), game.console("hooks")];
@@ -193,14 +193,9 @@ fn the_sample_of_each_version_loads() {
     }
 }
 
-pub fn outside_folders() -> [PathBuf; 2] {
-    ["MULTIPROGS_CORPUS", "MULTIPROGS_SHARED"].map(|name| env::var_os(name).expect(name).into())
-}
-
 #[test]
 #[ignore = "needs the corpus, in MULTIPROGS_CORPUS, and MULTIPROGS_SHARED"]
 fn games_of_the_corpus_go_on() {
-    let [corpus, shared] = outside_folders();
     for (progs, map, cvars, command) in [
         ("id1", "lq1m1", "coop=1", ""),
         ("id1-O3", "lq_e0m2", "coop=1", ""),
@@ -209,8 +204,8 @@ fn games_of_the_corpus_go_on() {
         ("frogbot", "lqdm11", "deathmatch=1", "as 1 impulse 26"),
         ("reaper", "lqdm12", "deathmatch=1", "as 1 impulse 208"),
     ] {
-        let mut settings = Settings::new(Source::File(corpus.join(format!("{progs}.dat"))));
-        (settings.map, settings.bots) = (Some(shared.join(format!("maps/{map}.bsp"))), 2);
+        let mut settings = Settings::new(Source::File(corpus(progs)));
+        (settings.map, settings.bots) = (Some(shared_map(map)), 2);
         let cvars = cvars.split(' ').filter_map(|cvar| cvar.split_once('='));
         settings.cvars = cvars.map(|(name, value)| (name.into(), value.into())).collect();
         let mut game = Match::start(settings.clone(), Engine::Auto);

@@ -3,7 +3,8 @@
 use multiprogs::vm::Engine;
 use multiprogs::world::{Settings, Source};
 
-use super::{Folder, Match, assert_has, own};
+use super::{Folder, Match, assert_has};
+use crate::support::{corpus_folder, own, shared_map};
 use crate::vm::ENGINES;
 
 fn strict() -> Folder {
@@ -92,6 +93,5 @@ fn the_sample_game_is_clean() {
 #[test]
 #[ignore = "needs the corpus, in MULTIPROGS_CORPUS, and MULTIPROGS_SHARED"]
 fn ids_deathmatch_in_the_corpus_is_clean() {
-    let [corpus, shared] = super::saves::outside_folders();
-    assert_eq!(reports(Source::File(corpus.join("id1.dat")), Some(shared.join("maps/lqdm11.bsp"))), [""; 0]);
+    assert_eq!(reports(Source::File(corpus_folder().join("id1.dat")), Some(shared_map("lqdm11"))), [""; 0]);
 }

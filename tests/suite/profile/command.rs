@@ -1,13 +1,13 @@
 //! `multiprogs profile`, its files, and the console's command.
 
 use std::fs;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use bstr::ByteSlice;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::own;
+use crate::support::{own, program};
 
 /// A folder with the game and the addon.
 fn folder() -> TempDir {
@@ -20,7 +20,7 @@ fn folder() -> TempDir {
 
 fn multiprogs(folder: &TempDir, arguments: &str) -> Output {
     let words = arguments.split(' ').map(|word| word.replace('+', " "));
-    Command::new(env!("CARGO_BIN_EXE_multiprogs")).current_dir(folder).args(words).output().unwrap()
+    program().current_dir(folder).args(words).output().unwrap()
 }
 
 #[track_caller]
@@ -124,7 +124,7 @@ fn the_console_profiles_part_of_a_game_and_writes_only_to_the_data_folder() {
 #[test]
 #[cfg(all(target_os = "linux", feature = "jit"))]
 fn perf_is_told_the_names_of_compiled_functions() {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_multiprogs"));
+    let mut command = program();
     command.args(["run", "--frames", "1", "--engine", "jit", "--perf-map"]).stdout(std::process::Stdio::null());
     let mut child = command.spawn().unwrap();
     assert!(child.wait().unwrap().success());

@@ -4,12 +4,13 @@ mod command;
 mod exact;
 mod sampling;
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use multiprogs::profile::{Mode, Report, Row};
 use multiprogs::vm::Engine;
 use multiprogs::world::{Server, Settings, Source, Transcript};
+
+use crate::support::own;
 
 const TICK: f64 = 0.05;
 /// A level runs `StartFrame` twice as it loads.
@@ -24,10 +25,6 @@ enum Job {
     Dive,
     Spike,
     Fault,
-}
-
-fn own(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
 fn settings(job: Job, engine: Engine, mode: Mode) -> Settings {

@@ -2,8 +2,8 @@
 //!
 //! To record those again, run these tests with UPDATE_FIXTURES=1, which writes the program, and then tools/record-probes.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
+use std::path::PathBuf;
 
 use multiprogs::format::Format;
 use multiprogs::isa::Opcode::{self, *};
@@ -13,6 +13,7 @@ use multiprogs::vm::Limits;
 
 use super::assembler::Assembler;
 use super::{ENGINES, call, start};
+use crate::support::{is_updating_fixtures, own};
 
 const SAMPLES: usize = 9;
 const FLOATS: [[f32; 2]; SAMPLES] = [
@@ -299,7 +300,7 @@ fn indexes_globals(opcode: Opcode) -> bool {
 }
 
 fn fixture(extension: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/opcodes/opcodes").with_extension(extension)
+    own("tests/fixtures/opcodes/opcodes").with_extension(extension)
 }
 
 #[test]
@@ -333,7 +334,7 @@ fn the_program_has_every_opcode() {
     let absent =
         Opcode::ALL.iter().filter(|&&opcode| progs.statements.iter().all(|statement| statement.op != opcode as u16));
     assert_eq!(absent.collect::<Vec<_>>(), [&GADDRESS, &UNUSED, &POP], "FTE runs all but these");
-    if env::var_os("UPDATE_FIXTURES").is_some() {
+    if is_updating_fixtures() {
         fs::write(fixture("dat"), progs.to_bytes().unwrap()).unwrap();
     }
 }

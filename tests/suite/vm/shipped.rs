@@ -2,7 +2,6 @@
 #![cfg(all(feature = "jit", feature = "world"))]
 
 use std::io::Read;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::{env, fs};
 
@@ -11,10 +10,7 @@ use multiprogs::link::Sharing;
 use multiprogs::vm::{Engine, Limits};
 
 use super::start;
-
-fn corpus_folder() -> PathBuf {
-    env::var_os("MULTIPROGS_CORPUS").expect("MULTIPROGS_CORPUS names the folder of real progs").into()
-}
+use crate::support::corpus_folder;
 
 fn load(name: &str) -> Arc<Module> {
     Arc::new(Module::load(name, &fs::read(corpus_folder().join(name)).unwrap(), None).unwrap())

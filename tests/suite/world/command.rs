@@ -1,18 +1,18 @@
 //! `multiprogs run` as its users meet it: streams, reports and exit statuses.
 
 use std::fs;
-use std::process::Command;
 
 use serde_json::Value;
 
-use super::{SAMPLE_GAME, SERVICES, folder_with, in_repository};
+use super::{SAMPLE_GAME, SERVICES, folder_with};
+use crate::support::{own, program};
 
 const FAULTY: &str = "tests/fixtures/world/faulty/faulty.dat";
 
 /// The exit status, standard output and standard error.
 fn run(arguments: &[&str]) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_multiprogs"));
-    let output = command.current_dir(in_repository("")).arg("run").args(arguments).output().unwrap();
+    let mut command = program();
+    let output = command.current_dir(own("")).arg("run").args(arguments).output().unwrap();
     (
         output.status.code().unwrap(),
         String::from_utf8(output.stdout).unwrap(),
@@ -53,7 +53,7 @@ fn the_fingerprint_follows_the_seed_and_not_the_engine() {
 
 #[test]
 fn a_game_folder_supplies_the_game_and_stays_untouched() {
-    let folder = folder_with(&[("Progs.Dat", &fs::read(in_repository(SERVICES)).unwrap())]);
+    let folder = folder_with(&[("Progs.Dat", &fs::read(own(SERVICES)).unwrap())]);
     let path = folder.path().to_str().unwrap();
     for arguments in [&["--game", path][..], &[path]] {
         let report = report(&[arguments, &["--exec", "wait; wait; quit"]].concat());

@@ -5,7 +5,8 @@ use multiprogs::world::{Settings, Source};
 
 use super::files::pak;
 use super::maps::bsp;
-use super::{Match, SERVICES, folder_with, in_repository, settings};
+use super::{Match, SERVICES, folder_with, settings};
+use crate::support::own;
 
 #[test]
 fn commands_split_at_semicolons_and_wait_for_frames() {
@@ -30,7 +31,7 @@ fn mistakes_are_reported_once_and_the_game_goes_on() {
 
 #[test]
 fn players_carry_their_parms_as_each_change_of_level_says() {
-    let progs = std::fs::read(in_repository(SERVICES)).unwrap();
+    let progs = std::fs::read(own(SERVICES)).unwrap();
     let archive = pak(&[("PROGS.DAT", &progs), ("maps/Pool.bsp", &bsp(false, "{ classname worldspawn }"))]);
     let folder = folder_with(&[("pak0.pak", &archive)]);
     let base = Source::InGame(b"progs.dat".to_vec());

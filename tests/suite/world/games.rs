@@ -1,20 +1,14 @@
 //! Whole matches: of the sample game, and of the games that people ship.
 
-use std::env;
-use std::path::PathBuf;
-
 use multiprogs::vm::{Config, Engine};
 use multiprogs::world::clients::Score;
 use multiprogs::world::{Game, Server, Settings, Source, Transcript, field};
 
-use super::{Match, SAMPLE_GAME, in_repository, settings, shared_map};
+use super::{Match, SAMPLE_GAME, settings};
+use crate::support::{corpus, own, shared_map};
 
 const FRIKBOT_CVARS: &str = "deathmatch=1 saved1=1 scratch1=255 scratch2=43690";
 const COMPILING: Engine = if cfg!(feature = "jit") { Engine::Jit } else { Engine::Auto };
-
-fn corpus(name: &str) -> PathBuf {
-    PathBuf::from(env::var_os("MULTIPROGS_CORPUS").expect("MULTIPROGS_CORPUS is set")).join(format!("{name}.dat"))
-}
 
 fn on_map(game: &str, map: &str, cvars: &str, bots: usize) -> Settings {
     Settings { map: Some(shared_map(map)), bots, ..settings(corpus(game), cvars) }
@@ -44,12 +38,11 @@ fn harm(game: &Game) -> f64 {
 
 /// A match goes the same way with the addon and without it, up to the first blow.
 fn assert_double_damage_doubles_the_first_blow(settings: &Settings) {
-    let [plain, doubled] =
-        [vec![], vec![Source::File(in_repository("progs/addons/double_damage.dat"))]].map(|addons| {
-            let mut game = Match::start(Settings { addons, ..settings.clone() });
-            let before = harm(&game.server.game);
-            (0..2000).map(|_| harm(&game.play(1).server.game) - before).find(|&harm| harm > 0.0).unwrap()
-        });
+    let [plain, doubled] = [vec![], vec![Source::File(own("progs/addons/double_damage.dat"))]].map(|addons| {
+        let mut game = Match::start(Settings { addons, ..settings.clone() });
+        let before = harm(&game.server.game);
+        (0..2000).map(|_| harm(&game.play(1).server.game) - before).find(|&harm| harm > 0.0).unwrap()
+    });
     assert_eq!(doubled, 2.0 * plain);
 }
 

@@ -8,7 +8,7 @@ use multiprogs::world::Bounds;
 use multiprogs::world::areas::{Areas, Presence};
 use multiprogs::world::map::{Contents, HullSize, LeafSet, Map, Shortcuts};
 
-use super::shared_map;
+use crate::support::shared_map;
 
 const SOLID: i32 = -2;
 

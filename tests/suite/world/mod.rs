@@ -9,34 +9,24 @@ pub mod maps;
 mod probes;
 mod services;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use std::{env, fs};
 
 use multiprogs::value::Entity;
 use multiprogs::world::clients::Driver;
 use multiprogs::world::{Server, Settings, Source, Transcript, field};
 use tempfile::TempDir;
 
+use crate::support::{own, write_file};
+
 const SERVICES: &str = "tests/fixtures/world/services/progs.dat";
 const SAMPLE_GAME: &str = "progs/arena/progs.dat";
-
-fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-fn shared_map(name: &str) -> PathBuf {
-    let shared = env::var_os("MULTIPROGS_SHARED").map_or_else(|| in_repository("../shared"), PathBuf::from);
-    shared.join(format!("maps/{name}.bsp"))
-}
 
 /// A folder with these files in it.
 fn folder_with(files: &[(&str, &[u8])]) -> TempDir {
     let folder = TempDir::new().unwrap();
     for (name, content) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
+        write_file(&folder.path().join(name), content);
     }
     folder
 }
@@ -45,7 +35,7 @@ fn folder_with(files: &[(&str, &[u8])]) -> TempDir {
 fn settings(progs: impl AsRef<Path>, cvars: &str) -> Settings {
     let cvars = cvars.split_whitespace().filter_map(|pair| pair.split_once('='));
     let cvars = cvars.map(|(name, value)| (name.into(), value.into())).collect();
-    Settings { cvars, ..Settings::new(Source::File(in_repository("").join(progs))) }
+    Settings { cvars, ..Settings::new(Source::File(own("").join(progs))) }
 }
 
 /// A running game and what it has said.

@@ -6,7 +6,8 @@ use multiprogs::value::Vec3;
 use multiprogs::world::Settings;
 use multiprogs::world::clients::Input;
 
-use super::{Match, in_repository, settings, shared_map};
+use super::{Match, settings};
+use crate::support::{own, shared_map};
 
 fn start(probe: &str, map: &str, cvars: &str) -> Match {
     let progs = format!("tests/fixtures/world/{probe}/progs.dat");
@@ -17,7 +18,7 @@ fn start(probe: &str, map: &str, cvars: &str) -> Match {
 fn assert_prints(mut probe: Match, recording: &str) {
     probe.play(10_000);
     assert!(probe.server.has_quit(), "{recording}");
-    let expected = fs::read_to_string(in_repository(&format!("tests/fixtures/world/{recording}.txt"))).unwrap();
+    let expected = fs::read_to_string(own(&format!("tests/fixtures/world/{recording}.txt"))).unwrap();
     let printed = probe.printed();
     let printed: Vec<_> = printed.lines().filter(|line| line.starts_with("> ")).collect();
     assert_eq!(printed.len(), expected.lines().count(), "{recording}");
