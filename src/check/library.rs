@@ -2,7 +2,7 @@
 
 use std::mem::{Discriminant, discriminant};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
@@ -13,6 +13,7 @@ use super::{Finding, Location, Rule};
 use crate::analysis::Module;
 use crate::format::is_compressed;
 use crate::link::mutator::Manifest;
+use crate::sync::locked;
 use crate::text::{Shown, suggestion};
 use crate::world::files::{FileError, GameFiles, plain_text};
 use crate::world::{AddonFiles, Source, folder_of};
@@ -102,8 +103,4 @@ pub(super) fn name_of(source: &Source) -> String {
 
 fn unreadable(file: &str, error: impl ToString) -> Box<Finding> {
     Box::new(Finding::new(Rule::Unreadable, Location::of_file(file), error.to_string()))
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

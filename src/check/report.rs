@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::{Levels, Rule, Severity};
+use crate::text::shown_path;
 
 /// One thing that was found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -64,7 +65,7 @@ pub struct Location {
 
 impl Location {
     pub(super) fn of_file(file: &str) -> Self {
-        Self { file: file.replace(char::is_control, "?"), ..Self::default() }
+        Self { file: shown_path(file), ..Self::default() }
     }
 }
 

@@ -1,13 +1,14 @@
 //! Finds the line of text that a finding is about.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::SourceLine;
-use crate::text::Shown;
+use crate::sync::locked;
+use crate::text::{Shown, shown_path};
 use crate::world::files::{plain_text, read_file};
 
 /// A progs can name any file as its source, and only these are shown.
@@ -46,7 +47,7 @@ impl Sources {
     }
 
     fn search(&self, name: &[u8], line: u32, distances: impl Iterator<Item = i32>, subject: &[u8]) -> SourceLine {
-        let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut files = locked(&self.files);
         let Some(file) = files.entry(name.to_vec()).or_insert_with(|| self.read(name)) else {
             return SourceLine { file: Shown(name).to_string(), line, text: None, span: 0..0 };
         };
@@ -71,7 +72,7 @@ impl Sources {
         let shortened = |line: &[u8]| line[..line.len().min(LONGEST_LINE)].trim_ascii_end().replace("\t", "    ");
         let lines = plain_text(&read_file(&path).ok()?).lines().map(shortened).collect();
         let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-        Some(SourceFile { path: path.to_string_lossy().replace(char::is_control, "?"), lines })
+        Some(SourceFile { path: shown_path(path), lines })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Plays a game with its addons, to find what the files do not tell.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use indexmap::IndexSet;
 use rayon::prelude::*;
@@ -11,6 +11,7 @@ use super::report::counted;
 use super::{Checker, Finding, Library, Location, Report, Rule};
 use crate::analysis::trace::Site;
 use crate::link::mutator::{HostEvent, Target};
+use crate::sync::locked;
 use crate::text::Shown;
 use crate::vm::{self, Fault};
 use crate::world::{Error, Output, Server, Settings, Source};
@@ -48,7 +49,7 @@ impl Output for Warnings {
     fn print(&self, _: &[u8]) {}
 
     fn warn(&self, message: &str) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(message.to_owned());
+        locked(&self.0).insert(message.to_owned());
     }
 }
 
@@ -89,7 +90,7 @@ fn play(trial: &Trial, probes: &Probes) -> Outcome {
         Ok(())
     };
     let error = run().err();
-    let warnings = std::mem::take(&mut *warnings.0.lock().unwrap_or_else(PoisonError::into_inner));
+    let warnings = std::mem::take(&mut *locked(&warnings.0));
     Outcome { frames, error, warnings, fired }
 }
 

@@ -10,9 +10,11 @@ use clap::{Args, Parser, ValueEnum, value_parser};
 use serde::Serialize;
 
 use super::play::PlayOptions;
+use super::terminal::ignore_closed_pipe;
 use super::{Outcome, wrong_call};
 use crate::check::{Checker, Finding, Levels, Library, Rule, Selector, Severity, Styled, Trial, Verdict, sarif};
 use crate::target::Target;
+use crate::text::shown_path;
 use crate::world::{Source, folder_of};
 
 const GAME_FILES: [&str; 2] = ["progs.dat", "qwprogs.dat"];
@@ -251,13 +253,12 @@ impl Check {
 }
 
 fn print(text: impl Display) -> io::Result<()> {
-    let written = anstream::stdout().write_all(text.to_string().as_bytes());
-    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    anstream::stdout().write_all(text.to_string().as_bytes()).or_else(ignore_closed_pipe)
 }
 
 /// A word as a shell reads it back.
 fn quote(word: &str) -> String {
-    let word = word.replace(char::is_control, "?");
+    let word = shown_path(word);
     let is_plain = !word.is_empty() && word.chars().all(|own| own.is_alphanumeric() || "_-./=:,+".contains(own));
     if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -5,7 +5,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{Scene, repository, text};
+use super::{Scene, text};
+use crate::support::own;
 
 fn status(scene: &Scene, options: &str) -> i32 {
     scene.check(options).status.code().unwrap()
@@ -44,7 +45,7 @@ fn addons_are_found_as_run_finds_them() {
     let printed = text(&scene.check("--game mod --mutator twofold").stdout);
     assert!(printed.contains("2 |   \"missing\"]\n  |   ^^^^^^^^^"), "{printed}");
     assert!(scene.findings("--game mod --mutator twofodl")[0].contains("did you mean twofold"));
-    let arena = repository().join("progs/arena");
+    let arena = own("progs/arena");
     assert!(scene.command(["check", arena.to_str().unwrap(), "--mutator", "instagib"]).status.success());
 }
 
@@ -71,8 +72,8 @@ fn the_replay_command_repeats_the_fault() {
 
 #[test]
 fn hooks_that_bots_reach_are_not_idle() {
-    let (scene, arena) = (Scene::of(""), repository().join("progs/arena"));
-    let addon = repository().join("progs/addons/double_damage.dat");
+    let (scene, arena) = (Scene::of(""), own("progs/arena"));
+    let addon = own("progs/addons/double_damage.dat");
     let idle = |bots| {
         let files = [arena.to_str().unwrap(), addon.to_str().unwrap()];
         let options = ["--mutator", "vampire", "--run", "--seeds", "2", "--frames", "600", "--bots", bots];

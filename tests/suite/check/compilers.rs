@@ -9,12 +9,13 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::rules::{assert_verdicts, code_pairs};
-use super::{Scene, fixtures, repository, text};
+use super::{Scene, fixtures, text};
+use crate::support::own;
 
 /// Compiles a copy of the fixtures, and gives their folder.
 fn compile(scratch: &Path, compiler: &OsStr, game_options: &str, addon_options: &str) -> PathBuf {
-    for folder in [fixtures(), repository().join("progs/include")] {
-        let copy = scratch.join(folder.strip_prefix(repository()).unwrap());
+    for folder in [fixtures(), own("progs/include")] {
+        let copy = scratch.join(folder.strip_prefix(own("")).unwrap());
         fs::create_dir_all(&copy).unwrap();
         for entry in fs::read_dir(folder)
             .unwrap()
@@ -72,7 +73,7 @@ fn corpus_current_compiler_at_every_level() {
 #[ignore = "needs fteqcc"]
 fn outside_a_finding_quotes_its_line_of_source() {
     let scene = Scene::of("");
-    let include = |name: &str| repository().join("progs/include").join(name).display().to_string();
+    let include = |name: &str| own("progs/include").join(name).display().to_string();
     scene.write("typo.src", format!("typo.dat\n{}\n{}\ntypo.qc\n", include("system.qh"), include("multiprogs.qh")));
     scene.write("typo.qc", "void() init =\r\n{\r\n\texternset(0, 12, \"bonsu\");\r\n};\r\n");
     Command::new("fteqcc").current_dir(&scene.folder).args(["-srcfile", "typo.src"]).output().unwrap();

@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::rules::{FTE_CASES, target_pairs};
 use super::{Scene, fixtures, shown, text};
+use crate::support::{shared, write_file};
 
 /// An engine, with a Quake folder that has all that it needs but the game.
 struct Engine {
@@ -22,15 +23,11 @@ struct Engine {
 
 impl Engine {
     fn new(target: Target, program: impl Into<PathBuf>) -> Self {
-        let shared =
-            PathBuf::from(env::var_os("MULTIPROGS_SHARED").expect("MULTIPROGS_SHARED names the free game files"));
         let engine = Self { target, program: program.into(), base: TempDir::new().unwrap() };
         for (from, to) in
             [("client/gfx.wad", "gfx.wad"), ("client/gfx/pop.lmp", "gfx/pop.lmp"), ("maps/b_bh10.bsp", "maps/box.bsp")]
         {
-            let to = engine.game().join(to);
-            fs::create_dir_all(to.parent().unwrap()).unwrap();
-            fs::write(to, fs::read(shared.join(from)).unwrap()).unwrap();
+            write_file(&engine.game().join(to), fs::read(shared(from)).unwrap());
         }
         engine
     }

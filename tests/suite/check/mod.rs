@@ -9,20 +9,18 @@ mod scale;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Output;
 
 use multiprogs::format::{Format, Progs};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::support::{own, program, write_file};
+
 const SEPARATOR: &str = "___";
 
-fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-}
-
 fn fixtures() -> PathBuf {
-    repository().join("tests/fixtures/check")
+    own("tests/fixtures/check")
 }
 
 fn read(path: &Path) -> Progs {
@@ -90,7 +88,7 @@ impl Scene {
 
     /// A copy of a conformance case.
     fn conformance(case: &str) -> Self {
-        let (source, folder) = (repository().join("tests/conformance").join(case), TempDir::new().unwrap());
+        let (source, folder) = (own("tests/conformance").join(case), TempDir::new().unwrap());
         for entry in fs::read_dir(&source).unwrap().map(Result::unwrap) {
             fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
         }
@@ -107,8 +105,7 @@ impl Scene {
     }
 
     fn write(&self, file: &str, content: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
-        fs::write(self.path(file), content).unwrap();
+        write_file(&self.path(file), content);
     }
 
     fn with(self, file: &str, content: impl AsRef<[u8]>) -> Self {
@@ -130,7 +127,7 @@ impl Scene {
     }
 
     fn command<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Output {
-        Command::new(env!("CARGO_BIN_EXE_multiprogs")).current_dir(&self.folder).args(arguments).output().unwrap()
+        program().current_dir(&self.folder).args(arguments).output().unwrap()
     }
 
     fn check(&self, options: &str) -> Output {

@@ -1,6 +1,5 @@
 //! Sound games and addons draw no errors.
 
-use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +7,8 @@ use multiprogs::check::{Checker, Levels, Library, Report, Rule, Severity, Verdic
 use multiprogs::target::Target;
 use multiprogs::world::Source;
 
-use super::{Scene, repository};
+use super::Scene;
+use crate::support::{corpus, corpus_folder, own};
 
 fn check(target: Target, base: &Path, addons: &[PathBuf]) -> Report {
     let library = Library::new(vec![base.parent().unwrap().to_owned()]).unwrap();
@@ -22,11 +22,7 @@ fn progs_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn shipped_addons() -> Vec<PathBuf> {
-    ["progs/addons", "progs/mutators"].iter().flat_map(|folder| progs_in(&repository().join(folder))).collect()
-}
-
-fn corpus(name: &str) -> PathBuf {
-    Path::new(&env::var_os("MULTIPROGS_CORPUS").unwrap()).join(name).with_extension("dat")
+    ["progs/addons", "progs/mutators"].iter().flat_map(|folder| progs_in(&own(folder))).collect()
 }
 
 fn errors(report: &Report) -> impl Iterator<Item = &multiprogs::check::Finding> {
@@ -40,7 +36,7 @@ fn only_the_conformance_cases_that_show_a_fault_draw_an_error() {
         ("extern-value", "missing-name"),
         ("load-crc-mismatch", "crc-mismatch"),
     ];
-    let cases = fs::read_dir(repository().join("tests/conformance")).unwrap().map(|entry| entry.unwrap().path());
+    let cases = fs::read_dir(own("tests/conformance")).unwrap().map(|entry| entry.unwrap().path());
     let mut found = Vec::new();
     for case in cases.filter(|case| case.join("progs.dat").exists()) {
         let name = case.file_name().unwrap().to_str().unwrap().to_owned();
@@ -57,7 +53,7 @@ fn only_the_conformance_cases_that_show_a_fault_draw_an_error() {
 #[test]
 fn each_shipped_addon_fits_the_sample_game() {
     for addon in shipped_addons() {
-        let report = check(Target::Multiprogs, &repository().join("progs/arena/progs.dat"), &[addon]);
+        let report = check(Target::Multiprogs, &own("progs/arena/progs.dat"), &[addon]);
         assert!(report.verdict <= Verdict::Unchecked, "{report}");
     }
 }
@@ -89,7 +85,7 @@ fn corpus_games_fit_the_engines_that_they_were_made_for() {
 #[test]
 #[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
 fn corpus_games_and_addons_lack_nothing_but_builtins() {
-    let alone = progs_in(corpus("id1").parent().unwrap()).into_iter().filter(|file| {
+    let alone = progs_in(&corpus_folder()).into_iter().filter(|file| {
         !["nuclide-deathmatch", "nuclide-singleplayer", "nuclide-mapdemo", "nuclide-hud", "fte-csaddon"]
             .map(corpus)
             .contains(file)

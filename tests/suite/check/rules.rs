@@ -7,7 +7,8 @@ use multiprogs::check::{Rule, Severity};
 use multiprogs::format::{Format, Progs};
 use multiprogs::target::Target;
 
-use super::{Scene, grow_locals, repository};
+use super::{Scene, grow_locals};
+use crate::support::own;
 
 pub(super) struct Pair {
     pub rule: Rule,
@@ -94,7 +95,7 @@ pub(super) fn code_pairs(scene: &dyn Fn(&str) -> Scene) -> Vec<Pair> {
 fn loading_pairs() -> Vec<Pair> {
     use Rule::*;
     let with_crc = |crc| Scene::of("doubles").changed("doubles.dat", |progs| progs.crc = crc);
-    let stripped = fs::read(repository().join("tests/conformance/fte-quirks/opt-high-addon/addon.dat")).unwrap();
+    let stripped = fs::read(own("tests/conformance/fte-quirks/opt-high-addon/addon.dat")).unwrap();
     let manifest = |text: &str| Scene::of("wraps listens").with("wraps.toml", text);
     let child = |case| Scene::of("loads").with_case("child.dat", case);
     vec![
@@ -266,7 +267,7 @@ fn every_rule_has_fixtures_and_an_entry_in_the_manual() {
     let pairs = [code_pairs(&Scene::of), loading_pairs(), target_pairs("--target vanilla"), fte_pairs()];
     let tested: BTreeSet<Rule> = pairs.iter().flatten().map(|pair| pair.rule).collect();
     assert_eq!(Vec::from_iter(tested), Rule::ALL);
-    let manual = fs::read_to_string(repository().join("docs/check.md")).unwrap();
+    let manual = fs::read_to_string(own("docs/check.md")).unwrap();
     for rule in Rule::ALL {
         let entry = format!("| `{rule}` | {} | {} |", rule.summary(), rule.fix());
         assert!(manual.contains(&entry), "docs/check.md lacks {entry}");
