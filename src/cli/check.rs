@@ -9,15 +9,16 @@ use std::process::ExitCode;
 use clap::{Args, Parser, ValueEnum, value_parser};
 use serde::Serialize;
 
+use super::locate::{GAME_FILES, locate};
 use super::play::PlayOptions;
 use super::terminal::ignore_closed_pipe;
 use super::{Outcome, wrong_call};
 use crate::check::{Checker, Finding, Levels, Library, Rule, Selector, Severity, Styled, Trial, Verdict, sarif};
 use crate::target::Target;
 use crate::text::shown_path;
-use crate::world::{Source, folder_of};
+use crate::world::Source;
+use crate::world::files::GameFiles;
 
-const GAME_FILES: [&str; 2] = ["progs.dat", "qwprogs.dat"];
 /// The progs of a game folder that are no addons.
 const OTHER_FILES: [&str; 2] = ["csprogs.dat", "menu.dat"];
 
@@ -135,6 +136,9 @@ impl Check {
             matrix.verdict
         } else {
             let ((wanted, library), addons) = (self.open(base)?, self.wanted(&self.addons));
+            if addons.is_empty() && wanted.addon(&GameFiles::default()).is_ok_and(|base| !base.hooks.is_empty()) {
+                return Err(wrong_call("BASE is a mutator: name its game first, as in `check id1 mine.dat`"));
+            }
             let report = match self.playing.run {
                 true => checker.check_and_play(&library, &wanted, &addons, &self.trials(base)?),
                 false => checker.check(&library, &wanted, &addons),
@@ -162,15 +166,8 @@ impl Check {
 
     /// A game, and its folders.
     fn open(&self, base: &Path) -> Outcome<(Source, Library)> {
-        let own =
-            if base.is_dir() { Some(base) } else { (self.game.is_empty() && base.exists()).then(|| folder_of(base)) };
-        let library = Library::new(own.map(Path::to_owned).into_iter().chain(self.game.clone()).collect())?;
-        let wanted = match GAME_FILES.iter().find(|name| library.contains(name.as_bytes())) {
-            _ if !base.is_dir() => Source::File(base.to_owned()),
-            Some(name) => Source::InGame(name.as_bytes().to_vec()),
-            None => Source::File(base.join(GAME_FILES[0])),
-        };
-        Ok((wanted, library))
+        let (source, folders) = locate(base, &self.game)?;
+        Ok((source, Library::new(folders)?))
     }
 
     /// The games and the addons of a matrix. A folder that holds no game, or else the last, is one of addons.

@@ -9,12 +9,13 @@ use clap::{Args, ValueEnum};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::Outcome;
+use super::locate::{GAME_FILES, files_of, locate};
 use super::terminal::{Format, ignore_closed_pipe, report_warning};
 use crate::analysis::Module;
 use crate::format::Progs;
 use crate::inspect::{BuiltinRow, FunctionRow, Listing};
 use crate::text::suggestion;
-use crate::world::{self, files::read_file};
+use crate::world::{self, Source, files::read_file};
 
 /// Show a progs: header, definitions, functions, builtins and disassembly
 #[derive(Args)]
@@ -23,7 +24,7 @@ Examples:
   multiprogs inspect progs.dat --only header,builtins
   multiprogs inspect progs.dat --function T_Damage")]
 pub struct Inspect {
-    /// The progs. Line numbers are taken from the .lno file beside it
+    /// The progs, or a game folder. Line numbers are taken from the .lno file beside it
     file: PathBuf,
     /// Show only these parts
     #[arg(long, value_name = "PART", value_delimiter = ',')]
@@ -48,12 +49,12 @@ enum Part {
 
 impl Inspect {
     pub fn execute(self) -> Outcome {
-        let name = self.file.display().to_string();
+        let (path, bytes, lines) = self.read()?;
+        let name = path.display().to_string();
         let in_file = |error: &dyn Display| format!("{}: {error}", name.escape_debug());
-        let bytes = read_file(&self.file)?;
         let mut progs = Progs::parse(&bytes).map_err(|error| in_file(&error))?;
-        let lno_path = self.file.with_extension("lno");
-        if let Some(error) = read_file(&lno_path).ok().and_then(|lno| progs.read_lines(&lno).err()) {
+        let lno_path = path.with_extension("lno");
+        if let Some(error) = lines.and_then(|lno| progs.read_lines(&lno).err()) {
             report_warning(&format_args!("{} is ignored: {error}", lno_path.display().to_string().escape_debug()));
         }
 
@@ -74,6 +75,18 @@ impl Inspect {
         // A progs that would not load is shown all the same, since that is when its code is wanted.
         Module::new(&name, progs)?;
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// The progs' path, its bytes, and those of its line numbers.
+    fn read(&self) -> Outcome<(PathBuf, Vec<u8>, Option<Vec<u8>>)> {
+        let (Source::InGame(name), folders) = locate(&self.file, &[])? else {
+            let path = if self.file.is_dir() { self.file.join(GAME_FILES[0]) } else { self.file.clone() };
+            let (bytes, lines) = (read_file(&path)?, read_file(&path.with_extension("lno")).ok());
+            return Ok((path, bytes, lines));
+        };
+        let (files, file) = (files_of(&folders)?, PathBuf::from(&*String::from_utf8_lossy(&name)));
+        let lines = files.read(file.with_extension("lno").as_os_str().as_encoded_bytes())?;
+        Ok((folders[0].join(file), files.require(&name)?, lines))
     }
 
     fn parts(&self) -> Vec<Part> {

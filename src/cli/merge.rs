@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::Args;
 use serde::Serialize;
 
-use super::play::progs_in;
+use super::locate::locate;
 use super::terminal::{Format, Terminal, report_error, report_warning};
 use super::{Outcome, wrong_call};
 use crate::draft::replace_file;
@@ -33,6 +33,9 @@ pub struct Merge {
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// One more addon, as in run; repeatable
+    #[arg(long, value_name = "FILE")]
+    addon: Vec<PathBuf>,
     /// Add mutators/NAME.dat from the game folders, or a built-in mutator; repeatable
     #[arg(long, value_name = "NAME")]
     mutator: Vec<String>,
@@ -48,18 +51,11 @@ pub struct Merge {
 }
 
 impl Merge {
-    pub fn execute(self) -> Outcome {
-        let folders = match self.base.is_dir() {
-            true => [std::slice::from_ref(&self.base), &self.game].concat(),
-            false if self.game.is_empty() && self.base.exists() => vec![folder_of(&self.base).to_owned()],
-            false => self.game.clone(),
-        };
+    pub fn execute(mut self) -> Outcome {
+        self.addons.append(&mut self.addon);
+        let (base, folders) = locate(&self.base, &self.game)?;
         let mut session = Session::default();
         folders.iter().try_for_each(|folder| session.files.add_folder(folder))?;
-        let base = match self.base.is_dir() {
-            true => progs_in(&folders)?.unwrap_or_else(|| Source::File(self.base.join("progs.dat"))),
-            false => Source::File(self.base.clone()),
-        };
         let (base, files): (_, &GameFiles) = (base.load(&mut session)?, &session.files);
         let listed = self.addons.iter().cloned().map(Source::File);
         let sources = listed.chain(self.mutator.iter().cloned().map(Source::Mutator));

@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod inspect;
 mod limits;
+mod locate;
 mod merge;
 mod play;
 mod profile;

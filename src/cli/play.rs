@@ -8,12 +8,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 
 use super::limits::{self, Limit};
+use super::locate::{locate, progs_in};
 use super::terminal::{Format, Terminal};
 use super::{Outcome, wrong_call};
 use crate::analysis::Module;
 use crate::vm::{Config, Engine, Limits};
-use crate::world::files::GameFiles;
-use crate::world::{self, OnFault, Output, Server, Settings, Source, folder_of};
+use crate::world::{self, OnFault, Output, Server, Settings, Source};
 
 const SAMPLE_GAME: &[u8] = include_bytes!("../../progs/arena/progs.dat");
 const SAMPLE_ADDON: &[u8] = include_bytes!("../../progs/addons/double_damage.dat");
@@ -133,16 +133,9 @@ impl PlayOptions {
             crate::vm::write_perf_map().map_err(|error| format!("the map for perf cannot be written: {error}"))?;
         }
         let limits = limits::apply(&self.limit, Limits { loop_budget: self.loop_budget, ..Limits::default() });
-        let (file, folders) = match &self.progs {
-            Some(folder) if folder.is_dir() => (None, [std::slice::from_ref(folder), &self.game].concat()),
-            Some(file) if self.game.is_empty() && file.exists() => {
-                (Some(file.clone()), vec![folder_of(file).to_owned()])
-            }
-            file => (file.clone(), self.game.clone()),
-        };
-        let base = match file {
-            Some(file) => Some(Source::File(file)),
-            None => progs_in(&folders)?.or_else(|| Some(Source::File(self.progs.as_ref()?.join("progs.dat")))),
+        let (base, folders) = match &self.progs {
+            Some(path) => locate(path, &self.game).map(|(base, folders)| (Some(base), folders))?,
+            None => (progs_in(&self.game)?, self.game.clone()),
         };
         let is_sample = base.is_none();
         let mut addons: Vec<Source> = self.addon.iter().cloned().map(Source::File).collect();
@@ -217,14 +210,6 @@ impl PlayOptions {
         }
         Ok(())
     }
-}
-
-/// The game that some game folders hold.
-pub(super) fn progs_in(folders: &[PathBuf]) -> Outcome<Option<Source>> {
-    let mut files = GameFiles::default();
-    folders.iter().try_for_each(|folder| files.add_folder(folder))?;
-    let name = [&b"progs.dat"[..], b"qwprogs.dat"].into_iter().find(|name| files.contains(name));
-    Ok(name.map(|name| Source::InGame(name.to_vec())))
 }
 
 fn embedded(name: &str, bytes: &[u8]) -> Outcome<Source> {

@@ -44,7 +44,7 @@ pub struct ProfileCommand {
     #[arg(long, value_name = "N", default_value_t = 10, help_heading = "Profiling")]
     top: u16,
     /// Play once more without this addon or mutator, and show what it makes dearer; repeatable
-    #[arg(long, value_name = "NAME", conflicts_with = "compare", help_heading = "Profiling")]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["compare", "load"], help_heading = "Profiling")]
     without: Vec<PathBuf>,
     /// Show what got dearer since this report in JSON. Given twice, it compares the two and plays nothing
     #[arg(long, value_name = "FILE", help_heading = "Profiling")]

@@ -77,8 +77,12 @@ impl Terminal {
 
 impl Output for Terminal {
     fn print(&self, text: &[u8]) {
-        let (text, stream) = (console_text(text), &mut *locked(&self.stream));
-        stream.line.push_str(&text);
+        self.print_unicode(&console_text(text));
+    }
+
+    fn print_unicode(&self, text: &str) {
+        let stream = &mut *locked(&self.stream);
+        stream.line.push_str(text);
         let unfinished = text.rfind('\n').map(|last| text.len() - last - 1);
         let Some(kept) = unfinished.or((stream.line.len() > LONGEST_LINE).then_some(0)) else { return };
         let lines = stream.line.drain(..stream.line.len() - kept);

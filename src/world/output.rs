@@ -9,6 +9,10 @@ use crate::text::console_text;
 pub trait Output: Send + Sync {
     /// Takes what the QuakeC or the console prints: raw Quake text, in pieces that need not be whole lines.
     fn print(&self, text: &[u8]);
+    /// Takes what the console prints that is Unicode and not Quake text. Its only control characters are line feeds.
+    fn print_unicode(&self, text: &str) {
+        self.print(text.as_bytes());
+    }
     /// Takes a warning, which is safe to show as it is.
     fn warn(&self, message: &str);
     /// Takes news of what the server has done, which is safe to show as it is.

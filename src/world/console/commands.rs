@@ -123,7 +123,8 @@ fn list_cvars(server: &mut Server, words: &Words<'_>) -> Outcome {
 }
 
 fn help(server: &mut Server, _: &Words<'_>) -> Outcome {
-    let mut lines: Vec<_> = ALL.iter().map(|command| format!("{:23} {}\n", command.usage, command.purpose)).collect();
+    let width = ALL.iter().map(|command| command.usage.len()).max().unwrap_or(0);
+    let mut lines: Vec<_> = ALL.iter().map(|it| format!("{:width$}  {}\n", it.usage, it.purpose)).collect();
     lines.sort();
     print(server, lines.concat())
 }

@@ -94,6 +94,7 @@ fn mistakes_are_named() {
         ("--out a.png", 2, ".svg (flame graph)"),
         ("--out missing/a.svg", 2, "its folder does not exist"),
         ("--addon addon.dat --without adon", 2, "did you mean addon?"),
+        ("--addon addon.dat --without addon --load early", 2, "--load"),
         ("--compare game.qc", 1, "game.qc is no report"),
         ("--out a.info", 1, "keep the .lno"),
     ] {

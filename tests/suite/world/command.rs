@@ -100,3 +100,24 @@ fn on_fault_decides_what_a_bad_addon_does() {
         assert!(status == 0 && err.contains(addon) && out.contains("Addons    double_damage\nHooks"), "{out}{err}");
     }
 }
+
+#[test]
+fn a_progs_inside_a_pak_is_found_by_its_path_or_its_folder() {
+    let game = fs::read(own(SAMPLE_GAME)).unwrap();
+    let folder = folder_with(&[("id1/PAK0.PAK", &super::files::pak(&[("progs.dat", &game)]))]);
+    for command in ["run --frames 1", "check --mutator instagib", "merge --mutator vampire -o out.dat", "inspect"] {
+        for (base, expected) in [("id1/progs.dat", 0), ("id1", 0), ("id1/absent.dat", 1)] {
+            let output = program().current_dir(&folder).args(command.split(' ')).arg(base).output().unwrap();
+            assert_eq!(output.status.code(), Some(expected), "{command} {base}");
+        }
+    }
+}
+
+#[test]
+fn a_manifest_is_listed_in_its_own_script() {
+    let addon = fs::read(own("progs/mutators/vampire.dat")).unwrap();
+    let manifest = "author = 'Zo\u{eb} \u{416}'".as_bytes();
+    let folder = folder_with(&[("mutators/bat.dat", &addon), ("mutators/bat.toml", manifest)]);
+    let (_, out, _) = run(&["--game", folder.path().to_str().unwrap(), "--frames", "0", "--exec", "mutators"]);
+    assert!(out.contains("by Zo\u{eb} \u{416}\n"), "{out}");
+}
