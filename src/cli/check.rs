@@ -227,7 +227,7 @@ impl Check {
             let options = Replay::try_parse_from(&words)?.options;
             let mut settings = options.settings()?;
             // A check leaves the game's files alone.
-            settings.data_folder = None;
+            (settings.data_folder, settings.saves_folder) = (None, None);
             let quoted = words.iter().map(|word| quote(&word.to_string_lossy()));
             let command = format!("multiprogs {}", Vec::from_iter(quoted).join(" "));
             Ok(Trial { settings, exec: options.exec, frames: playing.frames, tick: options.tick, command })

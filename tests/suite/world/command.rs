@@ -121,3 +121,11 @@ fn a_manifest_is_listed_in_its_own_script() {
     let (_, out, _) = run(&["--game", folder.path().to_str().unwrap(), "--frames", "0", "--exec", "mutators"]);
     assert!(out.contains("by Zo\u{eb} \u{416}\n"), "{out}");
 }
+
+#[test]
+fn a_check_writes_no_save() {
+    let folder = folder_with(&[("progs.dat", &fs::read(own(SAMPLE_GAME)).unwrap())]);
+    let arguments = ["check", ".", "--run", "--frames", "2", "--exec", "save early"];
+    assert!(program().current_dir(&folder).args(arguments).output().unwrap().status.success());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
