@@ -13,16 +13,14 @@ mod merge;
 mod profiling;
 #[cfg(target_os = "linux")]
 mod serving;
+#[allow(dead_code)]
+#[path = "../../tests/suite/support.rs"]
+mod support;
 
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-
-/// A file of this repository.
-fn own(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
+use support::own;
 
 fn brief() -> Criterion {
     Criterion::default()

@@ -1,6 +1,5 @@
 //! The processor time that `multiprogs serve` takes for each second of real time: 10 ms is 1% of a core.
 
-#[allow(dead_code)]
 #[path = "../../tests/suite/net/client.rs"]
 mod client;
 #[allow(dead_code)]
@@ -10,7 +9,7 @@ mod screen;
 use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -48,7 +47,7 @@ struct Party {
 
 impl Party {
     fn gather(map: &Path, clients: usize) -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_multiprogs"));
+        let mut command = crate::support::program();
         command.args(["serve", "--listen", "0", "--players", "16", "--bots", "0", "--map"]).arg(map);
         command.args(["--tick", &(1.0 / f64::from(FRAMES_PER_SECOND)).to_string()]);
         let mut server = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();

@@ -28,7 +28,7 @@ pub use cvars::{Cvar, CvarId, Cvars, CvarsFull, parse_number};
 pub use entities::copy_entity;
 #[cfg(feature = "world")]
 pub(crate) use files::is_device;
-pub use numbers::{parse_float, parse_int, parse_vector, push_float};
+pub use numbers::{parse_float, parse_int, parse_vector};
 pub use objects::{OBJECT_FIELDS, describe_object, find_object};
 pub use random::Random;
 pub use reflection::push_entity;

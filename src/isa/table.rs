@@ -11,7 +11,7 @@ macro_rules! opcodes {
     ($($number:literal $name:ident = $meaning:expr;)*) => {
         /// An opcode, by the name and number that compilers give it.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[allow(missing_docs, non_camel_case_types, clippy::upper_case_acronyms)]
+        #[allow(missing_docs, non_camel_case_types)]
         #[repr(u16)]
         pub enum Opcode {
             $($name = $number,)*

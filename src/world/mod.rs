@@ -36,7 +36,7 @@ use std::sync::Arc;
 
 #[cfg(feature = "check")]
 pub(crate) use addons::AddonFiles;
-pub use addons::{AddonState, AddonStatus, available_mutators};
+pub use addons::{AddonState, AddonStatus};
 pub use bounds::Bounds;
 pub use builtins::linker;
 pub use error::Error;
