@@ -195,7 +195,7 @@ impl Machine {
         self.objects.begin_call();
         self.strings.compared_bytes.set(0);
         let room = stacker::remaining_stack().unwrap_or(ASSUMED_STACK);
-        self.memory.control_mut().stack_limit = stack_pointer().saturating_sub(room) + STACK_RESERVE.min(room / 4 * 3);
+        self.memory.control_mut().stack_limit = stack_pointer().saturating_sub(room) + STACK_RESERVE;
     }
 
     #[inline]

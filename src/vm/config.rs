@@ -45,7 +45,7 @@ impl Default for Limits {
             strings: 1 << 22,
             string_bytes: 128 << 20,
             heap_bytes: 64 << 20,
-            compiled_function_size: 20_000,
+            compiled_function_size: 50_000,
             compiled_total_size: 4_000_000,
         }
     }

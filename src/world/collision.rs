@@ -84,7 +84,7 @@ impl Game {
         let size = HullSize::fitting(sweep.shape);
         let shortcuts = &mut self.host.level.shortcuts;
         let offset = size.shape().min - sweep.shape.min;
-        let trace = sweep.relative_to(offset, |start, end| shortcuts.hull(size, start, end).trace(start, end));
+        let trace = sweep.relative_to(offset, |start, end| shortcuts.trace(size, start, end));
         let mut nearest = Hit { trace, entity: trace.is_obstructed().then_some(Entity::WORLD) };
         if trace.all_solid {
             return nearest;

@@ -134,7 +134,7 @@ impl Ground {
 
     /// Where a player ends up who walks, climbs or jumps from a point into a column, unless that is impossible or deadly.
     pub fn step(&self, from: Vec3, column: Spot, map: &Map, walls: &mut Shortcuts) -> Option<Spot> {
-        let mut trace = |start, end| walls.hull(HullSize::Player, start, end).trace(start, end);
+        let mut trace = |start, end| walls.trace(HullSize::Player, start, end);
         let above = [0.0, STEP_HEIGHT, JUMP_HEIGHT].into_iter().find_map(|height| {
             let (start, end) = (from + up(height), Vec3 { z: from.z + height, ..column.point() });
             (!trace(start, end).is_obstructed()).then_some(end)

@@ -137,10 +137,16 @@ impl Hull<'_> {
     }
 
     /// Moves a point from `start` towards `end` until it enters solid space.
+    pub fn trace(self, start: Vec3, end: Vec3) -> Trace {
+        let (trace, wall) = self.advance(start, end);
+        wall.map_or(trace, |wall| wall.stop(trace, |point| self.contents(point)))
+    }
+
+    /// A trace up to the wall that it meets, which has yet to stop it.
     ///
     /// Each plane that the move crosses cuts it in two. The nearer part goes on down the tree while the other waits,
     /// so the leaves are met in the order of the move.
-    pub fn trace(self, start: Vec3, end: Vec3) -> Trace {
+    pub(super) fn advance(self, start: Vec3, end: Vec3) -> (Trace, Option<Wall>) {
         let mut trace = Trace {
             fraction: 1.0,
             end,
@@ -174,32 +180,39 @@ impl Hull<'_> {
                 (at, to) = (node.children[usize::from(behind)], from.toward(to, share));
             }
             match (Contents(at), &crossed) {
-                (Contents::SOLID, Some(_)) if trace.all_solid => return trace,
-                (Contents::SOLID, Some(cut)) => return self.stopped(cut, trace),
+                (Contents::SOLID, Some(_)) if trace.all_solid => return (trace, None),
+                (Contents::SOLID, Some(cut)) => return (trace, Some(cut.wall())),
                 (Contents::SOLID, None) => trace.start_solid = true,
                 (Contents::EMPTY, _) => (trace.all_solid, trace.in_open) = (false, true),
                 _ => (trace.all_solid, trace.in_water) = (false, true),
             }
             crossed = waiting.pop();
-            let Some(cut) = &crossed else { return trace };
+            let Some(cut) = &crossed else { return (trace, None) };
             (at, from, to) = (cut.node.children[usize::from(!cut.behind)], to, cut.to);
         }
     }
+}
 
-    /// Ends a trace at a plane that has solid space beyond it.
+/// A plane with solid space beyond it, and the stretch of a move that runs into it.
+pub(super) struct Wall {
+    plane: Plane,
+    from: Stop,
+    to: Stop,
+    share: f32,
+}
+
+impl Wall {
+    /// Ends a trace here. `contents` tells what is at a point of the same hull.
     #[inline]
-    fn stopped(self, cut: &Cut<'_>, trace: Trace) -> Trace {
-        let Plane { normal, distance } = cut.node.plane;
-        let plane =
-            if cut.behind { Plane { normal: Vec3::ZERO - normal, distance: -distance } } else { cut.node.plane };
+    pub fn stop(self, trace: Trace, mut contents: impl FnMut(Vec3) -> Contents) -> Trace {
         // In a corner, the point just short of one wall can be inside another. Then the move retreats by tenths.
-        let mut share = cut.share;
+        let mut share = self.share;
         loop {
-            let Stop([x, y, z, fraction]) = cut.from.toward(cut.to, share);
+            let Stop([x, y, z, fraction]) = self.from.toward(self.to, share);
             share = (f64::from(share) - 0.1) as f32;
             let (end, can_retreat) = (Vec3::new(x, y, z), share >= 0.0);
-            if !can_retreat || self.contents(end) != Contents::SOLID {
-                return Trace { fraction, end, plane, ..trace };
+            if !can_retreat || contents(end) != Contents::SOLID {
+                return Trace { fraction, end, plane: self.plane, ..trace };
             }
         }
     }
@@ -219,6 +232,16 @@ struct Cut<'a> {
     share: f32,
     /// It starts behind the plane.
     behind: bool,
+}
+
+impl Cut<'_> {
+    #[inline]
+    fn wall(&self) -> Wall {
+        let Plane { normal, distance } = self.node.plane;
+        let plane =
+            if self.behind { Plane { normal: Vec3::ZERO - normal, distance: -distance } } else { self.node.plane };
+        Wall { plane, from: self.from, to: self.to, share: self.share }
+    }
 }
 
 /// A point of a move, and then how far along the whole move it is.

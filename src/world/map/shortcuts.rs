@@ -3,7 +3,7 @@
 //! A query deep in a map passes dozens of planes that come nowhere near it. The first query in a cell copies the tree
 //! without them, which usually leaves a few nodes or a bare leaf. No result changes.
 
-use super::hull::{Contents, Hull, Node};
+use super::hull::{Contents, Hull, Node, Trace};
 use super::{HullSize, Map};
 use crate::value::Vec3;
 use crate::world::Bounds;
@@ -58,9 +58,21 @@ impl Shortcuts {
         self.answers[slot].1
     }
 
+    /// Moves a point through one of the hulls.
+    #[inline]
+    pub fn trace(&mut self, size: HullSize, start: Vec3, end: Vec3) -> Trace {
+        let hull = self.hull(size, start, end);
+        if size != HullSize::Point {
+            return hull.trace(start, end);
+        }
+        // Lines are often too long for any cell, but the point where one ends has a cell of its own.
+        let (trace, wall) = hull.advance(start, end);
+        wall.map_or(trace, |wall| wall.stop(trace, |point| self.contents(point)))
+    }
+
     /// A hull that is right everywhere between `start` and `end`.
     #[inline]
-    pub fn hull(&mut self, size: HullSize, start: Vec3, end: Vec3) -> Hull<'_> {
+    fn hull(&mut self, size: HullSize, start: Vec3, end: Vec3) -> Hull<'_> {
         let (grids, length) = (&mut self.moves[size as usize], (end - start).map(f32::abs));
         let whole = grids[0].whole;
         let grid =

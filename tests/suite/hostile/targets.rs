@@ -74,7 +74,7 @@ pub fn map(bytes: &[u8]) -> bool {
     let mut shortcuts = Shortcuts::new(&map);
     let (start, ends) = (Vec3::new(1.0, 2.0, 30.0), [Vec3::new(-90.0, 50.0, -40.0), Vec3::new(f32::NAN, 0.0, 1e30)]);
     for (size, end) in HullSize::ALL.into_iter().flat_map(|size| ends.map(|end| (size, end))) {
-        shortcuts.hull(size, start, end).trace(start, end);
+        shortcuts.trace(size, start, end);
         map.models().iter().take(4).for_each(|model| _ = map.hull(model, size).trace(start, end));
         map.visibility().seen_from(Bounds::spanning(start, end));
     }

@@ -104,7 +104,7 @@ fn a_damaged_map_is_refused_or_safe_to_use() {
         let (start, end) = (point_in(Bounds::cube(40.0), &mut random), point_in(Bounds::cube(40.0), &mut random));
         let mut shortcuts = Shortcuts::new(&map);
         for (size, end) in HullSize::ALL.into_iter().zip([end, at_height(f32::INFINITY), at_height(f32::NAN)]) {
-            shortcuts.hull(size, start, end).trace(start, end);
+            shortcuts.trace(size, start, end);
         }
         map.visibility().seen_from(Bounds::spanning(start, end));
     }
@@ -122,7 +122,7 @@ fn assert_shortcuts_change_nothing(map: &Map) {
         }
         let (end, whole) = (point_in(Bounds::cube(reach).moved(start), &mut random), map.hull(map.world(), size));
         let trace = whole.trace(start, end);
-        assert_eq!(shortcuts.hull(size, start, end).trace(start, end), trace);
+        assert_eq!(shortcuts.trace(size, start, end), trace);
         assert_eq!(shortcuts.contents(start), map.hull(map.world(), HullSize::Point).contents(start));
         start = trace.end;
     }
