@@ -120,7 +120,7 @@ impl<H: Host> Vm<H> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn run_builtin(&mut self, builtin: u32, fuel: Fuel, function: Func, site: Site) -> Fuel {
         (self.machine.fuel, self.machine.site) = (Fuel(fuel.0 - Fuel::price(BUILTIN_COST)), site);
         let (body, base): (*const Builtin<H>, _) = (&*self.builtins[builtin as usize], self.machine.memory.base());

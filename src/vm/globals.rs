@@ -114,7 +114,7 @@ impl Machine {
     }
 
     /// Writes a system global, so that every progs sees it.
-    #[inline]
+    #[inline(always)]
     pub fn publish<T: Value>(&mut self, global: SystemGlobal<T>, value: T) {
         let slot = global.0 as usize;
         self.memory.write(self.memory.layout.global(global.0), value);
