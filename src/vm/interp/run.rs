@@ -42,6 +42,7 @@ pub(super) enum Stop {
 
 #[inline(never)]
 pub(super) fn run(machine: &Machine, cursor: &mut Cursor) -> Stop {
+    align_to_cache_line();
     let (memory, layout, mut at) = (Raw(machine.memory.base()), &machine.memory.layout, *cursor);
     let mut last = Vec3::ZERO;
 
@@ -228,6 +229,16 @@ pub(super) fn run(machine: &Machine, cursor: &mut Cursor) -> Stop {
         } };
     }
     with_specialised!(run)
+}
+
+/// Aligns the calling function. Left to the linker, the dispatch may straddle two lines, which costs up to a fifth.
+#[inline(always)]
+fn align_to_cache_line() {
+    // SAFETY: the directive raises its section's alignment, and emits at most one byte, a `nop`.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::asm!(".p2align 6, , 1", options(nomem, nostack, preserves_flags));
+    }
 }
 
 #[cold]
