@@ -8,6 +8,7 @@ pub mod capi;
 pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod companion;
 mod draft;
 pub mod format;
 #[cfg(feature = "cli")]

@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::locate::locate;
 use super::terminal::{Format, Terminal, report_error, report_warning};
 use super::{Outcome, wrong_call};
+use crate::companion::companion;
 use crate::draft::replace_file;
 use crate::merge::{Environment, Report, merge};
 use crate::target::Target;
@@ -88,12 +89,13 @@ impl Merge {
     /// Whether the output is a progs that was read, a file that goes with one, or an archive of the game.
     fn is_input(&self, folders: &[PathBuf], loaded: &[String]) -> bool {
         let Ok(output) = fs::canonicalize(&self.output) else { return false };
-        let with_companions = |path: &Path| [path.to_owned(), path.with_extension("lno"), path.with_extension("toml")];
+        let on_disk = |path: &PathBuf| [Some(path.to_owned()), companion(path, "lno"), companion(path, "toml")];
         let is_same = |path: PathBuf| fs::canonicalize(path).is_ok_and(|path| path == output);
-        if self.addons.iter().chain([&self.base]).flat_map(|path| with_companions(path)).any(is_same) {
+        if self.addons.iter().chain([&self.base]).flat_map(on_disk).flatten().any(is_same) {
             return true;
         }
         // Names in a game folder match in any letter case.
+        let with_companions = |path: &Path| [path.to_owned(), path.with_extension("lno"), path.with_extension("toml")];
         let is_given = |name: &&String| {
             self.addons.iter().chain([&self.base]).any(|path| path == Path::new(name) && path.exists())
         };

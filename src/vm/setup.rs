@@ -1,12 +1,13 @@
 //! The short way from files to a running game.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::{Error, Host, Vm};
 use crate::analysis::Module;
+use crate::companion::companion;
 use crate::format::SizeLimits;
 use crate::link::mutator::{Addon, Manifest, Origin};
 
@@ -41,7 +42,8 @@ impl Module {
     /// Reads and verifies a progs, with the line numbers in the `.lno` file beside it if there is one.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Arc<Self>, Error> {
         let path = path.as_ref();
-        let (name, lines) = (path.file_name().unwrap_or_default(), read(&path.with_extension("lno")).ok());
+        let (name, lines) =
+            (path.file_name().unwrap_or_default(), companion(path, "lno").and_then(|path| read(&path).ok()));
         Ok(Arc::new(Self::load(&name.to_string_lossy(), &read(path)?, lines.as_deref())?))
     }
 }
@@ -50,12 +52,8 @@ impl Addon {
     /// Reads an addon or a mutator, with the manifest in the `.toml` file beside it if there is one.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Arc<Self>, Error> {
         let module = Module::from_file(&path)?;
-        match read(&path.as_ref().with_extension("toml")) {
-            Err(Error::File { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => {
-                Self::from_module(module, None)
-            }
-            manifest => Self::from_module(module, Some(&manifest?)),
-        }
+        let manifest = companion(path.as_ref(), "toml").map(|path| read(&path)).transpose()?;
+        Self::from_module(module, manifest.as_deref())
     }
 
     /// Makes an addon of a progs and the text of its manifest.

@@ -10,6 +10,7 @@ use super::files::read_file;
 use super::map::Map;
 use super::{Error, Session};
 use crate::analysis::Module;
+use crate::companion::companion;
 use crate::profile::Mode;
 use crate::text::{Shown, shown_path};
 use crate::vm::Config;
@@ -172,7 +173,7 @@ impl Source {
             Self::Mutator(_) => Ok(self.addon(&session.files)?.module),
             Self::InGame(name) => session.progs(name),
             Self::File(path) if path.exists() || !session.files.has_game_folder() => {
-                let lines = read_file(&path.with_extension("lno")).ok();
+                let lines = companion(path, "lno").and_then(|path| read_file(&path).ok());
                 session.verified(&shown_path(path), &read_file(path)?, lines.as_deref())
             }
             Self::File(name) => {

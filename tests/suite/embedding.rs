@@ -173,4 +173,7 @@ fn files_are_named_in_errors_and_manifests_are_found() {
     assert_eq!(Addon::from_file(&path).unwrap().manifest.as_ref().unwrap().version.as_deref(), Some("2"));
     fs::write(path.with_extension("toml"), "version = ").unwrap();
     assert!(Addon::from_file(&path).unwrap_err().to_string().contains("mine.toml"));
+    fs::remove_file(path.with_extension("toml")).unwrap();
+    fs::write(path.with_extension("TOML"), "version = \"3\"").unwrap();
+    assert_eq!(Addon::from_file(&path).unwrap().manifest.as_ref().unwrap().version.as_deref(), Some("3"));
 }

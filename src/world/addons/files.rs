@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::analysis::Module;
+use crate::companion::companion;
 use crate::link::mutator::{Addon, BuiltIn, Manifest, Origin};
 use crate::text::{Shown, shown_path, suggestion};
 use crate::world::files::{GameFiles, plain_text, read_file};
@@ -37,11 +38,7 @@ impl AddonFiles {
     }
 
     fn at(path: &Path) -> Result<Self, Error> {
-        let beside = |extension: &str| {
-            let spellings =
-                [extension.to_owned(), extension.to_ascii_uppercase()].map(|each| path.with_extension(each));
-            spellings.iter().find(|path| path.is_file()).map(|path| read_file(path)).transpose()
-        };
+        let beside = |extension: &str| companion(path, extension).map(|path| read_file(&path)).transpose();
         Ok(Self { name: shown_path(path), progs: read_file(path)?, lines: beside("lno")?, manifest: beside("toml")? })
     }
 
