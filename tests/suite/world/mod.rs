@@ -1,8 +1,12 @@
 //! The world and the `run` command.
 
+mod cleanup;
 #[cfg(feature = "cli")]
 mod command;
 mod console;
+mod cvars;
+mod entity_lists;
+mod extensions;
 pub mod files;
 mod games;
 pub mod maps;

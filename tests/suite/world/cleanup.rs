@@ -1,0 +1,1 @@
+//! What a fault, a switch or a killed process leaves behind.

@@ -1,0 +1,1 @@
+//! Cvars, info keys and builtins that are known by several numbers.

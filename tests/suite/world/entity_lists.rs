@@ -1,0 +1,1 @@
+//! Maps and entity lists as people publish them.

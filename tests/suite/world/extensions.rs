@@ -1,0 +1,1 @@
+//! Entry points, movement and the extensions that need a world.
