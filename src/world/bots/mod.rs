@@ -2,6 +2,7 @@
 
 mod ground;
 mod plan;
+mod respawn;
 
 use std::collections::VecDeque;
 
@@ -17,6 +18,7 @@ use super::{Bounds, Game};
 use crate::builtins::{Random, vector_angles, vector_yaw};
 use crate::value::{Entity, Vec3};
 use ground::SPACING;
+use respawn::Respawn;
 
 const RUN_SPEED: f32 = 400.0;
 const DEGREES_PER_SECOND: f32 = 540.0;
@@ -55,6 +57,8 @@ pub struct Bot {
     pub(super) visits: Vec<u8>,
     /// The spots that it has lately failed to reach, the oldest first.
     pub(super) obstacles: VecDeque<Spot>,
+    #[serde(default)]
+    pub(super) respawn: Respawn,
 }
 
 impl Bot {
@@ -71,6 +75,7 @@ impl Bot {
             next_look: 0.0,
             visits: vec![0; plan::PLACES],
             obstacles: VecDeque::new(),
+            respawn: Respawn::default(),
         }
     }
 
@@ -97,7 +102,7 @@ impl Bot {
         let mut input = Input { view: self.view, ..Input::default() };
         if game.at(me, HEALTH) <= 0.0 || game.at(me, MOVETYPE) == movetype::NONE {
             // Games wait for a button to be let go and pressed, to respawn and to leave the scoreboard.
-            input.attack = self.happens(0.3);
+            input.attack = self.respawn.is_due(game, me) && self.happens(0.3);
             return input;
         }
         self.patience -= tick;
