@@ -6,7 +6,7 @@ use super::support::{charge, joined, lookup, optional, push_args, scan, truth};
 use super::{Channel, Cvars, Services};
 use crate::text::Shown;
 use crate::value::{Entity, Func, Str};
-use crate::vm::{Definition, Fault, Linker, Result, Vm};
+use crate::vm::{Fault, Linker, Result, Vm};
 
 /// The time that handing text to the host takes, beside its length.
 const PRINT_COST: usize = 200;
@@ -25,8 +25,7 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
     linker.func(99, "checkextension", |vm: &mut Vm<H>, name: Str| {
         charge(vm, LINKER_COST);
         let (name, game) = (vm.string(name), vm.progs()[0].module.game());
-        let offered = vm.linker().definitions().iter().filter(|builtin| builtin.game().is_none_or(|only| only == game));
-        Ok(truth(offered.flat_map(Definition::extensions).any(|known| known.as_bytes().eq_ignore_ascii_case(name))))
+        Ok(truth(vm.linker().extensions(game).any(|known| known.as_bytes().eq_ignore_ascii_case(name))))
     });
     linker.func(0, "checkbuiltin", |vm: &mut Vm<H>, function: Func| {
         charge(vm, LINKER_COST);

@@ -78,6 +78,8 @@ impl<H> Definition<H> {
 /// earlier one.
 pub struct Linker<H> {
     definitions: Vec<Definition<H>>,
+    /// The extensions that have no builtin.
+    claimed: Vec<String>,
 }
 
 impl<H: Host> Default for Linker<H> {
@@ -95,7 +97,7 @@ impl<H> fmt::Debug for Linker<H> {
 impl<H: Host> Linker<H> {
     /// A linker with only the VM's own builtins.
     pub fn new() -> Self {
-        let mut linker = Self { definitions: Vec::new() };
+        let mut linker = Self { definitions: Vec::new(), claimed: Vec::new() };
         for (intrinsic, number, name) in Intrinsic::ALL {
             linker.define(number, name, Body::Intrinsic(intrinsic));
         }
@@ -143,6 +145,18 @@ impl<H> Linker<H> {
     /// Every definition, in order, those that later ones replace included.
     pub fn definitions(&self) -> &[Definition<H>] {
         &self.definitions
+    }
+
+    /// Claims an extension that has no builtin, such as a field or a function that the host calls.
+    pub fn extension(&mut self, name: &str) -> &mut Self {
+        self.claimed.push(name.to_owned());
+        self
+    }
+
+    /// The extensions that `checkextension` confirms to a game. Some come more than once.
+    pub fn extensions(&self, game: Game) -> impl Iterator<Item = &String> {
+        let offered = self.definitions.iter().filter(move |builtin| builtin.game.is_none_or(|only| only == game));
+        offered.flat_map(Definition::extensions).chain(&self.claimed)
     }
 
     #[cfg(feature = "capi")]

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::sync::Mutex;
 
+use multiprogs::analysis::Game;
 use multiprogs::builtins::Standalone;
 use multiprogs::format::Progs;
 use multiprogs::inspect::Listing;
@@ -47,7 +48,7 @@ fn the_table_lists_every_builtin() {
         &format!("| # | Name | Other names | Only for | Needs a world |\n|--:|---|---|---|---|\n{rows}"),
     );
 
-    let extensions: BTreeSet<_> = linker.definitions().iter().flat_map(|builtin| builtin.extensions()).collect();
+    let extensions: BTreeSet<_> = linker.extensions(Game::NetQuake).collect();
     let lines: Vec<_> = Vec::from_iter(extensions).chunks(4).map(|names| quoted(names.iter().copied())).collect();
     hold_current("extensions", &(lines.join(",\n") + "\n"));
 }
