@@ -1,5 +1,7 @@
 //! The players: joining, leaving, their keys, and what they are told.
 
+mod tally;
+
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -14,6 +16,7 @@ use crate::builtins::Random;
 use crate::text::Shown;
 use crate::value::{Entity, Vec3};
 use crate::vm::Result;
+pub use tally::Tally;
 
 /// The longest name that a Quake client has room for.
 const MAX_NAME_BYTES: usize = 15;
@@ -42,17 +45,6 @@ pub struct Input {
     pub jump: bool,
     /// A one-off request, such as for a weapon, or 0.
     pub impulse: u8,
-}
-
-/// What has happened to a player, over all levels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, serde::Deserialize)]
-pub struct Tally {
-    /// How often it died.
-    pub deaths: u64,
-    /// In how many frames it was hurt and lived. Fatal blows are left out, as one telefrag would drown the rest.
-    pub hits_taken: u64,
-    /// By how much in all, counting what its armour stopped.
-    pub damage_taken: f64,
 }
 
 /// How a player on the network is reached.
@@ -209,7 +201,9 @@ impl Game {
         }
         self.tell_parms(parms);
         self.enter_at(|g| g.ClientConnect, player)?;
-        self.enter_at(|g| g.PutClientInServer, player)
+        self.enter_at(|g| g.PutClientInServer, player)?;
+        self.note_life(slot, player);
+        Ok(())
     }
 
     /// Takes a client out of the game and frees its slot.
@@ -305,13 +299,8 @@ impl Game {
                 self.mailbox(slot).unreliable.byte(svc::SET_ANGLE).angle(view.x).angle(view.y).angle(view.z);
                 self.put(player, FIXANGLE, 0.0);
             }
-            let is_alive = self.at(player, HEALTH) > 0.0;
+            self.note_damage(slot, player, taken + stopped);
             let Some(client) = self.client_mut(slot) else { continue };
-            client.tally.deaths += u64::from(std::mem::replace(&mut client.was_alive, is_alive) && !is_alive);
-            if is_hit && is_alive {
-                client.tally.hits_taken += 1;
-                client.tally.damage_taken += f64::from(taken + stopped);
-            }
             if let (Driver::Simulated(bot), Some(view)) = (&mut client.driver, forced_view) {
                 bot.find_itself_facing(view);
             }

@@ -112,7 +112,7 @@ fn impulse(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
 
 fn kill(game: &mut Game, slot: usize, _: &Words<'_>) -> Result<()> {
     let is_alive = game.client(slot).is_some_and(|client| client.in_game) && game.at(game.player(slot), HEALTH) > 0.0;
-    if is_alive { game.enter_at(|g| g.ClientKill, game.player(slot)) } else { Ok(()) }
+    if is_alive { game.commit_suicide(slot) } else { Ok(()) }
 }
 
 /// One line of chat, which clients show in their second colour.
