@@ -9,6 +9,7 @@ pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod companion;
+mod disk;
 mod draft;
 pub mod format;
 #[cfg(feature = "cli")]
@@ -23,6 +24,7 @@ pub mod merge;
 pub mod net;
 #[cfg(feature = "profile")]
 pub mod profile;
+mod recent;
 mod sync;
 pub mod target;
 pub mod text;

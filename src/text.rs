@@ -1,7 +1,35 @@
-//! Quake text is bytes in Quake's own character set. This module makes it safe to show.
+//! Quake text is bytes in Quake's own character set. This module reads it from files, and makes it safe to show.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display, Write};
 use std::path::Path;
+
+use bstr::ByteSlice;
+use encoding_rs::{Encoding, UTF_8};
+
+/// The text of a file without what editors add: a byte-order mark, UTF-16, carriage returns and an end mark.
+///
+/// ```
+/// use multiprogs::text::plain_text;
+///
+/// assert_eq!(plain_text(b"\xff\xfeh\0i\0\r\0\n\0"), b"hi\n");
+/// assert_eq!(plain_text(b"\xe8\xe9\r\n"), b"\xe8\xe9\n");
+/// ```
+pub fn plain_text(file: &[u8]) -> Vec<u8> {
+    let text = decoded(file);
+    let text = &text[..text.find_byte(0).unwrap_or(text.len())];
+    text.strip_suffix(b"\x1a").unwrap_or(text).replace("\r\n", "\n").replace("\r", "\n")
+}
+
+/// A file without its byte-order mark, and in UTF-8 if that said UTF-16. Any other bytes are Quake's, and stay.
+pub(crate) fn decoded(file: &[u8]) -> Cow<'_, [u8]> {
+    match Encoding::for_bom(file) {
+        Some((encoding, _)) if encoding != UTF_8 => {
+            encoding.decode_with_bom_removal(file).0.into_owned().into_bytes().into()
+        }
+        mark => file[mark.map_or(0, |(_, length)| length)..].into(),
+    }
+}
 
 /// Shows Quake text as printable ASCII on one line, so that it cannot control a terminal or forge a line of output.
 ///

@@ -13,6 +13,8 @@ use crate::vm::{Fault, Linker, Result, Vm};
 const MAX_LENGTH: usize = 1 << 22;
 /// The memory that a place takes beside its text, holes included.
 const PLACE_BYTES: usize = 32;
+/// The time that making and dropping a hole take.
+const HOLE_COST: usize = 96;
 
 /// All buffers. As on FTE, 0 is no handle, so a variable that was never set is caught.
 pub type Buffers = Handles<Buffer, 1, { 1 << 16 }>;
@@ -70,6 +72,11 @@ impl Buffer {
         quota.release(std::mem::take(self).bytes);
     }
 
+    /// The time that [`Self::sort`] takes.
+    fn sorting_cost(&self) -> usize {
+        self.bytes / 2 * (2 + self.places.len().max(1).ilog2() as usize)
+    }
+
     /// Sorts by the first `prefix` bytes, and closes the holes.
     fn sort(&mut self, prefix: usize, descending: bool, quota: &mut Quota) {
         let freed = std::mem::take(&mut self.holes).len() * PLACE_BYTES;
@@ -108,7 +115,7 @@ fn register_buffers<H: Services>(linker: &mut Linker<H>) {
         let state = vm.host.state();
         let (Some(source), Some(target)) = (state.buffers.get(from), state.buffers.get(to)) else { return Ok(()) };
         state.quota.resize(target.bytes, source.bytes)?;
-        charge(&mut vm.machine, source.bytes);
+        charge(&mut vm.machine, 2 * source.bytes);
         let copy = source.clone();
         if let Some(target) = state.buffers.get_mut(to) {
             *target = copy;
@@ -118,7 +125,7 @@ fn register_buffers<H: Services>(linker: &mut Linker<H>) {
     linker.func(464, "buf_sort", |vm: &mut Vm<H>, handle: f32, prefix: f32, descending: f32| {
         let state = vm.host.state();
         if let Some(buffer) = state.buffers.get_mut(handle) {
-            charge(&mut vm.machine, buffer.bytes * 4);
+            charge(&mut vm.machine, buffer.sorting_cost());
             buffer.sort(if prefix >= 1.0 { prefix as usize } else { usize::MAX }, descending != 0.0, &mut state.quota);
         }
         Ok(())
@@ -132,7 +139,8 @@ fn register_buffers<H: Services>(linker: &mut Linker<H>) {
                 joined.extend_from_slice(text);
             }
         }
-        charge(&mut vm.machine, buffer.bytes);
+        let cost = buffer.bytes + glue.len();
+        charge(&mut vm.machine, cost);
         new_string(vm, &joined)
     });
     linker
@@ -143,13 +151,13 @@ fn register_buffers<H: Services>(linker: &mut Linker<H>) {
             let (wanted, unwanted, mut cost) = (wanted?, unwanted?, 0);
             buffer.clear(&mut state.quota);
             for name in state.cvars.iter().map(|cvar| &cvar.name) {
-                cost += PLACE_BYTES + name.len() * (wanted.len() + unwanted.len()) / 8;
+                cost += PLACE_BYTES + name.len() * (wanted.len() + unwanted.len()).max(1);
                 if names_cvar(wanted, name) && (unwanted.is_empty() || !names_cvar(unwanted, name)) {
                     buffer.push(name, &mut state.quota)?;
                 }
             }
             buffer.sort(usize::MAX, false, &mut state.quota);
-            charge(&mut vm.machine, cost + buffer.bytes * 4);
+            charge(&mut vm.machine, cost + buffer.bytes + buffer.sorting_cost());
             Ok(())
         })
         .extension("DP_QC_STRINGBUFFERS_CVARLIST");
@@ -162,7 +170,7 @@ fn register_strings<H: Services>(linker: &mut Linker<H>) {
     linker.func(467, "bufstr_set", |vm: &mut Vm<H>, handle: f32, place: f32, text: Str| {
         let state = vm.host.state();
         let (Some(buffer), Some(place)) = (state.buffers.get_mut(handle), index(place)) else { return Ok(()) };
-        charge(&mut vm.machine, place.min(MAX_LENGTH).saturating_sub(buffer.places.len()) * PLACE_BYTES);
+        charge(&mut vm.machine, place.min(MAX_LENGTH).saturating_sub(buffer.places.len()) * HOLE_COST);
         scan(&mut vm.machine, [text], |[text]| buffer.set(place, text, &mut state.quota))
     });
     linker.func(468, "bufstr_add", |vm: &mut Vm<H>, handle: f32, text: Str, at_end: f32| {

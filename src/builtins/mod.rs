@@ -4,6 +4,7 @@
 
 mod angles;
 mod buffers;
+mod checkpoint;
 mod console;
 mod cvars;
 mod entities;
@@ -36,6 +37,7 @@ pub use reflection::push_entity;
 pub use saving::SavedState;
 pub use standalone::Standalone;
 
+use crate::disk::Disk;
 use crate::vm::{Host, Linker};
 
 /// Adds every builtin of this module to a linker. A host with a world then registers its own `remove`, `objerror` and
@@ -83,6 +85,7 @@ pub struct State {
     pub data_folder: Option<PathBuf>,
     /// The Unix time that `strftime` gives when `time` is 0. A host that runs in real time sets it for each level.
     pub start_date: i64,
+    pub(crate) disk: Disk,
     /// Where strings are put together.
     scratch: Vec<u8>,
     axes: Option<maths::AxisGlobals>,
@@ -91,6 +94,7 @@ pub struct State {
     tables: tables::Tables,
     lasting_table: tables::Table,
     files: files::Files,
+    journals: files::Journals,
     quota: support::Quota,
 }
 

@@ -56,6 +56,7 @@ impl State {
         state.cvars = restored_cvars(&self.cvars, saved).ok_or(RestoreError::Damaged("cvars"))?;
         (state.random, state.start_date) = (saved.random.clone(), saved.start_date);
         state.data_folder.clone_from(&self.data_folder);
+        state.disk = self.disk.clone();
         ensure(saved.tokens.is_sound(), "tokens")?;
         state.tokens = saved.tokens.clone();
         let quota = &mut state.quota;

@@ -116,7 +116,7 @@ pub fn joined(machine: &mut Machine, first: usize) -> Vec<u8> {
 }
 
 /// Counts the host's memory that QuakeC holds on to.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Quota {
     used: usize,
 }
@@ -126,7 +126,6 @@ impl Quota {
         Self { used }
     }
 
-    #[cfg(feature = "snapshots")]
     pub fn used(&self) -> usize {
         self.used
     }
@@ -150,7 +149,7 @@ impl Quota {
 }
 
 /// Up to `MAX` things that QuakeC knows by number, from `FIRST` on. The lowest free number is used first.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Handles<T, const FIRST: usize, const MAX: usize> {
     pub slots: Vec<Option<T>>,
     pub free: BTreeSet<usize>,

@@ -4,22 +4,26 @@ use indexmap::IndexMap;
 
 use super::support::{Handles, Quota, charge, index, new_string, optional, scan};
 use super::{Services, State};
-use crate::value::{Str, Value, Vec3};
+use crate::value::{Entity, Str, Value, Vec3};
 use crate::vm::{Fault, Linker, Machine, Result, Vm};
 
-/// The numbers of two types, as QuakeC's `EV_*` give them.
+/// The numbers of three types, as QuakeC's `EV_*` give them.
 pub const STRING: u8 = 1;
 const VECTOR: u8 = 3;
+const ENTITY: u8 = 4;
 /// The flags of `hash_add`, above the type.
 const REPLACE: u32 = 0x100;
 const ADD: u32 = 0x200;
 /// The memory that an entry takes beside its key and data.
 const ENTRY_BYTES: usize = 192;
+/// The time that finding an entry takes, and that making and dropping one do.
+const FIND_COST: usize = 32;
+const ADD_COST: usize = 160;
 
 /// The tables of a level. Handle 0 is the table that outlasts it.
 pub type Tables = Handles<Table, 1, { 1 << 16 }>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Table {
     pub default_type: u8,
     /// The entries of each key, oldest first.
@@ -28,7 +32,7 @@ pub struct Table {
     pub bytes: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Entry {
     pub ty: u8,
     /// A string's text, or the three words of any other value.
@@ -47,6 +51,13 @@ impl Table {
         self.bytes += entry.bytes(key);
         self.entries.entry(key.into()).or_default().push(entry);
         Ok(())
+    }
+
+    pub fn forget_entities(&mut self, is_gone: &dyn Fn(Entity) -> bool) {
+        let entries = self.entries.values_mut().flatten();
+        for entry in entries.filter(|entry| entry.ty == ENTITY && is_gone(Entity::read(&entry.data[..Entity::BYTES]))) {
+            entry.data.fill(0);
+        }
     }
 
     fn remove_newest(&mut self, key: &[u8], quota: &mut Quota) -> Option<Entry> {
@@ -95,6 +106,7 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
         let text = if ty == STRING { vm.machine.arg(2) } else { Str::NULL };
         let mut words = [0; Vec3::BYTES];
         value.write(&mut words);
+        charge(&mut vm.machine, ADD_COST);
         scan(&mut vm.machine, [key, text], |[key, text]| {
             if flags & (ADD | REPLACE) != ADD {
                 table.remove_newest(key, quota);
@@ -107,7 +119,7 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
         let (table, machine) = (table(vm.host.state(), handle)?.0, &mut vm.machine);
         let [ty, skipped] = [3, 4].map(|at| optional(machine, at).unwrap_or(0.0_f32));
         let entries = scan(machine, [key], |[key]| table.entries.get(key)).map_or(&[][..], Vec::as_slice);
-        charge(machine, entries.len());
+        charge(machine, FIND_COST + 2 * entries.len());
         match entries.iter().rev().filter(|entry| ty == 0.0 || entry.ty == ty as u8).nth(skipped as usize) {
             Some(entry) => entry.value(machine),
             None => Ok(optional(machine, 2).unwrap_or(Vec3::ZERO)),

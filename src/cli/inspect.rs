@@ -12,6 +12,7 @@ use super::Outcome;
 use super::locate::{GAME_FILES, files_of, locate};
 use super::terminal::{Format, ignore_closed_pipe, report_warning};
 use crate::analysis::Module;
+use crate::companion::lines_beside;
 use crate::format::Progs;
 use crate::inspect::{BuiltinRow, FunctionRow, Listing};
 use crate::text::suggestion;
@@ -81,11 +82,11 @@ impl Inspect {
     fn read(&self) -> Outcome<(PathBuf, Vec<u8>, Option<Vec<u8>>)> {
         let (Source::InGame(name), folders) = locate(&self.file, &[])? else {
             let path = if self.file.is_dir() { self.file.join(GAME_FILES[0]) } else { self.file.clone() };
-            let (bytes, lines) = (read_file(&path)?, read_file(&path.with_extension("lno")).ok());
+            let (bytes, lines) = (read_file(&path)?, lines_beside(&path));
             return Ok((path, bytes, lines));
         };
         let (files, file) = (files_of(&folders)?, PathBuf::from(&*String::from_utf8_lossy(&name)));
-        let lines = files.read(file.with_extension("lno").as_os_str().as_encoded_bytes())?;
+        let lines = files.lines_beside(&name);
         Ok((folders[0].join(file), files.require(&name)?, lines))
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -13,7 +13,7 @@ use super::locate::locate;
 use super::terminal::{Format, Terminal, report_error, report_warning};
 use super::{Outcome, wrong_call};
 use crate::companion::companion;
-use crate::draft::replace_file;
+use crate::disk::Disk;
 use crate::merge::{Environment, Report, merge};
 use crate::target::Target;
 use crate::world::files::GameFiles;
@@ -117,8 +117,10 @@ fn write_output(path: &Path, contents: &[u8]) -> io::Result<()> {
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("it is not a regular file; name the file to write, such as progs.dat"));
     }
-    fs::create_dir_all(folder_of(path))?;
-    replace_file(path, |file| file.write_all(contents).and_then(|()| file.sync_all()))
+    let disk = Disk::default();
+    disk.make_folders(folder_of(path))?;
+    disk.tidy(folder_of(path));
+    disk.replace(path, contents, true)
 }
 
 #[derive(Serialize)]

@@ -37,7 +37,7 @@ mod translate;
 mod typed;
 
 use std::fmt;
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -46,7 +46,6 @@ pub use config::{Config, Engine, Limits};
 pub use convert::{Argument, Arguments, Outcome, Parameters, Returned};
 pub use entities::Field;
 pub use fault::{Error, Fault, FaultKind, Frame, Position, Result};
-use foldhash::HashSet;
 pub use globals::{Global, SystemGlobal};
 pub use hooks::Hook;
 pub(crate) use intrinsic::Intrinsic;
@@ -70,15 +69,21 @@ pub(crate) use {direct::Loan, lookup::wrong_type};
 
 use crate::analysis::Module;
 pub use crate::link::{FieldInfo, ProgsId};
-use crate::value::Func;
+use crate::recent::Recent;
+use crate::value::{Entity, Func};
 
-/// How many different warnings a VM gives.
-const MAX_WARNINGS: usize = 1000;
+/// The time that wording a warning and showing it take.
+const WARNING_COST: u32 = 2000;
 
 /// What a VM needs from the program around it.
 pub trait Host: Sized + 'static {
-    /// Takes a warning, which is one line of safe text. The VM gives each only once.
+    /// Takes a warning, which is one line of safe text. The VM repeats one only after many thousands of others.
     fn warn(&mut self, message: &str);
+
+    /// Takes a warning that is news each time that it comes, such as that an addon has faulted.
+    fn report(&mut self, message: &str) {
+        self.warn(message);
+    }
 
     /// Finds the progs that `addprogs` names, or says why not. The name comes from QuakeC, so it must not be trusted.
     fn find_progs(&mut self, _name: &[u8]) -> Result<Arc<Module>, String> {
@@ -95,6 +100,14 @@ pub trait Host: Sized + 'static {
     fn checkpoint(&self) -> Box<dyn FnOnce(&mut Self)> {
         Box::new(|_| {})
     }
+
+    /// What a [checkpoint](Self::checkpoint) takes from the loop budget: about as many nanoseconds as it lasts.
+    fn checkpoint_cost(&self) -> usize {
+        0
+    }
+
+    /// Drops its references to the entities that were removed when an addon was switched off.
+    fn forget_entities(&mut self, _is_gone: &dyn Fn(Entity) -> bool) {}
 
     /// Lets go of the entity with this number, which the VM is about to remove with its group.
     fn unlink(&mut self, _number: u32) {}
@@ -118,8 +131,7 @@ pub struct Vm<H> {
     builtins: Vec<Arc<linker::Builtin<H>>>,
     /// What the random opcodes call.
     random_builtin: Option<Func>,
-    /// The hash of each thing that has been reported.
-    reported: HashSet<u64>,
+    reported: Recent,
 }
 
 impl<H: Host> Vm<H> {
@@ -134,7 +146,7 @@ impl<H: Host> Vm<H> {
             linker,
             builtins: Vec::new(),
             random_builtin: None,
-            reported: HashSet::default(),
+            reported: Recent::default(),
         };
         vm.install(ProgsId::BASE, Vec::new());
         Ok(vm)
@@ -152,19 +164,18 @@ impl<H: Host> Vm<H> {
 
     /// Gives the host a warning, unless it has had that one.
     pub fn warn_once(&mut self, message: String) {
+        self.charge(u32::try_from(4 * message.len()).unwrap_or(u32::MAX));
         if self.is_first_report(&message) {
             self.host.warn(&message);
         }
     }
 
-    /// Whether something is worth a warning: it has not been seen before, and there have not been too many.
-    /// This saves building a message that would be dropped.
+    /// Whether something is worth a warning, as it has not been seen lately. This saves building a message that would
+    /// be dropped.
     pub fn is_first_report(&mut self, subject: &impl Hash) -> bool {
-        let is_new =
-            self.reported.len() <= MAX_WARNINGS && self.reported.insert(self.reported.hasher().hash_one(subject));
-        if is_new && self.reported.len() > MAX_WARNINGS {
-            self.host.warn("there are too many warnings; no more are shown");
-            return false;
+        let is_new = self.reported.insert(subject);
+        if is_new {
+            self.charge(WARNING_COST);
         }
         is_new
     }

@@ -9,6 +9,8 @@ use crate::isa::{Kind, Words};
 use crate::value::{Pointer, Str, Value};
 
 const ALIGNMENT: u32 = 8;
+/// The time that entering a block in the books and taking it out again take.
+const BLOCK_COST: u32 = 128;
 
 /// The heap's books. They are kept outside VM memory, where QuakeC cannot damage them.
 #[derive(Clone, Debug, Default)]
@@ -80,7 +82,7 @@ impl Machine {
         };
         let address = self.memory.layout.heap + offset;
         self.memory.bytes_mut(address, length as usize).fill(0);
-        self.charge(length / 16);
+        self.charge(BLOCK_COST + length / 16);
         Ok(Pointer(address))
     }
 

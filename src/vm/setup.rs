@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Error, Host, Vm};
 use crate::analysis::Module;
-use crate::companion::companion;
+use crate::companion::{companion, lines_beside};
 use crate::format::SizeLimits;
 use crate::link::mutator::{Addon, Manifest, Origin};
 
@@ -42,8 +42,7 @@ impl Module {
     /// Reads and verifies a progs, with the line numbers in the `.lno` file beside it if there is one.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Arc<Self>, Error> {
         let path = path.as_ref();
-        let (name, lines) =
-            (path.file_name().unwrap_or_default(), companion(path, "lno").and_then(|path| read(&path).ok()));
+        let (name, lines) = (path.file_name().unwrap_or_default(), lines_beside(path));
         Ok(Arc::new(Self::load(&name.to_string_lossy(), &read(path)?, lines.as_deref())?))
     }
 }

@@ -31,6 +31,7 @@ mod server;
 mod session;
 mod settings;
 mod spawn;
+mod warnings;
 
 use std::sync::Arc;
 
@@ -49,6 +50,8 @@ pub use settings::{OnFault, Settings, Source, folder_of};
 
 use crate::analysis::Module;
 use crate::builtins::{Channel, Services, State};
+use crate::disk::Disk;
+use crate::value::Entity;
 use crate::vm::{Host, Vm};
 
 /// One level of a running game.
@@ -64,12 +67,31 @@ pub struct World {
     pub output: Arc<dyn Output>,
 }
 
+impl World {
+    /// Lets one more warning through, if a flood has held any back.
+    #[inline]
+    fn pace_warnings(&mut self) {}
+}
+
+impl Session {
+    /// A new session whose files are on this disk.
+    fn on(disk: Disk) -> Self {
+        let mut session = Self::default();
+        session.state.disk = disk;
+        session
+    }
+}
+
 impl Host for World {
     /// Reports a warning, unless this or an earlier level has given it already.
     fn warn(&mut self, message: &str) {
         if self.session.is_news(message.as_bytes()) {
             self.output.warn(message);
         }
+    }
+
+    fn report(&mut self, message: &str) {
+        self.output.warn(message);
     }
 
     fn find_progs(&mut self, name: &[u8]) -> Result<Arc<Module>, String> {
@@ -86,6 +108,14 @@ impl Host for World {
 
     fn checkpoint(&self) -> Box<dyn FnOnce(&mut Self)> {
         self.undoing()
+    }
+
+    fn checkpoint_cost(&self) -> usize {
+        self.session.state.checkpoint_cost()
+    }
+
+    fn forget_entities(&mut self, is_gone: &dyn Fn(Entity) -> bool) {
+        self.session.state.forget_entities(is_gone);
     }
 }
 

@@ -2,12 +2,12 @@
 //!
 //! QuakeC can make nothing but plain files and folders, so a path that was checked cannot turn into a link by its doing.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use super::Journals;
 use crate::builtins::support::fits_pattern;
-use crate::draft::replace_file;
+use crate::disk::{Disk, Entry};
 
 /// The size of the largest file that is read or written.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
@@ -17,9 +17,13 @@ const MAX_FOLDER_BYTES: u64 = 512 << 20;
 const MAX_ENTRIES: usize = 16_384;
 const MAX_NAME_BYTES: usize = 200;
 const MAX_DEPTH: usize = 8;
+/// The time that it takes to look at a name, to open a file, and to make, replace or remove one.
+const LOOK_COST: usize = 2000;
+const OPEN_COST: usize = 4000;
+const CHANGE_COST: usize = 100_000;
 
 /// A relative path that stays inside the folder and means the same on every system.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Name(String);
 
 impl Name {
@@ -75,7 +79,7 @@ fn refusal(cause: &'static str) -> io::Error {
 }
 
 /// A file that a search found.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Found {
     pub name: String,
     pub size: u64,
@@ -91,81 +95,108 @@ pub struct Usage {
 /// Access to the folder.
 pub struct Folder<'a> {
     pub root: Option<&'a Path>,
+    pub disk: &'a Disk,
+    pub journals: &'a Journals,
     /// Measured at the first write, then kept up.
     pub usage: &'a mut Option<Usage>,
+    /// What has been done through this, whether or not it worked, in the units of the loop budget.
+    pub cost: usize,
 }
 
-impl Folder<'_> {
-    pub fn exists(&self, name: &Name) -> bool {
-        self.locate(name).is_ok_and(|place| place.size.is_some())
+impl<'a> Folder<'a> {
+    /// The size of a file, if it exists.
+    pub fn size(&mut self, name: &Name) -> io::Result<Option<u64>> {
+        Ok(self.locate(name)?.size)
     }
 
-    pub fn read(&self, name: &Name) -> io::Result<Vec<u8>> {
-        let mut contents = Vec::new();
-        File::open(self.locate(name)?.path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut contents)?;
-        if contents.len() > MAX_FILE_BYTES { Err(ErrorKind::FileTooLarge.into()) } else { Ok(contents) }
-    }
-
-    /// Says whether a file could be written, without writing.
-    pub fn check_writable(&self, name: &Name) -> io::Result<()> {
-        self.locate(name).map(drop)
+    pub fn read(&mut self, name: &Name) -> io::Result<Vec<u8>> {
+        let place = self.locate(name)?;
+        if place.size > Some(MAX_FILE_BYTES as u64) {
+            return Err(ErrorKind::FileTooLarge.into());
+        }
+        self.cost += OPEN_COST + place.size.unwrap_or(0) as usize;
+        self.disk.read(&place.path, MAX_FILE_BYTES)
     }
 
     /// Replaces a file in one step, so that a failure leaves the old one whole.
     pub fn write(&mut self, name: &Name, contents: &[u8]) -> io::Result<()> {
-        replace_file(&self.prepare(name, contents.len())?, |file| file.write_all(contents))
+        let place = self.locate(name)?;
+        self.cost += CHANGE_COST + 2 * contents.len();
+        self.prepare(&place, contents.len() as u64, true)?;
+        self.disk.replace(&place.path, contents, false)
     }
 
-    /// Opens a file for adding to. Each addition must first pass [`Self::grow`].
-    pub fn append(&mut self, name: &Name) -> io::Result<File> {
-        let size = self.locate(name)?.size.unwrap_or(0);
-        File::options().append(true).create(true).open(self.prepare(name, size as usize)?)
+    /// Adds to a file, which is made if need be, and gives its size.
+    pub fn append(&mut self, name: &Name, bytes: &[u8]) -> io::Result<u64> {
+        let place = self.locate(name)?;
+        let size = place.size.unwrap_or(0) + bytes.len() as u64;
+        self.cost += place.size.map_or(CHANGE_COST, |_| OPEN_COST) + bytes.len();
+        self.prepare(&place, size, false)?;
+        self.disk.append(&place.path, bytes).map(|()| size)
     }
 
     pub fn remove(&mut self, name: &Name) -> io::Result<()> {
         let place = self.locate(name)?;
-        fs::remove_file(place.path)?;
-        self.forget(place.size.unwrap_or(0));
+        let size = place.size.ok_or(ErrorKind::NotFound)?;
+        self.journals.note(self.disk, &place.path, true)?;
+        self.disk.remove(&place.path)?;
+        self.forget(size);
         Ok(())
     }
 
     pub fn rename(&mut self, from: &Name, to: &Name) -> io::Result<()> {
-        let source = self.locate(from)?;
-        source.size.ok_or(ErrorKind::NotFound)?;
-        if from.0 == to.0 {
+        let (source, target) = (self.locate(from)?, self.locate(to)?);
+        let size = source.size.ok_or(ErrorKind::NotFound)?;
+        if from == to {
             return Ok(());
         }
-        fs::rename(source.path, self.prepare(to, 0)?)?;
+        // A dry run copies it.
+        self.cost += CHANGE_COST + size as usize / 2;
+        self.journals.note(self.disk, &source.path, true)?;
+        self.prepare(&target, 0, true)?;
+        self.disk.rename(&source.path, &target.path)?;
         self.forget(0);
         Ok(())
     }
 
-    /// The files that fit a pattern, sorted, and how many entries were looked at.
-    pub fn search(&self, pattern: &[u8]) -> io::Result<(Vec<Found>, usize)> {
+    /// The files that fit a pattern, sorted.
+    pub fn search(&mut self, pattern: &[u8]) -> io::Result<Vec<Found>> {
         let prefix = if pattern.starts_with(b"data/") { "data/" } else { "" };
         let pattern = Name::check(pattern, b"*?")?;
-        let mut found = Vec::new();
-        let entries = walk(self.root()?, "", pattern.split('/').count(), &mut |name, size| {
-            if fits_pattern(pattern.as_bytes(), name.as_bytes()) && Name::new(name.as_bytes()).is_ok() {
+        let (mut found, mut cost) = (Vec::new(), OPEN_COST);
+        walk(self.disk, self.root()?, "", pattern.split('/').count(), &mut |name, entry| {
+            cost += LOOK_COST + pattern.len() * name.len() + if entry == Entry::Folder { OPEN_COST } else { 0 };
+            if let Entry::File(size) = entry
+                && fits_pattern(pattern.as_bytes(), name.as_bytes())
+                && Name::new(name.as_bytes()).is_ok()
+            {
                 found.push(Found { name: format!("{prefix}{name}"), size });
             }
         });
+        self.cost += cost;
         found.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok((found, entries))
+        Ok(found)
     }
 
-    /// Accounts for a file that goes from `old` to `new` bytes, and for new files and folders.
-    pub fn grow(&mut self, old: u64, new: u64, new_entries: usize) -> io::Result<()> {
-        let root = self.root()?;
-        let usage = self.usage.unwrap_or_else(|| {
-            let mut bytes = 0;
-            let entries = walk(root, "", MAX_DEPTH, &mut |_, size| bytes += size);
-            Usage { bytes, entries }
-        });
-        let grown = Usage { bytes: usage.bytes.saturating_sub(old) + new, entries: usage.entries + new_entries };
-        let is_full = new > old && grown.bytes > MAX_FOLDER_BYTES || new_entries > 0 && grown.entries > MAX_ENTRIES;
-        *self.usage = Some(if is_full { usage } else { grown });
-        if is_full { Err(io::Error::new(ErrorKind::QuotaExceeded, "the data folder is full")) } else { Ok(()) }
+    /// Makes room and folders for a file that is to have `size` bytes, and notes it in the journals.
+    fn prepare(&mut self, place: &Place, size: u64, loses_contents: bool) -> io::Result<()> {
+        let (root, old) = (self.root()?, place.size.unwrap_or(0));
+        let usage = self.usage.get_or_insert_with(|| take_stock(self.disk, root));
+        let grown =
+            Usage { bytes: usage.bytes.saturating_sub(old) + size, entries: usage.entries + place.missing_parts };
+        if size > old && grown.bytes > MAX_FOLDER_BYTES || place.missing_parts > 0 && grown.entries > MAX_ENTRIES {
+            return Err(io::Error::new(ErrorKind::QuotaExceeded, "the data folder is full"));
+        }
+        *usage = grown;
+        if let Some(folder) = place.path.parent().filter(|_| place.size.is_none()) {
+            let is_missing = |folder: &&Path| *folder != Path::new("") && matches!(self.disk.entry(folder), Ok(None));
+            for missing in Vec::from_iter(folder.ancestors().take_while(is_missing)).into_iter().rev() {
+                self.cost += CHANGE_COST;
+                self.journals.note(self.disk, missing, false)?;
+            }
+            self.disk.make_folders(folder)?;
+        }
+        self.journals.note(self.disk, &place.path, loses_contents)
     }
 
     /// Accounts for a name that is gone, and the bytes that went with it.
@@ -175,30 +206,22 @@ impl Folder<'_> {
         }
     }
 
-    fn root(&self) -> io::Result<&Path> {
+    fn root(&self) -> io::Result<&'a Path> {
         self.root.ok_or_else(|| io::Error::new(ErrorKind::Unsupported, "there is no data folder"))
     }
 
-    /// Makes room and folders for a file of `size` bytes.
-    fn prepare(&mut self, name: &Name, size: usize) -> io::Result<PathBuf> {
-        let place = self.locate(name)?;
-        self.grow(place.size.unwrap_or(0), size as u64, place.missing_parts)?;
-        place.path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        Ok(place.path)
-    }
-
     /// Follows a name, refusing links and whatever else is not a plain folder or file.
-    fn locate(&self, name: &Name) -> io::Result<Place> {
+    fn locate(&mut self, name: &Name) -> io::Result<Place> {
         let mut place = Place { path: self.root()?.to_owned(), size: None, missing_parts: 0 };
         let mut parts = name.0.split('/').peekable();
         while let Some(part) = parts.next() {
             place.path.push(part);
-            match (fs::symlink_metadata(&place.path), parts.peek()) {
-                (Ok(found), None) if found.is_file() => place.size = Some(found.len()),
-                (Ok(found), Some(_)) if found.is_dir() => {}
-                (Ok(_), _) => return Err(refusal("the path has a link, or is not that of a plain file")),
-                (Err(error), _) if error.kind() == ErrorKind::NotFound => place.missing_parts += 1,
-                (Err(error), _) => return Err(error),
+            self.cost += LOOK_COST;
+            match (self.disk.entry(&place.path)?, parts.peek()) {
+                (Some(Entry::File(size)), None) => place.size = Some(size),
+                (Some(Entry::Folder), Some(_)) => {}
+                (Some(_), _) => return Err(refusal("the path has a link, or is not that of a plain file")),
+                (None, _) => place.missing_parts += 1,
             }
         }
         Ok(place)
@@ -212,17 +235,28 @@ struct Place {
     missing_parts: usize,
 }
 
-/// Shows `visit` the name and size of each plain file down to `depth`, and counts all entries. No link is followed.
-fn walk(folder: &Path, prefix: &str, depth: usize, visit: &mut dyn FnMut(&str, u64)) -> usize {
-    let mut entries = 0;
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let name = format!("{prefix}{}", entry.file_name().display());
-        entries += 1;
-        match entry.metadata() {
-            Ok(found) if found.is_file() => visit(&name, found.len()),
-            Ok(found) if found.is_dir() && depth > 1 => entries += walk(&entry.path(), &(name + "/"), depth - 1, visit),
-            _ => {}
+/// Removes what killed processes have left, and measures the rest.
+fn take_stock(disk: &Disk, root: &Path) -> Usage {
+    let mut usage = Usage::default();
+    disk.tidy(root);
+    walk(disk, root, "", MAX_DEPTH, &mut |name, entry| {
+        usage.entries += 1;
+        match entry {
+            Entry::File(size) => usage.bytes += size,
+            Entry::Folder => disk.tidy(&root.join(name)),
+            Entry::Other => {}
+        }
+    });
+    usage
+}
+
+/// Shows `visit` each entry down to `depth`, and a folder before it is read. No link is followed.
+fn walk(disk: &Disk, folder: &Path, prefix: &str, depth: usize, visit: &mut dyn FnMut(&str, Entry)) {
+    for (own_name, entry) in disk.list(folder) {
+        let name = format!("{prefix}{}", own_name.display());
+        visit(&name, entry);
+        if entry == Entry::Folder && depth > 1 {
+            walk(disk, &folder.join(own_name), &(name + "/"), depth - 1, visit);
         }
     }
-    entries
 }

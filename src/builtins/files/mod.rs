@@ -1,6 +1,7 @@
 //! Files and file searches, all inside the data folder.
 
 mod folder;
+mod journal;
 mod open;
 #[cfg(feature = "snapshots")]
 mod saving;
@@ -10,26 +11,30 @@ use std::io::{self, ErrorKind};
 #[cfg(feature = "world")]
 pub use folder::is_device;
 use folder::{Folder, Found, Name, Usage};
-use open::OpenFile;
+pub use journal::Journals;
+use open::{Mode, OpenFile};
 #[cfg(feature = "snapshots")]
 pub use saving::SavedFiles;
 
 use super::memory::displaced;
-use super::support::{Handles, Quota, charge, index, joined, lookup, new_string, optional, truth};
+use super::support::{Handles, Quota, charge, index, joined, lookup, new_string, optional, scan, truth};
 use super::{Services, State};
-use crate::text::Shown;
+use crate::sync::locked;
+use crate::text::{Shown, shown_path};
 use crate::value::{Pointer, Str};
 use crate::vm::{Linker, Machine, Vm};
 
-/// The time that a visit to the file system takes.
-const DISK_COST: usize = 20_000;
+/// The time that a line takes on its way to a buffer, besides its length.
+const LINE_COST: usize = 64;
+/// The time that checking a name takes.
+const NAME_COST: usize = 1000;
 /// The memory that a search result may take.
 const FOUND_BYTES: usize = 256;
 
 type OpenFiles = Handles<OpenFile, 1000, 256>;
 
 /// The open files and searches of a level.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Files {
     open: OpenFiles,
     searches: Handles<Vec<Found>, 0, 1024>,
@@ -39,27 +44,37 @@ pub struct Files {
 impl State {
     /// Closes every file, and says which could not be saved.
     pub(super) fn close_files(&mut self) -> Vec<String> {
-        let mut disk = self.disk();
-        let failures = std::mem::take(disk.open).into_items().filter_map(|file| {
+        let mut access = self.access();
+        let failures = std::mem::take(access.open).into_items().filter_map(|file| {
             let name = file.name.clone();
-            file.close(&mut disk.folder, disk.quota).err().map(|error| describe(name.as_bytes(), &error))
+            file.close(&mut access.folder, access.quota).err().map(|error| describe(name.as_bytes(), &error))
         });
         failures.collect()
     }
 
     /// Writes a file in the data folder for the host, by the rules that bind QuakeC.
     pub fn write_file(&mut self, name: &[u8], contents: &[u8]) -> io::Result<()> {
-        self.disk().folder.write(&Name::new(name)?, contents)
+        self.access().folder.write(&Name::new(name)?, contents)
     }
 
-    fn disk(&mut self) -> Disk<'_> {
-        let folder = Folder { root: self.data_folder.as_deref(), usage: &mut self.files.usage };
-        Disk { folder, open: &mut self.files.open, quota: &mut self.quota }
+    /// What undoes the changes to the data folder from now on, and says which it could not.
+    pub(super) fn note_writes(&self) -> impl FnOnce(&Self) -> Vec<String> + use<> {
+        let journal = self.journals.open();
+        move |state| {
+            let failures = locked(&journal).undo(&state.disk).into_iter();
+            failures.map(|(path, error)| format!("{} cannot be put back: {error}", shown_path(path))).collect()
+        }
+    }
+
+    fn access(&mut self) -> Access<'_> {
+        let Self { data_folder, disk, journals, files, quota, .. } = self;
+        let folder = Folder { root: data_folder.as_deref(), disk, journals, usage: &mut files.usage, cost: 0 };
+        Access { folder, open: &mut files.open, quota }
     }
 }
 
 /// The parts of the state that file operations need at once.
-struct Disk<'a> {
+struct Access<'a> {
     folder: Folder<'a>,
     open: &'a mut OpenFiles,
     quota: &'a mut Quota,
@@ -76,13 +91,11 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
 fn register_handles<H: Services>(linker: &mut Linker<H>) {
     linker
         .func(110, "fopen", |vm: &mut Vm<H>, name: Str, mode: f32| {
-            let opened = on_name(vm, name, |machine, mut disk, name| {
-                if disk.open.is_full() {
+            let opened = on_name(vm, name, |_, access, name| {
+                if access.open.is_full() {
                     return Err(io::Error::other("too many files are open"));
                 }
-                let file = OpenFile::open(&mut disk.folder, name, mode, disk.quota)?;
-                charge(machine, if mode == 1.0 { 0 } else { file.size() });
-                Ok(disk.open.add(file))
+                Ok(access.open.add(OpenFile::open(&mut access.folder, name, mode, access.quota)?))
             });
             Ok(opened.flatten().unwrap_or(-1.0))
         })
@@ -90,19 +103,21 @@ fn register_handles<H: Services>(linker: &mut Linker<H>) {
         .extension("FRIK_FILE");
     linker
         .func(111, "fclose", |vm: &mut Vm<H>, handle: f32| {
-            let mut disk = vm.host.state().disk();
-            let Some(file) = disk.open.remove(handle) else { return Ok(()) };
-            charge(&mut vm.machine, DISK_COST);
+            let Some(file) = vm.host.state().files.open.remove(handle) else { return Ok(()) };
             let name = file.name.clone();
-            let closed = file.close(&mut disk.folder, disk.quota);
+            let closed = charged(vm, |_, access| file.close(&mut access.folder, access.quota));
             report(vm, name.as_bytes(), closed);
             Ok(())
         })
         .alias("close");
     linker
         .func(112, "fgets", |vm: &mut Vm<H>, handle: f32| {
-            let line = vm.host.state().files.open.get_mut(handle).and_then(OpenFile::read_line);
-            line.map_or(Ok(Str::NULL), |line| new_string(&mut vm.machine, line))
+            let State { files, quota, .. } = vm.host.state();
+            let Some(file) = files.open.get_mut(handle) else { return Ok(Str::NULL) };
+            let start = file.position;
+            let line = file.read_line(quota)?.map_or(Ok(Str::NULL), |line| new_string(&mut vm.machine, line));
+            charge(&mut vm.machine, (file.position - start) / 2);
+            line
         })
         .alias("read");
     linker
@@ -113,12 +128,13 @@ fn register_handles<H: Services>(linker: &mut Linker<H>) {
         })
         .alias("write");
     linker.func(535, "buf_loadfile", |vm: &mut Vm<H>, name: Str, handle: f32| {
-        let opened =
-            on_name(vm, name, |_, mut disk, name| OpenFile::open(&mut disk.folder, name, 0.0, &mut Quota::default()));
+        let mut own = Quota::default();
+        let opened = on_name(vm, name, |_, access, name| OpenFile::open(&mut access.folder, name, 0.0, &mut own));
         let state = vm.host.state();
         let (Some(mut file), Some(buffer)) = (opened, state.buffers.get_mut(handle)) else { return Ok(0.0) };
-        charge(&mut vm.machine, 4 * file.size());
-        while let Some(line) = file.read_line() {
+        charge(&mut vm.machine, file.contents.len());
+        while let Some(line) = file.read_line(&mut own)? {
+            charge(&mut vm.machine, LINE_COST);
             buffer.push(line, &mut state.quota)?;
         }
         Ok(1.0)
@@ -155,29 +171,32 @@ fn register_binary<H: Services>(linker: &mut Linker<H>) {
         let Some(file) = vm.host.state().files.open.get_mut(handle) else { return Ok(-1) };
         let wanted = optional(&vm.machine, 1).and_then(|position: i32| usize::try_from(position).ok());
         let wanted = wanted.unwrap_or(file.position);
-        // The next write fills the gap.
-        charge(&mut vm.machine, wanted.saturating_sub(file.size()).min(folder::MAX_FILE_BYTES) / 8);
         Ok(std::mem::replace(&mut file.position, wanted) as i32)
     });
     linker.func(0, "fsize", |vm: &mut Vm<H>, handle: f32| {
-        Ok(vm.host.state().files.open.get(handle).map_or(-1, |file| file.size() as i32))
+        Ok(charged(vm, |_, access| access.open.get(handle).map_or(-1, |file| file.size(&mut access.folder) as i32)))
     });
 }
 
 fn register_names<H: Services>(linker: &mut Linker<H>) {
     let status = |done: Option<()>| Ok(done.map_or(-1.0_f32, |()| 0.0));
     linker.func(650, "fcopy", move |vm: &mut Vm<H>, from: Str, to: Str| {
-        status(on_name(vm, from, |machine, mut disk, from| {
-            let contents = disk.folder.read(&from)?;
-            charge(machine, 2 * contents.len());
-            disk.folder.write(&Name::new(machine.string(to))?, &contents)
+        status(on_name(vm, from, |machine, access, from| {
+            let to = scan(machine, [to], |[to]| Name::new(to))?;
+            access.folder.read(&from).and_then(|contents| access.folder.write(&to, &contents))
         }))
     });
     linker.func(651, "frename", move |vm: &mut Vm<H>, from: Str, to: Str| {
-        status(on_name(vm, from, |machine, mut disk, from| disk.folder.rename(&from, &Name::new(machine.string(to))?)))
+        status(on_name(vm, from, |machine, access, from| {
+            let to = scan(machine, [to], |[to]| Name::new(to))?;
+            access.folder.rename(&from, &to)?;
+            let followers = access.open.slots.iter_mut().flatten().filter(|file| file.mode == Mode::Append);
+            followers.filter(|file| file.name == from).for_each(|file| file.name = to.clone());
+            Ok(())
+        }))
     });
     linker.func(652, "fremove", move |vm: &mut Vm<H>, name: Str| {
-        status(on_name(vm, name, |_, mut disk, name| disk.folder.remove(&name)))
+        status(on_name(vm, name, |_, access, name| access.folder.remove(&name)))
     });
     linker.func(653, "fexists", |vm: &mut Vm<H>, name: Str| Ok(truth(exists(vm, name))));
     // The files that QuakeC can see are all loose, which an empty name says.
@@ -191,10 +210,9 @@ fn register_names<H: Services>(linker: &mut Linker<H>) {
 fn register_searches<H: Services>(linker: &mut Linker<H>) {
     linker
         .func(444, "search_begin", |vm: &mut Vm<H>, pattern: Str| {
-            let pattern = vm.string(pattern).to_vec();
-            let searched = vm.host.state().disk().folder.search(&pattern);
-            let (found, entries) = report(vm, &pattern, searched).unzip();
-            charge(vm, pattern.len() + DISK_COST + entries.unwrap_or(0) * DISK_COST / 8);
+            let pattern = scan(vm, [pattern], |[pattern]| pattern.to_vec());
+            let searched = charged(vm, |_, access| access.folder.search(&pattern));
+            let found = report(vm, &pattern, searched);
             let state = vm.host.state();
             let Some(found) = found.filter(|_| !state.files.searches.is_full()) else { return Ok(-1.0) };
             state.quota.resize(0, found.len() * FOUND_BYTES)?;
@@ -225,33 +243,36 @@ fn found(state: &State, handle: f32, position: f32) -> Option<&Found> {
 }
 
 fn exists<H: Services>(vm: &mut Vm<H>, name: Str) -> bool {
-    on_name(vm, name, |_, disk, name| Ok(disk.folder.exists(&name))).unwrap_or(false)
+    on_name(vm, name, |_, access, name| Ok(matches!(access.folder.size(&name), Ok(Some(_))))).unwrap_or(false)
 }
 
 /// Writes to an open file, and says whether that worked.
 fn write<H: Services>(vm: &mut Vm<H>, handle: f32, bytes: &[u8]) -> bool {
-    charge(vm, DISK_COST / 20);
-    let mut disk = vm.host.state().disk();
-    let Some(file) = disk.open.get_mut(handle) else {
-        vm.warn_once("a write to a file that is not open is dropped".to_owned());
-        return false;
-    };
-    let Err(error) = file.write(bytes, &mut disk.folder, disk.quota) else { return true };
-    let warning = describe(file.name.as_bytes(), &error);
-    vm.warn_once(warning);
-    false
+    let written = charged(vm, |_, access| {
+        let file = access.open.get_mut(handle).ok_or("a write to a file that is not open is dropped")?;
+        file.write(bytes, &mut access.folder, access.quota).map_err(|error| describe(file.name.as_bytes(), &error))
+    });
+    written.map_err(|warning| vm.warn_once(warning)).is_ok()
 }
 
 /// Does something to the file of a name from QuakeC.
 fn on_name<H: Services, T>(
     vm: &mut Vm<H>,
     name: Str,
-    act: impl FnOnce(&mut Machine, Disk<'_>, Name) -> io::Result<T>,
+    act: impl FnOnce(&mut Machine, &mut Access<'_>, Name) -> io::Result<T>,
 ) -> Option<T> {
-    let name = vm.string(name).to_vec();
-    charge(vm, DISK_COST + name.len());
-    let outcome = Name::new(&name).and_then(|name| act(&mut vm.machine, vm.host.state().disk(), name));
+    let name = scan(vm, [name], |[name]| name.to_vec());
+    charge(vm, NAME_COST);
+    let outcome = Name::new(&name).and_then(|name| charged(vm, |machine, access| act(machine, access, name)));
     report(vm, &name, outcome)
+}
+
+/// Does something to files, and charges for what it has asked of the folder.
+fn charged<H: Services, T>(vm: &mut Vm<H>, act: impl FnOnce(&mut Machine, &mut Access<'_>) -> T) -> T {
+    let mut access = vm.host.state().access();
+    let outcome = act(&mut vm.machine, &mut access);
+    charge(&mut vm.machine, access.folder.cost);
+    outcome
 }
 
 /// Warns of a failure. A missing file is none, since opening a file is how QuakeC looks for it.

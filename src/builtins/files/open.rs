@@ -1,15 +1,17 @@
 //! A file that QuakeC has open.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::borrow::Cow;
+use std::io::{self, ErrorKind};
 
 use bstr::ByteSlice;
 
 use super::folder::{Folder, MAX_FILE_BYTES, Name};
 use crate::builtins::support::Quota;
+use crate::text::decoded;
+use crate::vm::Result;
 
 /// An open file. It is held in memory, unless it is being appended to.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct OpenFile {
     pub name: Name,
     pub position: usize,
@@ -17,14 +19,15 @@ pub struct OpenFile {
     pub mode: Mode,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "snapshots", derive(serde::Serialize, serde::Deserialize))]
 pub enum Mode {
     ReadLines,
     /// `fgets` returns all of it at once.
     ReadWhole,
     /// Replaces the file on disk when it is closed.
     Write,
-    Append(File),
+    Append,
     /// A write has failed, so what there is must not replace the file on disk.
     Failed,
 }
@@ -32,15 +35,14 @@ pub enum Mode {
 impl OpenFile {
     /// Opens a file in one of FRIK_FILE's modes.
     pub fn open(folder: &mut Folder<'_>, name: Name, mode: f32, quota: &mut Quota) -> io::Result<Self> {
-        let (mode, contents) = match mode {
-            0.0 => (Mode::ReadLines, folder.read(&name)?),
-            1.0 => (Mode::Append(folder.append(&name)?), Vec::new()),
-            2.0 => folder.check_writable(&name).map(|()| (Mode::Write, Vec::new()))?,
-            4.0 => (Mode::ReadWhole, folder.read(&name)?),
+        let (mode, contents, position) = match mode {
+            0.0 => (Mode::ReadLines, folder.read(&name)?, 0),
+            1.0 => (Mode::Append, Vec::new(), folder.append(&name, b"")? as usize),
+            2.0 => folder.size(&name).map(|_| (Mode::Write, Vec::new(), 0))?,
+            4.0 => (Mode::ReadWhole, folder.read(&name)?, 0),
             _ => return Err(io::Error::new(ErrorKind::Unsupported, format!("mode {mode} is not supported"))),
         };
         quota.resize(0, contents.len()).map_err(|_| ErrorKind::OutOfMemory)?;
-        let position = if let Mode::Append(file) = &mode { file.metadata()?.len() as usize } else { 0 };
         Ok(Self { name, position, contents, mode })
     }
 
@@ -49,11 +51,10 @@ impl OpenFile {
         if matches!(self.mode, Mode::Write) { folder.write(&self.name, &self.contents) } else { Ok(()) }
     }
 
-    pub fn size(&self) -> usize {
-        if let Mode::Append(file) = &self.mode {
-            file.metadata().map_or(0, |file| file.len() as usize)
-        } else {
-            self.contents.len()
+    pub fn size(&self, folder: &mut Folder<'_>) -> usize {
+        match self.mode {
+            Mode::Append => folder.size(&self.name).ok().flatten().unwrap_or(0) as usize,
+            _ => self.contents.len(),
         }
     }
 
@@ -65,26 +66,28 @@ impl OpenFile {
         taken
     }
 
-    /// Takes a line without its end, or nothing at the end of the file.
-    pub fn read_line(&mut self) -> Option<&[u8]> {
-        const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-        if self.position == 0 && self.contents.starts_with(BYTE_ORDER_MARK) {
-            self.position = BYTE_ORDER_MARK.len();
+    /// Takes a line without its end, or nothing at the end of the file. A file that is read so is taken for text.
+    pub fn read_line(&mut self, quota: &mut Quota) -> Result<Option<&[u8]>> {
+        if self.position == 0 && matches!(self.mode, Mode::ReadLines | Mode::ReadWhole) {
+            match decoded(&self.contents) {
+                Cow::Borrowed(text) => self.position = self.contents.len() - text.len(),
+                Cow::Owned(text) => {
+                    quota.resize(self.contents.len(), text.len())?;
+                    self.contents = text;
+                }
+            }
         }
-        let length = self.contents.get(self.position..)?.lines_with_terminator().next()?.len();
-        Some(match self.mode {
+        let rest = self.contents.get(self.position..).unwrap_or_default();
+        Ok(rest.lines_with_terminator().next().map(<[u8]>::len).map(|length| match self.mode {
             Mode::ReadWhole => self.read(usize::MAX),
             _ => self.read(length).trim_end_with(|character| matches!(character, '\r' | '\n')),
-        })
+        }))
     }
 
     pub fn write(&mut self, bytes: &[u8], folder: &mut Folder<'_>, quota: &mut Quota) -> io::Result<()> {
         let end = self.position.saturating_add(bytes.len());
-        match &mut self.mode {
-            Mode::Append(file) => {
-                folder.grow(0, bytes.len() as u64, 0)?;
-                file.write_all(bytes)?;
-            }
+        match self.mode {
+            Mode::Append => _ = folder.append(&self.name, bytes)?,
             Mode::Write => {
                 let size = end.max(self.contents.len());
                 if size > MAX_FILE_BYTES || quota.resize(self.contents.len(), size).is_err() {
@@ -94,6 +97,7 @@ impl OpenFile {
                         "the file is too large, and will not be saved",
                     ));
                 }
+                folder.cost += (size - self.contents.len()) / 2;
                 self.contents.resize(size, 0);
                 self.contents[self.position..end].copy_from_slice(bytes);
             }

@@ -20,31 +20,16 @@ pub struct SavedFiles {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct SavedFile {
     name: BString,
-    mode: SavedMode,
+    mode: Mode,
     position: usize,
     contents: BString,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-enum SavedMode {
-    ReadLines,
-    ReadWhole,
-    Write,
-    Append,
-    Failed,
 }
 
 impl Files {
     pub fn save(&self) -> SavedFiles {
         let file = |file: &OpenFile| SavedFile {
             name: file.name.as_bytes().into(),
-            mode: match file.mode {
-                Mode::ReadLines => SavedMode::ReadLines,
-                Mode::ReadWhole => SavedMode::ReadWhole,
-                Mode::Write => SavedMode::Write,
-                Mode::Append(_) => SavedMode::Append,
-                Mode::Failed => SavedMode::Failed,
-            },
+            mode: file.mode,
             position: file.position,
             contents: file.contents[..].into(),
         };
@@ -54,38 +39,26 @@ impl Files {
 }
 
 impl SavedFiles {
-    /// Tries what [`Self::reopen`] does, without a visit to the disk.
+    /// Tries what [`Self::reopen`] does.
     pub fn check(&self, quota: &mut Quota) -> Result<(), RestoreError> {
-        self.restore(&mut Files::default(), quota, |_| Mode::Failed)
+        self.restore(&mut Files::default(), quota)
     }
 
     pub fn reopen(&self, state: &mut State) {
-        let (mut disk, mut files) = (state.disk(), Files::default());
-        let append = |name: &Name| disk.folder.append(name).map_or(Mode::Failed, Mode::Append);
-        if self.restore(&mut files, disk.quota, append).is_ok() {
+        let mut files = Files::default();
+        if self.restore(&mut files, &mut state.quota).is_ok() {
             state.files = files;
         }
     }
 
-    fn restore(
-        &self,
-        files: &mut Files,
-        quota: &mut Quota,
-        mut append: impl FnMut(&Name) -> Mode,
-    ) -> Result<(), RestoreError> {
+    fn restore(&self, files: &mut Files, quota: &mut Quota) -> Result<(), RestoreError> {
         files.open.restore(&self.open, |saved| {
             // A name that is checked loses a leading `data/`, which this one may have had twice.
             let name = Name::new(&[b"data/", &saved.name[..]].concat()).or(Err(RestoreError::Damaged("open files")))?;
-            ensure(saved.contents.len() <= MAX_FILE_BYTES, "open files")?;
+            // Text may have grown as it was decoded.
+            ensure(saved.contents.len() <= 2 * MAX_FILE_BYTES, "open files")?;
             quota.resize(0, saved.contents.len())?;
-            let mode = match saved.mode {
-                SavedMode::ReadLines => Mode::ReadLines,
-                SavedMode::ReadWhole => Mode::ReadWhole,
-                SavedMode::Write => Mode::Write,
-                SavedMode::Append => append(&name),
-                SavedMode::Failed => Mode::Failed,
-            };
-            Ok(OpenFile { name, position: saved.position, contents: saved.contents.to_vec(), mode })
+            Ok(OpenFile { name, position: saved.position, contents: saved.contents.to_vec(), mode: saved.mode })
         })?;
         files.searches.restore(&self.searches, |found| {
             quota.resize(0, found.len() * FOUND_BYTES)?;

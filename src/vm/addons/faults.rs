@@ -67,18 +67,18 @@ impl<H: Host> Vm<H> {
     pub fn expel(&mut self, progs: ProgsId, fault: &Fault) {
         let Some(loaded) = self.addon(progs).filter(|loaded| loaded.is_enabled()) else { return };
         let (progs, name) = (loaded.progs, loaded.addon.name().escape_debug().to_string());
-        self.host.warn(&format!("{name} is switched off, as it faulted: {fault}"));
+        self.host.report(&format!("{name} is switched off, as it faulted: {fault}"));
         let mut leaving = vec![progs];
         while let Some(&last) = leaving.last() {
             match self.dependant_of(last).map(|loaded| loaded.progs).filter(|next| !leaving.contains(next)) {
                 Some(dependant) => leaving.push(dependant),
                 None => {
                     if let Err(fault) = self.switch_off(last) {
-                        self.host.warn(&fault.to_string());
+                        self.host.report(&fault.to_string());
                     }
                     if let Some(other) = leaving.pop().filter(|&last| last != progs).and_then(|last| self.addon(last)) {
                         let other = other.addon.name().escape_debug().to_string();
-                        self.host.warn(&format!("{other} is switched off, as it requires {name}"));
+                        self.host.report(&format!("{other} is switched off, as it requires {name}"));
                     }
                 }
             }

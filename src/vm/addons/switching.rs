@@ -162,7 +162,7 @@ impl<H: Host> Vm<H> {
         };
         let name = loaded.addon.name().escape_debug().to_string();
         if let Err(fault) = self.transaction(|vm| vm.tell_addon(progs, HostEvent::Disable)) {
-            self.host.warn(&format!("on__disable of {name} failed, and is undone: {fault}"));
+            self.host.report(&format!("on__disable of {name} failed, and is undone: {fault}"));
         }
     }
 

@@ -12,6 +12,8 @@ pub(crate) use helpers::Helpers;
 #[cfg(feature = "jit")]
 pub(crate) use job::{Callee, Compiled, Guess, Job, Node};
 #[cfg(feature = "jit")]
+pub(crate) use perf_map::has_perf_map;
+#[cfg(feature = "jit")]
 pub use perf_map::write_perf_map;
 #[cfg(feature = "jit")]
 pub(super) use tier::{Jobs, Tier};

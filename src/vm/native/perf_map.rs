@@ -11,6 +11,8 @@ use crate::vm::Machine;
 static MAP: OnceLock<File> = OnceLock::new();
 
 /// Lists all that this process compiles from now on in the file that `perf` looks for, and gives that file's path.
+///
+/// The file has one name for an address, for the whole run. So compiled code is then kept until the process ends.
 pub fn write_perf_map() -> io::Result<PathBuf> {
     let path = PathBuf::from(format!("/tmp/perf-{}.map", std::process::id()));
     if MAP.get().is_none() {
@@ -19,6 +21,11 @@ pub fn write_perf_map() -> io::Result<PathBuf> {
         _ = MAP.set(File::create_new(&path)?);
     }
     Ok(path)
+}
+
+/// Whether compiled code must keep its addresses after its VM is gone, since the map names them.
+pub(crate) fn has_perf_map() -> bool {
+    MAP.get().is_some()
 }
 
 impl Machine {

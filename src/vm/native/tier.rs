@@ -86,6 +86,7 @@ impl Machine {
         while self.tier.jobs.values().any(Option::is_none)
             && let Some(compiled) = self.tier.compiler.as_ref().and_then(|compiler| compiler.finished(true))
         {
+            self.add_to_perf_map(&compiled);
             self.install(compiled);
         }
         std::mem::take(&mut self.tier.jobs)

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::analysis::Module;
-use crate::companion::companion;
+use crate::companion::{companion, lines_beside};
 use crate::link::mutator::{Addon, BuiltIn, Manifest, Origin};
 use crate::text::{Shown, shown_path, suggestion};
 use crate::world::files::{GameFiles, plain_text, read_file};
@@ -38,15 +38,15 @@ impl AddonFiles {
     }
 
     fn at(path: &Path) -> Result<Self, Error> {
-        let beside = |extension: &str| companion(path, extension).map(|path| read_file(&path)).transpose();
-        Ok(Self { name: shown_path(path), progs: read_file(path)?, lines: beside("lno")?, manifest: beside("toml")? })
+        let (progs, manifest) = (read_file(path)?, companion(path, "toml").map(|path| read_file(&path)).transpose()?);
+        Ok(Self { name: shown_path(path), progs, lines: lines_beside(path), manifest })
     }
 
     fn in_game(name: &[u8], files: &GameFiles) -> Result<Self, Error> {
         Ok(Self {
             name: Shown(name).to_string(),
             progs: files.require(name)?,
-            lines: files.read_beside(name, "lno")?,
+            lines: files.lines_beside(name),
             manifest: files.read_beside(name, "toml")?,
         })
     }
@@ -72,6 +72,13 @@ impl AddonFiles {
         let manifest_name = shown_path(Path::new(&self.name).with_extension("toml"));
         let manifest = self.manifest.as_ref().map(|text| Manifest::parse(&manifest_name, &plain_text(text)));
         Ok(Addon::new(Arc::new(module), manifest.transpose()?, origin)?)
+    }
+}
+
+impl GameFiles {
+    /// Like [`lines_beside`], for a progs in the game folders.
+    pub(crate) fn lines_beside(&self, progs: &[u8]) -> Option<Vec<u8>> {
+        self.read_beside(progs, "lno").ok().flatten()
     }
 }
 

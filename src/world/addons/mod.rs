@@ -231,16 +231,18 @@ impl Game {
 }
 
 impl World {
-    /// What puts back everything that builtins can change here, but for what they have printed or written to files.
+    /// What puts back everything that builtins can change here, but for what they have printed.
     pub(super) fn undoing(&self) -> Box<dyn FnOnce(&mut Self)> {
         let (level, session) = (&self.level, &self.session);
         let of_level = (level.areas.clone(), level.assets.clone(), level.light_styles.clone(), level.next_map.clone());
+        let watch = level.watch.clone();
         let of_session = (session.console.clone(), session.clients.clone(), session.messages.clone());
-        let (cvars, random) = (session.state.cvars.clone(), session.state.random.clone());
-        Box::new(move |Self { level, session, .. }| {
+        let restore_state = session.state.checkpoint();
+        Box::new(move |Self { level, session, output }| {
             (level.areas, level.assets, level.light_styles, level.next_map) = of_level;
             (session.console, session.clients, session.messages) = of_session;
-            (session.state.cvars, session.state.random) = (cvars, random);
+            level.watch = watch;
+            restore_state(&mut session.state).iter().for_each(|failure| output.warn(failure));
         })
     }
 }

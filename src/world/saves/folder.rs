@@ -1,12 +1,12 @@
 //! The one folder that saves are kept in. Their names may come from QuakeC.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Read, Write};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::SaveError;
 use super::file::{MAGIC, MAX_SAVE_BYTES};
 use crate::builtins::is_device;
+use crate::disk::{Disk, Entry};
 use crate::text::suggestion;
 use crate::world::folder_of;
 
@@ -34,54 +34,50 @@ pub fn path(folder: Option<&Path>, name: &[u8]) -> Result<PathBuf, SaveError> {
     Ok(folder.join(format!("{stem}.{EXTENSION}")))
 }
 
-pub fn read(path: &Path) -> Result<Vec<u8>, SaveError> {
-    match fs::metadata(path) {
-        Ok(found) if !found.is_file() => Err(SaveError::NotASave),
-        Ok(found) if found.len() > MAX_SAVE_BYTES as u64 => Err(SaveError::TooLarge),
-        Ok(_) => Ok(fs::read(path)?),
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            let saves: Vec<(PathBuf, u64)> = saves_in(folder_of(path)).collect();
+pub fn read(disk: &Disk, path: &Path) -> Result<Vec<u8>, SaveError> {
+    disk.tidy(folder_of(path));
+    let found = match disk.entry(path)? {
+        // A link to a save can be loaded.
+        Some(Entry::Other) => Some(fs::metadata(path)?.into()),
+        found => found,
+    };
+    match found {
+        Some(Entry::File(size)) if size > MAX_SAVE_BYTES as u64 => Err(SaveError::TooLarge),
+        Some(Entry::File(_)) => Ok(disk.read(path, MAX_SAVE_BYTES + 1)?),
+        Some(_) => Err(SaveError::NotASave),
+        None => {
+            let saves: Vec<(PathBuf, u64)> = saves_in(disk, folder_of(path)).collect();
             let near = suggestion(stem(path), saves.iter().map(|(path, _)| stem(path)));
             Err(refusal(format!("there is no such save{near}")))
         }
-        Err(error) => Err(error.into()),
     }
 }
 
 /// Makes or replaces a save in one step, so that a failure or a crash leaves the old one whole.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<(), SaveError> {
+pub fn write(disk: &Disk, path: &Path, bytes: &[u8]) -> Result<(), SaveError> {
     let folder = folder_of(path);
-    let old_bytes = match fs::symlink_metadata(path) {
-        Ok(found) if found.is_file() && starts_like_save(path)? => Some(found.len()),
-        Ok(_) => return Err(refusal("something that is no save has that name, and is left alone")),
-        Err(error) if error.kind() == ErrorKind::NotFound => None,
-        Err(error) => return Err(error.into()),
+    disk.tidy(folder);
+    let old_bytes = match disk.entry(path)? {
+        Some(Entry::File(size)) if MAGIC.starts_with(&disk.read(path, MAGIC.len())?) => Some(size),
+        Some(_) => return Err(refusal("something that is no save has that name, and is left alone")),
+        None => None,
     };
-    let (count, total) = saves_in(folder).fold((0, 0), |(count, total), (_, size)| (count + 1, total + size));
+    let (count, total) = saves_in(disk, folder).fold((0, 0), |(count, total), (_, size)| (count + 1, total + size));
     let is_overgrown = total + bytes.len() as u64 > MAX_FOLDER_BYTES + old_bytes.map_or(0, |_| MAX_FOLDER_BYTES);
     if is_overgrown || (old_bytes.is_none() && count >= MAX_SAVES) {
         let gigabytes = MAX_FOLDER_BYTES >> 30;
         return Err(refusal(format!("the folder is full, with {MAX_SAVES} saves or {gigabytes} GiB; delete some")));
     }
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
+    disk.make_folders(folder)?;
+    Ok(disk.replace(path, bytes, true)?)
 }
 
-fn starts_like_save(path: &Path) -> Result<bool, SaveError> {
-    let mut start = Vec::new();
-    File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
-    Ok(MAGIC.starts_with(&start))
-}
-
-/// The path and the size of each save.
-fn saves_in(folder: &Path) -> impl Iterator<Item = (PathBuf, u64)> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let saves = entries.filter(|entry| entry.path().extension().is_some_and(|extension| extension == EXTENSION));
-    saves.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?.len())))
+/// The name and the size of each save.
+fn saves_in(disk: &Disk, folder: &Path) -> impl Iterator<Item = (PathBuf, u64)> {
+    let entries = disk.list(folder).into_iter();
+    let sized =
+        entries.map(|(name, entry)| (PathBuf::from(name), if let Entry::File(size) = entry { size } else { 0 }));
+    sized.filter(|(name, _)| name.extension().is_some_and(|extension| extension == EXTENSION))
 }
 
 fn stem(path: &Path) -> &[u8] {

@@ -74,8 +74,8 @@ impl Server {
     /// It gives the file's path, safe to show.
     pub fn save(&mut self, name: &[u8]) -> Result<String, Error> {
         let path = folder::path(self.settings.saves_folder.as_deref(), name).map_err(failed("save", name))?;
-        let shown = shown_path(&path);
-        let written = self.capture().and_then(|save| folder::write(&path, &save.to_bytes()?));
+        let (shown, disk) = (shown_path(&path), self.game.host.session.state.disk.clone());
+        let written = self.capture().and_then(|save| folder::write(&disk, &path, &save.to_bytes()?));
         written.map_err(|cause| Error::Save { action: "save", file: shown.clone(), cause: Box::new(cause) })?;
         Ok(shown)
     }
@@ -84,7 +84,8 @@ impl Server {
     pub fn load(&mut self, name: &[u8]) -> Result<String, Error> {
         let path = folder::path(self.settings.saves_folder.as_deref(), name).map_err(failed("load", name))?;
         let shown = shown_path(&path);
-        let loaded = folder::read(&path).and_then(|bytes| Save::parse(&bytes)).and_then(|save| self.restore(&save));
+        let bytes = folder::read(&self.game.host.session.state.disk, &path);
+        let loaded = bytes.and_then(|bytes| Save::parse(&bytes)).and_then(|save| self.restore(&save));
         loaded.map_err(|cause| Error::Save { action: "load", file: shown.clone(), cause: Box::new(cause) })?;
         Ok(shown)
     }

@@ -1,0 +1,80 @@
+//! Gives each warning once, and keeps a flood of them from hiding the others.
+
+use indexmap::IndexMap;
+
+use super::Output;
+use crate::recent::Recent;
+
+/// How many warnings are shown at once. After that, each frame allows one more.
+const BURST: usize = 1000;
+/// How many held warnings there may be before those that merely start alike are merged, and before all are.
+const MANY_HELD: usize = 64;
+const MOST_HELD: usize = 1024;
+const MAX_HELD_BYTES: usize = 4096;
+
+/// The warnings of a whole run.
+#[derive(Debug, Default)]
+pub(super) struct Warnings {
+    seen: Recent,
+    /// How much of the burst is used up.
+    shown: usize,
+    /// What waits to be shown, oldest first, by [`Self::kind_of`].
+    held: IndexMap<String, Held>,
+}
+
+#[derive(Debug, Default)]
+struct Held {
+    latest: String,
+    count: u64,
+}
+
+impl Warnings {
+    /// Whether something has not been reported lately. From now on, it has.
+    pub fn is_news(&mut self, subject: &[u8]) -> bool {
+        self.seen.insert(subject)
+    }
+
+    /// Shows a warning. In a flood it waits its turn, and the latest of each kind stands for the others.
+    pub fn give(&mut self, message: &str, output: &dyn Output) {
+        if self.shown < BURST {
+            self.shown += 1;
+            return output.warn(message);
+        }
+        let message = &message[..message.floor_char_boundary(MAX_HELD_BYTES)];
+        let held = self.held.entry(self.kind_of(message)).or_default();
+        message.clone_into(&mut held.latest);
+        held.count += 1;
+    }
+
+    /// Lets one more warning through.
+    #[inline]
+    pub fn end_frame(&mut self, output: &dyn Output) {
+        match self.held.shift_remove_index(0) {
+            Some((_, held)) => held.show(output),
+            None => self.shown = self.shown.saturating_sub(1),
+        }
+    }
+
+    /// Shows all that is held.
+    pub fn flush(&mut self, output: &dyn Output) {
+        self.held.drain(..).for_each(|(_, held)| held.show(output));
+    }
+
+    /// What warnings that are merged have in common: all but their numbers, or less as room runs out.
+    fn kind_of(&self, message: &str) -> String {
+        let mut kind = message.replace(|character: char| character.is_ascii_digit(), "");
+        if self.held.len() >= MANY_HELD && !self.held.contains_key(&kind) {
+            kind = kind.split([' ', '"']).take(2).collect();
+        }
+        if self.held.len() >= MOST_HELD && !self.held.contains_key(&kind) { String::new() } else { kind }
+    }
+}
+
+impl Held {
+    fn show(self, output: &dyn Output) {
+        match self.count - 1 {
+            0 => output.warn(&self.latest),
+            others => output.warn(&format!("{} (and {others} more like it)", self.latest.trim_end())),
+        }
+    }
+}
