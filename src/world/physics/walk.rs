@@ -20,7 +20,9 @@ impl Game {
         if !self.client(slot).is_some_and(|client| client.in_game) {
             return Ok(());
         }
+        self.note_life(slot, player);
         self.enter_at(|g| g.PlayerPreThink, player)?;
+        self.note_life(slot, player);
         self.limit_velocity(player);
         match self.at(player, MOVETYPE) {
             movetype::TOSS | movetype::BOUNCE | movetype::GIB | movetype::FLY_MISSILE => self.run_projectile(player)?,
@@ -38,8 +40,12 @@ impl Game {
             },
             _ => return Ok(()),
         }
+        self.note_life(slot, player);
         self.relink_and_touch(player)?;
-        self.enter_at(|g| g.PlayerPostThink, player)
+        self.note_life(slot, player);
+        self.enter_at(|g| g.PlayerPostThink, player)?;
+        self.note_life(slot, player);
+        Ok(())
     }
 
     pub(super) fn walk(&mut self, body: Entity) -> Result<()> {
