@@ -123,11 +123,11 @@ fn push_digits(out: &mut Vec<u8>, mut number: u64, decimals: usize) {
 
 /// Reads the number that `text` starts with as C's `atof` does, giving 0 if there is none.
 pub fn parse_float(text: &[u8]) -> f64 {
-    let (negative, text) = split_sign(text.trim_ascii_start());
+    let (negative, text) = split_sign(after_spaces(text));
     let digits_from = |start: usize| start + text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     let starts_with = |word: &[u8]| text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
     let magnitude = if starts_with(b"0x") {
-        hex_digits(&text[2..]).fold(0.0, |sum, digit| sum * 16.0 + f64::from(digit))
+        parse_hex_float(&text[2..])
     } else if starts_with(b"inf") {
         f64::INFINITY
     } else if starts_with(b"nan") {
@@ -148,6 +148,30 @@ pub fn parse_float(text: &[u8]) -> f64 {
     if negative { -magnitude } else { magnitude }
 }
 
+/// Reads what follows `0x`: digits, perhaps with a point, and perhaps `p` and a power of two.
+fn parse_hex_float(text: &[u8]) -> f64 {
+    let append = |sum: f64, digit: u32| sum * 16.0 + f64::from(digit);
+    let (mut value, mut rest) = (hex_digits(text).fold(0.0, append), &text[hex_digits(text).count()..]);
+    let mut exponent = 0.0;
+    if let [b'.', fraction @ ..] = rest {
+        // More digits than these change no double.
+        let (count, kept) = (hex_digits(fraction).count(), 64);
+        value = hex_digits(fraction).take(kept).fold(value, append);
+        (exponent, rest) = (-4.0 * count.min(kept) as f64, &fraction[count..]);
+    }
+    if let [b'p' | b'P', power @ ..] = rest
+        && let (_, [b'0'..=b'9', ..]) = split_sign(power)
+    {
+        exponent += parse_int(power) as f64;
+    }
+    libm::ldexp(value, exponent as i32)
+}
+
+/// What follows the characters that C's `isspace` knows.
+fn after_spaces(text: &[u8]) -> &[u8] {
+    &text[text.iter().take_while(|byte| matches!(byte, b' ' | b'\t'..=b'\r')).count()..]
+}
+
 /// Reads up to three numbers, in single quotes or not. Those that are missing are 0.
 pub fn parse_vector(text: &[u8]) -> Vec3 {
     let inside = text.strip_prefix(b"'").unwrap_or(text).split(|&byte| byte == b'\'').next().unwrap_or_default();
@@ -162,7 +186,7 @@ pub fn parse_vector(text: &[u8]) -> Vec3 {
 
 /// Reads the decimal integer that `text` starts with. One that is too large wraps.
 pub fn parse_int(text: &[u8]) -> i64 {
-    let (negative, text) = split_sign(text.trim_ascii_start());
+    let (negative, text) = split_sign(after_spaces(text));
     let digits = text.iter().take_while(|byte| byte.is_ascii_digit());
     let magnitude = digits.fold(0_i64, |sum, digit| sum.wrapping_mul(10).wrapping_add((digit - b'0').into()));
     if negative { magnitude.wrapping_neg() } else { magnitude }
@@ -170,7 +194,7 @@ pub fn parse_int(text: &[u8]) -> i64 {
 
 /// Reads the hexadecimal integer that `text` starts with, with or without `0x`.
 pub fn parse_hex(text: &[u8]) -> u32 {
-    let (negative, [b'0', b'x' | b'X', text @ ..] | text) = split_sign(text.trim_ascii_start());
+    let (negative, [b'0', b'x' | b'X', text @ ..] | text) = split_sign(after_spaces(text));
     let magnitude = hex_digits(text).fold(0, |sum: u32, digit| sum << 4 | digit);
     if negative { magnitude.wrapping_neg() } else { magnitude }
 }

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+use crc::{CRC_16_IBM_3740, Crc};
 
-use super::entity_text::EntityText;
-use super::files::read_file;
+use super::entity_text::{EntityList, Reading};
+use super::files::{GameFiles, read_file};
 use super::map::Map;
 use super::{Error, Session};
 use crate::analysis::Module;
@@ -117,52 +118,68 @@ impl Settings {
 pub(super) struct Stage {
     pub name: Vec<u8>,
     pub map: Arc<Map>,
-    pub entities: Arc<[EntityText]>,
+    pub entities: EntityList,
 }
 
 impl Stage {
     /// The map on which a game starts. The folder of one that is given as a file supplies its item boxes and sequels.
     pub fn first(settings: &Settings, session: &mut Session) -> Result<Self, Error> {
-        let entities = settings.entities.as_deref().map(|path| Ok::<_, Error>((shown_path(path), read_file(path)?)));
-        let entities = entities.transpose()?;
+        let given = settings.entities.as_deref();
+        let given = given.map(|path| EntityList::read(shown_path(path), &read_file(path)?, Reading::Forgiving));
+        let given = given.transpose()?;
         match &settings.map {
-            None => Self::new(ARENA, "the arena".into(), Map::arena(settings.has_players()), entities),
+            None => Self::new(ARENA, "the arena", Map::arena(settings.has_players()), given),
             Some(path) if path.is_file() => {
+                let (name, file) = (path.file_stem().unwrap_or_default().as_encoded_bytes(), shown_path(path));
+                let (map, mut beside) = (parse_map(&file, read_file(path)?)?, GameFiles::default());
+                beside.add_map_folder(folder_of(path));
                 session.files.add_map_folder(folder_of(path));
-                let name = path.file_stem().unwrap_or_default().as_encoded_bytes();
-                Self::parse(name, shown_path(path), &read_file(path)?, entities)
+                let entities = if given.is_some() { given } else { external_entities(&beside, name, &map)? };
+                Self::new(name, &file, map, entities)
             }
-            Some(name) => Self::find(name.as_os_str().as_encoded_bytes(), session, entities)
+            Some(name) => Self::find(name.as_os_str().as_encoded_bytes(), session, given)
                 .map_err(|error| prefer_path_error(error, name)),
         }
     }
 
     /// A map from the game folders. Its entities are those given, or those of its `.ent` file, or its own.
-    pub fn find(name: &[u8], session: &Session, entities: Option<(String, Vec<u8>)>) -> Result<Self, Error> {
+    pub fn find(name: &[u8], session: &Session, given: Option<EntityList>) -> Result<Self, Error> {
         let lower = name.to_ascii_lowercase();
         let name = &name[..lower.strip_suffix(b".bsp").unwrap_or(&lower).len()];
         let name = if lower.starts_with(b"maps/") { name.get(5..).unwrap_or_default() } else { name };
-        let [map_file, entity_file] = [b".bsp", b".ent"].map(|suffix| bstr::concat([b"maps/", name, suffix]));
-        let entities = match entities {
-            None => session.files.read(&entity_file)?.map(|text| (Shown(&entity_file).to_string(), text)),
-            given => given,
+        let path = in_maps(name, ".bsp");
+        let file = Shown(&path).to_string();
+        let (name, map) = match name.eq_ignore_ascii_case(ARENA) && !session.files.contains(&path) {
+            true => (ARENA, Map::arena(true)),
+            false => (name, parse_map(&file, session.require(&path)?)?),
         };
-        if name.eq_ignore_ascii_case(ARENA) && !session.files.contains(&map_file) {
-            return Self::new(ARENA, "the arena".into(), Map::arena(true), entities);
-        }
-        Self::parse(name, Shown(&map_file).to_string(), &session.require(&map_file)?, entities)
+        let entities = if given.is_some() { given } else { external_entities(&session.files, name, &map)? };
+        Self::new(name, &file, map, entities)
     }
 
-    fn parse(name: &[u8], file: String, bytes: &[u8], entities: Option<(String, Vec<u8>)>) -> Result<Self, Error> {
-        let map = Map::parse(bytes).map_err(|cause| Error::Map { file: file.clone(), cause })?;
-        Self::new(name, format!("{file}, entities lump"), map, entities)
+    fn new(name: &[u8], file: &str, map: Map, entities: Option<EntityList>) -> Result<Self, Error> {
+        let own = || EntityList::read(format!("{file}, entities lump"), map.entities(), Reading::Exact);
+        Ok(Self { name: name.to_vec(), entities: entities.map_or_else(own, Ok)?, map: Arc::new(map) })
     }
+}
 
-    fn new(name: &[u8], file: String, map: Map, entities: Option<(String, Vec<u8>)>) -> Result<Self, Error> {
-        let (file, text) = entities.unwrap_or_else(|| (file, map.entities().to_vec()));
-        let entities = EntityText::parse_all(&text).map_err(|cause| Error::Entities { file, cause })?;
-        Ok(Self { name: name.to_vec(), map: Arc::new(map), entities: entities.into() })
-    }
+fn in_maps(name: &[u8], suffix: &str) -> Vec<u8> {
+    [b"maps/", name, suffix.as_bytes()].concat()
+}
+
+fn parse_map(file: &str, bytes: Vec<u8>) -> Result<Map, Error> {
+    Map::parse(&bytes).map_err(|cause| Error::Map { file: file.to_owned(), cause })
+}
+
+/// The `.ent` file for this very version of a map, or else for its name. One from a lower game folder than the map's
+/// was made for the map that this one replaces.
+fn external_entities(files: &GameFiles, name: &[u8], map: &Map) -> Result<Option<EntityList>, Error> {
+    // The checksum leaves out the lump's last byte, which is usually a NUL.
+    let version = map.entities().split_last().map_or(0, |(_, text)| Crc::<u16>::new(&CRC_16_IBM_3740).checksum(text));
+    let paths = [in_maps(name, &format!("@{version:04x}.ent")), in_maps(name, ".ent")];
+    let path = paths.iter().find(|path| files.contains(path));
+    let path = path.filter(|path| files.rank(path) >= files.rank(&in_maps(name, ".bsp")));
+    path.map(|path| EntityList::read(Shown(path).to_string(), &files.require(path)?, Reading::Exact)).transpose()
 }
 
 impl Source {

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use bstr::ByteSlice;
+
 use super::Game;
-use super::entity_text::EntityText;
+use super::entity_text::{EntityList, EntityText, field_text, field_vector};
 use super::field::*;
 use crate::builtins::{OBJECT_FIELDS, parse_float, parse_int, parse_vector};
 use crate::link::ProgsId;
 use crate::text::{Shown, nearest};
-use crate::value::{Double, Entity, Func, Type, Value, Vec3, truncate};
-use crate::vm::{Field, Result};
+use crate::value::{Double, Entity, Func, Type, Value, truncate};
+use crate::vm::{Field, Host, Result};
 
 /// The bit of `spawnflags` that leaves an entity out on the easiest skill. Those for medium and hard follow it.
 const NOT_ON_EASY: i32 = 256;
@@ -17,12 +19,26 @@ const NOT_IN_DEATHMATCH: i32 = 2048;
 /// How many unknown keys get a search for what was meant.
 const MAX_HINTS: usize = 32;
 
+/// What is kept while a list spawns.
+#[derive(Default)]
+struct Spawning {
+    /// Whether a key or classname that is unknown is tried in lower case.
+    ignores_case: bool,
+    /// The skill and `nomonsters` as the level began. A spawn function that sets them is too late.
+    skill: u32,
+    no_monsters: bool,
+    /// The fields that name an entity that is yet to come: their owner, their offset, and its number.
+    forward: Vec<(Entity, u32, u32)>,
+    unknown: Unknown,
+}
+
 /// What a map has that the game does not know.
 #[derive(Default)]
 struct Unknown {
     keys: BTreeSet<Vec<u8>>,
     classes: BTreeSet<Vec<u8>>,
     functions: BTreeSet<Vec<u8>>,
+    vectors: BTreeSet<Vec<u8>>,
 }
 
 impl Game {
@@ -43,17 +59,42 @@ impl Game {
         Ok(())
     }
 
-    /// Spawns entities in order, after the world. A list without a `worldspawn` gets a bare one.
-    pub(super) fn spawn_entities(&mut self, list: &[EntityText]) -> Result<()> {
-        let mut unknown = Unknown::default();
-        let world = list.iter().position(|text| text.is("worldspawn"));
-        let bare = EntityText { pairs: vec![(b"classname".to_vec(), b"worldspawn".to_vec())] };
-        self.spawn_one(Entity::WORLD, world.map_or(&bare, |index| &list[index]), &mut unknown)?;
-        for (_, text) in list.iter().enumerate().filter(|&(index, _)| Some(index) != world) {
-            let entity = self.spawn()?;
-            self.spawn_one(entity, text, &mut unknown)?;
-        }
+    /// Spawns entities in order. The first is the world, unless the list has no `worldspawn`: then it gets a bare one.
+    pub(super) fn spawn_entities(&mut self, list: &EntityList) -> Result<()> {
+        let (level, mut warnings) = (&self.host.level, list.warnings().to_vec());
+        let map_file = Shown(&level.assets.model_names.list()[1]);
+        warnings.extend(level.map.flaws().iter().map(|flaw| format!("{map_file}: {flaw}")));
+        warnings.iter().for_each(|warning| self.host.warn(warning));
 
+        let mut spawning = Spawning {
+            ignores_case: list.ignores_case(),
+            skill: self.rule(|r| r.skill) as u32,
+            no_monsters: self.host.session.state.cvars.value_of("nomonsters") != 0.0,
+            ..Spawning::default()
+        };
+        let bare = EntityText { pairs: vec![(b"classname".to_vec(), b"worldspawn".to_vec())] };
+        let with_world = list.split_first().filter(|_| list.iter().any(|text| text.is("worldspawn")));
+        let (world, others) = with_world.unwrap_or((&bare, list));
+        self.spawn_one(Entity::WORLD, world, &mut spawning)?;
+        for text in others {
+            let entity = self.spawn()?;
+            let known = spawning.forward.len();
+            self.spawn_one(entity, text, &mut spawning)?;
+            if self.is_free(entity) {
+                spawning.forward.truncate(known);
+            }
+        }
+        for (entity, offset, number) in spawning.forward {
+            let field = Field::at(offset);
+            if let Some(target) = self.entity(number).filter(|_| self.get(entity, field) == Entity::WORLD) {
+                self.set(entity, field, target);
+            }
+        }
+        self.report_unknown(&spawning.unknown);
+        Ok(())
+    }
+
+    fn report_unknown(&mut self, unknown: &Unknown) {
         let shown = |name: &Vec<u8>| if name.is_empty() { "(none)".to_owned() } else { format!("{:.64}", Shown(name)) };
         let hinted = |(index, key): (usize, &Vec<u8>)| {
             let fields = self.fields().iter().map(|field| &*field.name).filter(|_| index < MAX_HINTS);
@@ -66,21 +107,25 @@ impl Game {
         self.warn_of_each("map keys that are no field", keys);
         self.warn_of_each("map keys name functions that do not exist", unknown.functions.iter().map(shown));
         self.warn_of_each("classnames without a spawn function", unknown.classes.iter().map(shown));
-        Ok(())
+        self.warn_of_each("map vectors misread for their odd spacing", unknown.vectors.iter().map(shown));
     }
 
-    fn spawn_one(&mut self, entity: Entity, text: &EntityText, unknown: &mut Unknown) -> Result<()> {
+    fn spawn_one(&mut self, entity: Entity, text: &EntityText, spawning: &mut Spawning) -> Result<()> {
         for (key, value) in &text.pairs {
-            self.apply_key(entity, key, value, unknown)?;
+            self.apply_key(entity, key, value, spawning)?;
         }
-        if entity != Entity::WORLD && self.is_left_out(entity) {
+        let class = self.text_at(entity, CLASSNAME).to_vec();
+        let tidied =
+            spawning.ignores_case.then(|| [class.trim_ascii().to_vec(), class.trim_ascii().to_ascii_lowercase()]);
+        if entity != Entity::WORLD
+            && self.is_left_out(entity, tidied.as_ref().map_or(&class, |[_, lower]| lower), spawning)
+        {
             self.destroy(entity);
             return Ok(());
         }
-        let class = self.text_at(entity, CLASSNAME).trim_ascii().to_vec();
-        let mut spelled = |name: Vec<u8>| Some((self.spawn_function(&name)?, name));
-        let Some((function, name)) = spelled(class.clone()).or_else(|| spelled(class.to_ascii_lowercase())) else {
-            unknown.classes.insert(class);
+        let mut spellings = std::iter::once(class.clone()).chain(tidied.into_iter().flatten());
+        let Some((function, name)) = spellings.find_map(|name| Some((self.spawn_function(&name)?, name))) else {
+            spawning.unknown.classes.insert(class);
             if entity != Entity::WORLD {
                 self.destroy(entity);
             }
@@ -98,43 +143,61 @@ impl Game {
         Ok(())
     }
 
-    fn is_left_out(&self, entity: Entity) -> bool {
+    fn is_left_out(&self, entity: Entity, class: &[u8], spawning: &Spawning) -> bool {
         let bit = match self.rule(|r| r.deathmatch) {
-            0.0 => NOT_ON_EASY << (self.rule(|r| r.skill) as u32).min(2),
+            0.0 => NOT_ON_EASY << spawning.skill.min(2),
             _ => NOT_IN_DEATHMATCH,
         };
-        truncate(self.at(entity, SPAWNFLAGS)) & bit != 0
+        truncate(self.at(entity, SPAWNFLAGS)) & bit != 0 || spawning.no_monsters && class.starts_with(b"monster_")
     }
 
-    fn apply_key(&mut self, entity: Entity, key: &[u8], value: &[u8], unknown: &mut Unknown) -> Result<()> {
-        let lower = key.to_ascii_lowercase();
-        if lower == b"angle" {
-            self.put(entity, ANGLES, Vec3::new(0.0, parse_float(value) as f32, 0.0));
-            return Ok(());
+    /// The offset and type of the field that a key sets.
+    fn field_for(&self, key: &[u8]) -> Option<(u32, Type)> {
+        let name: &[u8] = match key {
+            // These are for the map's compiler.
+            [b'_', ..] => return None,
+            b"angle" => b"angles",
+            // It is the name of a spawn function, so its field has another.
+            b"light" => b"light_lev",
+            _ => key.trim_end_with(|letter| letter == ' '),
+        };
+        self.field_info(name).map(|field| (field.offset, field.ty))
+    }
+
+    fn apply_key(&mut self, entity: Entity, key: &[u8], value: &[u8], spawning: &mut Spawning) -> Result<()> {
+        let (unknown, tidied) = (&mut spawning.unknown, || key.trim_ascii().to_ascii_lowercase());
+        let (mut field, mut is_yaw) = (self.field_for(key), key == b"angle");
+        if field.is_none() && spawning.ignores_case {
+            (field, is_yaw) = (self.field_for(&tidied()), tidied() == b"angle");
         }
-        // `light` is the name of a spawn function, so its field has another.
-        let usual = if lower == b"light" { b"light_lev" } else { &lower[..] };
-        // Keys that start with an underscore are for the map's compiler.
-        let is_private = key.starts_with(b"_");
-        let field = [key, usual].iter().find_map(|name| self.field_info(name)).filter(|_| !is_private);
-        let Some((offset, ty)) = field.map(|field| (field.offset, field.ty)) else {
-            if !is_private && !OBJECT_FIELDS.iter().any(|name| name.as_bytes() == lower) {
+        let Some((offset, ty)) = field else {
+            let is_known = |name: &&str| name.as_bytes().eq_ignore_ascii_case(key.trim_ascii());
+            if !key.starts_with(b"_") && !OBJECT_FIELDS.iter().any(is_known) {
                 unknown.keys.insert(key.to_vec());
             }
-            return self.set_dynamic_field(entity, key, &unescaped(value));
+            return self.set_dynamic_field(entity, key.trim_ascii(), &unescaped(value));
         };
         match ty {
             Type::Float => self.set_at(entity, offset, parse_float(value) as f32),
             Type::Double => self.set_at(entity, offset, Double(parse_float(value))),
-            Type::Vector => self.set_at(entity, offset, parse_vector(value)),
+            Type::Vector if is_yaw => self.set_at(entity, offset, field_vector(&[b"0 ", value, b" 0"].concat())),
+            Type::Vector => {
+                let vector = field_vector(value);
+                if vector != parse_vector(value) {
+                    unknown.vectors.insert([key, b" \"", value, b"\""].concat());
+                }
+                self.set_at(entity, offset, vector);
+            }
             Type::Int | Type::Uint => self.set_at(entity, offset, parse_int(value) as i32),
             Type::Int64 | Type::Uint64 => self.set_at(entity, offset, parse_int(value)),
             Type::String => {
-                let string = self.intern(&unescaped(value))?;
+                let string = self.intern(&field_text(value))?;
                 self.set_at(entity, offset, string);
             }
             Type::Entity => {
-                let target = u32::try_from(parse_int(value)).ok().and_then(|number| self.entity(number));
+                let number = parse_int(value) as u32;
+                let target = self.entity(number);
+                spawning.forward.extend(target.is_none().then_some((entity, offset, number)));
                 self.set_at(entity, offset, target.unwrap_or(Entity::WORLD));
             }
             Type::Field => self.set_at(entity, offset, self.field_info(value).map_or(0, |field| field.offset)),

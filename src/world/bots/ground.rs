@@ -69,10 +69,12 @@ pub struct Ground {
 
 impl Ground {
     pub fn new(map: &Map, entities: &[EntityText]) -> Self {
+        let mut is_listed = vec![false; map.models().len()];
         let platform = |entity: &EntityText| {
             let is_solid = entity.get("classname").starts_with(b"func_") && !entity.is("func_illusionary");
             let number: usize = str::from_utf8(entity.get("model").strip_prefix(b"*")?).ok()?.parse().ok()?;
-            map.models().get(number).filter(|_| is_solid).map(|&model| (model, entity.is("func_plat")))
+            let &model = map.models().get(number).filter(|_| is_solid)?;
+            (!std::mem::replace(&mut is_listed[number], true)).then(|| (model, entity.is("func_plat")))
         };
         Self {
             platforms: entities.iter().filter_map(platform).collect(),

@@ -2,7 +2,6 @@
 
 mod archive;
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -38,6 +37,12 @@ enum Source {
         prefix: &'static [u8],
     },
     Archive(Archive),
+}
+
+impl Source {
+    fn is_game_folder(&self) -> bool {
+        matches!(self, Self::Folder { prefix: b"", .. })
+    }
 }
 
 /// The entries of one folder, by their names in lower case.
@@ -77,7 +82,7 @@ impl GameFiles {
 
     /// Whether a game folder has been added.
     pub fn has_game_folder(&self) -> bool {
-        self.sources.iter().any(|source| matches!(source, Source::Folder { prefix: b"", .. }))
+        self.sources.iter().any(Source::is_game_folder)
     }
 
     /// Whether there is a file of this name.
@@ -87,11 +92,17 @@ impl GameFiles {
 
     /// The content of a file, or `None` if there is none of this name.
     pub fn read(&self, name: &[u8]) -> Result<Option<Vec<u8>>, FileError> {
-        let content = self.locate(name).map(|place| match place {
+        let content = self.locate(name).map(|(_, place)| match place {
             Place::Loose(path) => read_file(&path),
             Place::Packed(archive, key) => archive.read(&key).map_err(FileError::at(&archive.path_of(&key))),
         });
         content.transpose()
+    }
+
+    /// How many game folders lie below the one that a file would be read from, itself included.
+    pub(super) fn rank(&self, name: &[u8]) -> Option<usize> {
+        let (index, _) = self.locate(name)?;
+        Some(self.sources[..=index].iter().filter(|source| source.is_game_folder()).count())
     }
 
     /// The names, in lower case, of the files directly in a folder such as `maps/`.
@@ -113,15 +124,16 @@ impl GameFiles {
         names
     }
 
-    fn locate(&self, name: &[u8]) -> Option<Place<'_>> {
+    /// The source that wins for a name, by its index, and where the file is in it.
+    fn locate(&self, name: &[u8]) -> Option<(usize, Place<'_>)> {
         let name = name.replace("\\", "/");
         let key = archive_key(&name);
-        self.sources.iter().rev().find_map(|source| match source {
-            Source::Archive(archive) => archive.contains(&key).then(|| Place::Packed(archive, key.clone())),
+        self.sources.iter().enumerate().rev().find_map(|(index, source)| match source {
+            Source::Archive(archive) => archive.contains(&key).then(|| (index, Place::Packed(archive, key.clone()))),
             Source::Folder { path, prefix } => {
                 let (start, rest) = name.split_at_checked(prefix.len())?;
                 let path = start.eq_ignore_ascii_case(prefix).then(|| self.descend(path, rest))??;
-                path.is_file().then_some(Place::Loose(path))
+                path.is_file().then_some((index, Place::Loose(path)))
             }
         })
     }
@@ -181,15 +193,21 @@ fn read_limited(reader: impl Read, claimed: u64, limit: usize) -> io::Result<Vec
 
 /// The text of a file without what editors add: a byte-order mark, UTF-16, carriage returns and an end mark.
 pub fn plain_text(file: &[u8]) -> Vec<u8> {
+    decoded(file).replace("\r\n", "\n").replace("\r", "\n")
+}
+
+/// Like [`plain_text`], but carriage returns stay.
+pub(super) fn decoded(file: &[u8]) -> Vec<u8> {
     let from_utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        Cow::Owned(String::from_utf16_lossy(&units).into_bytes())
+        String::from_utf16_lossy(&units).into_bytes()
     };
-    let text = match file {
+    let mut text = match file {
         [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => Cow::Borrowed(rest),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => rest.to_vec(),
     };
-    let text = &text[..text.find_byte(0).unwrap_or(text.len())];
-    text.strip_suffix(b"\x1a").unwrap_or(text).replace("\r\n", "\n").replace("\r", "\n")
+    text.truncate(text.find_byte(0).unwrap_or(text.len()));
+    text.pop_if(|last| *last == 0x1a);
+    text
 }

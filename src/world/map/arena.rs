@@ -52,6 +52,7 @@ impl Map {
             models: vec![BrushModel { bounds: ROOM.grown(16.0), roots }],
             visibility,
             entities: entities.into(),
+            flaws: Vec::new(),
         }
     }
 }

@@ -78,8 +78,11 @@ impl Node {
     /// The one side, as an index into `children`, that holds all of a box, if there is one.
     #[inline]
     pub fn side_of(&self, bounds: Bounds) -> Option<usize> {
-        let middle = self.plane.normal.dot(bounds.center()) - self.plane.distance;
-        let radius = self.plane.normal.map(f32::abs).dot(bounds.size()) * 0.5;
+        let (middle, radius) = match self.axis as usize {
+            axis @ ..3 => (bounds.center()[axis], bounds.size()[axis]),
+            _ => (self.plane.normal.dot(bounds.center()), self.plane.normal.map(f32::abs).dot(bounds.size())),
+        };
+        let (middle, radius) = (middle - self.plane.distance, radius * 0.5);
         (middle.abs() > radius).then_some(usize::from(middle < 0.0))
     }
 }
@@ -111,7 +114,7 @@ impl Trace {
     }
 }
 
-/// A tree of planes. The loader has checked that it has no cycle and is of bounded depth.
+/// A tree of planes. The loader has seen to it that it has no cycle.
 #[derive(Clone, Copy)]
 pub struct Hull<'a> {
     pub(super) nodes: &'a [Node],
@@ -122,31 +125,45 @@ impl Hull<'_> {
     /// What is at a point.
     #[inline]
     pub fn contents(self, point: Vec3) -> Contents {
-        Contents(self.leaf(point, |height| height < 0.0))
+        self.contents_counting(point, &mut 0)
+    }
+
+    /// Like [`Self::contents`], and adds the nodes that it passes to `visited`.
+    #[inline]
+    pub(crate) fn contents_counting(self, point: Vec3, visited: &mut u64) -> Contents {
+        Contents(self.leaf(point, visited, |height| height < 0.0))
     }
 
     /// The leaf that holds a point. `is_behind` decides for a point that lies in a plane.
     #[inline(always)]
-    pub(super) fn leaf(self, point: Vec3, is_behind: impl Fn(f32) -> bool) -> i32 {
-        let (mut at, point) = (self.root, Stop::new(point, 0.0));
+    pub(super) fn leaf(self, point: Vec3, visited: &mut u64, is_behind: impl Fn(f32) -> bool) -> i32 {
+        let (mut at, point, mut count) = (self.root, Stop::new(point, 0.0), *visited);
         // A leaf's number is negative, so the bounds check also ends the descent.
         while let Some(node) = self.nodes.get(at as usize) {
             at = node.children[usize::from(is_behind(node.height(&point)))];
+            count += 1;
         }
+        *visited = count;
         at
     }
 
     /// Moves a point from `start` towards `end` until it enters solid space.
+    #[inline]
     pub fn trace(self, start: Vec3, end: Vec3) -> Trace {
-        let (trace, wall) = self.advance(start, end);
-        wall.map_or(trace, |wall| wall.stop(trace, |point| self.contents(point)))
+        self.trace_counting(start, end, &mut 0)
+    }
+
+    /// Like [`Self::trace`], and adds the nodes that it passes to `visited`.
+    pub(crate) fn trace_counting(self, start: Vec3, end: Vec3, visited: &mut u64) -> Trace {
+        let (trace, wall) = self.advance(start, end, visited);
+        wall.map_or(trace, |wall| wall.stop(trace, |point| self.contents_counting(point, visited)))
     }
 
     /// A trace up to the wall that it meets, which has yet to stop it.
     ///
     /// Each plane that the move crosses cuts it in two. The nearer part goes on down the tree while the other waits,
     /// so the leaves are met in the order of the move.
-    pub(super) fn advance(self, start: Vec3, end: Vec3) -> (Trace, Option<Wall>) {
+    pub(super) fn advance(self, start: Vec3, end: Vec3, visited: &mut u64) -> (Trace, Option<Wall>) {
         let mut trace = Trace {
             fraction: 1.0,
             end,
@@ -159,8 +176,10 @@ impl Hull<'_> {
         let (mut at, mut from, mut to) = (self.root, Stop::new(start, 0.0), Stop::new(end, 1.0));
         let mut waiting = SmallVec::<[Cut<'_>; 24]>::new();
         let mut crossed: Option<Cut<'_>> = None;
+        let mut count = *visited;
         loop {
             while let Some(node) = self.nodes.get(at as usize) {
+                count += 1;
                 let (first, last) = (node.height(&from), node.height(&to));
                 // Two plain branches, which the processor can guess and run ahead of, beat picking a child by index.
                 let behind = match (first >= 0.0, last >= 0.0) {
@@ -179,6 +198,7 @@ impl Hull<'_> {
                 waiting.push(Cut { from, to, node, share, behind });
                 (at, to) = (node.children[usize::from(behind)], from.toward(to, share));
             }
+            *visited = count;
             match (Contents(at), &crossed) {
                 (Contents::SOLID, Some(_)) if trace.all_solid => return (trace, None),
                 (Contents::SOLID, Some(cut)) => return (trace, Some(cut.wall())),

@@ -3,11 +3,13 @@
 mod arena;
 mod bsp;
 mod hull;
+mod lumps;
+mod shape;
 mod shortcuts;
 mod visibility;
 
-pub use bsp::BspError;
 pub use hull::{Contents, Hull, Plane, Trace, trace_box};
+pub use lumps::BspError;
 pub use shortcuts::Shortcuts;
 pub use visibility::{Leaf, LeafSet, Visibility};
 
@@ -65,6 +67,7 @@ pub struct Map {
     models: Vec<BrushModel>,
     visibility: Visibility,
     entities: Vec<u8>,
+    flaws: Vec<BspError>,
 }
 
 impl Map {
@@ -92,5 +95,10 @@ impl Map {
     /// The text that lists the map's entities.
     pub fn entities(&self) -> &[u8] {
         &self.entities
+    }
+
+    /// What is wrong with its file and has been worked around: the first instance of each kind.
+    pub fn flaws(&self) -> &[BspError] {
+        &self.flaws
     }
 }

@@ -10,6 +10,8 @@ use crate::world::Bounds;
 
 /// Once there are this many copied nodes (8 MB), new cells only skip the top of the tree.
 const MAX_COPIES: usize = 1 << 18;
+/// A copy goes no deeper than this, which bounds its use of the stack. Below, it shares the map's nodes.
+const MAX_COPY_DEPTH: u32 = 256;
 /// A larger map gets larger cells.
 const MAX_CELLS: f32 = (1 << 19) as f32;
 /// The side of a cell for points.
@@ -34,7 +36,7 @@ impl Shortcuts {
     pub fn new(map: &Map) -> Self {
         let world = map.world();
         Self {
-            copies: Copies { nodes: map.nodes.clone(), limit: map.nodes.len() + MAX_COPIES },
+            copies: Copies { nodes: map.nodes.clone(), limit: map.nodes.len() + MAX_COPIES, visited: 0 },
             answers: Box::new([(Vec3::new(f32::NAN, 0.0, 0.0), Contents::EMPTY); _]),
             points: Grid::new(world.bounds, world.roots[0], POINT_CELL, 0.0),
             moves: world.roots.map(|root| MOVE_CELLS.map(|(side, span)| Grid::new(world.bounds, root, side, span))),
@@ -45,7 +47,13 @@ impl Shortcuts {
     #[inline]
     pub fn contents(&mut self, point: Vec3) -> Contents {
         let root = self.points.root_at(point, &mut self.copies);
-        Hull { nodes: &self.copies.nodes, root }.contents(point)
+        Hull { nodes: &self.copies.nodes, root }.contents_counting(point, &mut self.copies.visited)
+    }
+
+    /// How many nodes the queries have passed since this was last called.
+    #[inline]
+    pub fn take_visited(&mut self) -> u64 {
+        std::mem::take(&mut self.copies.visited)
     }
 
     /// What is at a point, for an asker that often stays where it is.
@@ -61,24 +69,24 @@ impl Shortcuts {
     /// Moves a point through one of the hulls.
     #[inline]
     pub fn trace(&mut self, size: HullSize, start: Vec3, end: Vec3) -> Trace {
-        let hull = self.hull(size, start, end);
+        let root = self.root_between(size, start, end);
+        let (hull, visited) = (Hull { nodes: &self.copies.nodes, root }, &mut self.copies.visited);
         if size != HullSize::Point {
-            return hull.trace(start, end);
+            return hull.trace_counting(start, end, visited);
         }
         // Lines are often too long for any cell, but the point where one ends has a cell of its own.
-        let (trace, wall) = hull.advance(start, end);
+        let (trace, wall) = hull.advance(start, end, visited);
         wall.map_or(trace, |wall| wall.stop(trace, |point| self.contents(point)))
     }
 
-    /// A hull that is right everywhere between `start` and `end`.
+    /// The root of a tree that is right everywhere between `start` and `end`.
     #[inline]
-    fn hull(&mut self, size: HullSize, start: Vec3, end: Vec3) -> Hull<'_> {
+    fn root_between(&mut self, size: HullSize, start: Vec3, end: Vec3) -> i32 {
         let (grids, length) = (&mut self.moves[size as usize], (end - start).map(f32::abs));
         let whole = grids[0].whole;
         let grid =
             grids.iter_mut().find(|grid| (length.x <= grid.span) & (length.y <= grid.span) & (length.z <= grid.span));
-        let root = grid.map_or(whole, |grid| grid.root_at((start + end) * 0.5, &mut self.copies));
-        Hull { nodes: &self.copies.nodes, root }
+        grid.map_or(whole, |grid| grid.root_at((start + end) * 0.5, &mut self.copies))
     }
 }
 
@@ -132,7 +140,7 @@ impl Grid {
     #[cold]
     fn build(&mut self, cell: usize, place: Vec3, copies: &mut Copies) -> i32 {
         let reach = Bounds::cube((self.side + self.span) * 0.5 + 0.25);
-        let root = copies.prune(self.whole, reach.moved(self.corner + place * self.side));
+        let root = copies.prune(self.whole, reach.moved(self.corner + place * self.side), 0);
         self.roots[cell] = root ^ i32::MIN;
         root
     }
@@ -142,20 +150,22 @@ impl Grid {
 struct Copies {
     nodes: Vec<Node>,
     limit: usize,
+    visited: u64,
 }
 
 impl Copies {
     /// A tree that behaves inside `bounds` as the one under node `at` does.
-    fn prune(&mut self, mut at: i32, bounds: Bounds) -> i32 {
+    fn prune(&mut self, mut at: i32, bounds: Bounds, depth: u32) -> i32 {
         while let Some(&node) = self.nodes.get(at as usize) {
+            self.visited += 1;
             if let Some(side) = node.side_of(bounds) {
                 at = node.children[side];
                 continue;
             }
-            if self.nodes.len() >= self.limit {
+            if self.nodes.len() >= self.limit || depth == MAX_COPY_DEPTH {
                 break;
             }
-            let children = node.children.map(|child| self.prune(child, bounds));
+            let children = node.children.map(|child| self.prune(child, bounds, depth + 1));
             // A plane between two solid leaves has to stay: it ends a move that starts in one of them.
             if children[0] == children[1] && children[0] < 0 && children[0] != Contents::SOLID.0 {
                 return children[0];

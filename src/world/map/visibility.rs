@@ -1,5 +1,7 @@
 //! Which parts of a map can see each other: its potentially visible sets.
 
+use smallvec::SmallVec;
+
 use super::hull::{Hull, Node};
 use crate::value::Vec3;
 use crate::world::Bounds;
@@ -46,12 +48,23 @@ impl Visibility {
     /// The leaf that holds a point. Unlike in collision, one that lies in a plane is behind it.
     #[inline]
     pub fn leaf_at(&self, point: Vec3) -> Leaf {
-        Leaf(!Hull { nodes: &self.nodes, root: self.root }.leaf(point, |height| height <= 0.0) as usize)
+        self.leaf_counting(point, &mut 0)
+    }
+
+    /// Like [`Self::leaf_at`], and adds the nodes that it passes to `visited`.
+    #[inline]
+    pub(crate) fn leaf_counting(&self, point: Vec3, visited: &mut u64) -> Leaf {
+        Leaf(!Hull { nodes: &self.nodes, root: self.root }.leaf(point, visited, |height| height <= 0.0) as usize)
+    }
+
+    /// The size of a set of this map's leaves.
+    pub(crate) fn row_bytes(&self) -> usize {
+        self.world_leaves.div_ceil(8)
     }
 
     /// Adds to a set the leaves that may be visible from `leaf`.
     pub fn add_seen_from(&self, leaf: Leaf, seen: &mut LeafSet) {
-        seen.bits.resize(self.world_leaves.div_ceil(8), 0);
+        seen.bits.resize(self.row_bytes(), 0);
         let start = self.rows.get(leaf.0).copied().flatten().filter(|_| leaf.0 != 0);
         let Some(row) = start.and_then(|start| self.packed.get(start..)).filter(|row| !row.is_empty()) else {
             return seen.bits.fill(0xff);
@@ -66,7 +79,7 @@ impl Visibility {
     /// The leaves that may be visible from anywhere in a box.
     pub fn seen_from(&self, bounds: Bounds) -> LeafSet {
         let mut seen = LeafSet::default();
-        self.any_leaf(self.root, bounds, &mut |leaf| {
+        self.any_leaf_in(bounds, &mut 0, |leaf| {
             self.add_seen_from(leaf, &mut seen);
             false
         });
@@ -75,26 +88,34 @@ impl Visibility {
 
     /// Whether any part of a box is in one of the leaves `seen`.
     pub fn shows(&self, seen: &LeafSet, bounds: Bounds) -> bool {
-        self.any_leaf(self.root, bounds, &mut |leaf| seen.contains(leaf))
+        self.any_leaf_in(bounds, &mut 0, |leaf| seen.contains(leaf))
     }
 
     /// Adds to a list the open leaves that a box reaches into.
     pub fn add_leaves_in(&self, bounds: Bounds, leaves: &mut Vec<Leaf>) {
-        self.any_leaf(self.root, bounds, &mut |leaf| {
+        self.any_leaf_in(bounds, &mut 0, |leaf| {
             leaves.push(leaf);
             false
         });
     }
 
-    /// Whether `test` holds for one of the open leaves under node `at` that a box reaches into.
-    fn any_leaf(&self, mut at: i32, bounds: Bounds, test: &mut impl FnMut(Leaf) -> bool) -> bool {
-        while let Some(node) = self.nodes.get(at as usize) {
-            at = match node.side_of(bounds) {
-                Some(side) => node.children[side],
-                None if self.any_leaf(node.children[0], bounds, test) => return true,
-                None => node.children[1],
-            };
+    /// Whether `test` holds for an open leaf that a box reaches into. The nodes on the way are added to `visited`.
+    pub(crate) fn any_leaf_in(&self, bounds: Bounds, visited: &mut u64, mut test: impl FnMut(Leaf) -> bool) -> bool {
+        let (mut at, mut waiting) = (self.root, SmallVec::<[i32; 64]>::new());
+        loop {
+            while let Some(node) = self.nodes.get(at as usize) {
+                *visited += 1;
+                let side = node.side_of(bounds).unwrap_or_else(|| {
+                    waiting.push(node.children[1]);
+                    0
+                });
+                at = node.children[side];
+            }
+            if !at != 0 && test(Leaf(!at as usize)) {
+                return true;
+            }
+            let Some(next) = waiting.pop() else { return false };
+            at = next;
         }
-        !at != 0 && test(Leaf(!at as usize))
     }
 }

@@ -1,0 +1,118 @@
+//! The text that lists a map's entities: blocks in braces, of keys and values.
+//!
+//! Published maps have only ever been tested on id's parser, so this one has its quirks.
+
+mod reader;
+mod values;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use super::Error;
+use super::files::decoded;
+use reader::Reader;
+pub(super) use values::{field_text, field_vector};
+
+/// Something that is wrong in entity text.
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}: {problem}")]
+pub struct EntityTextError {
+    /// The line, from 1.
+    pub line: usize,
+    /// What is wrong there.
+    pub problem: String,
+}
+
+/// One entity, as its text describes it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct EntityText {
+    /// Keys and their values, in the text's order.
+    pub pairs: Vec<(Vec<u8>, Vec<u8>)>,
+}
+
+impl EntityText {
+    /// Reads a list of entities.
+    pub fn parse_all(file: &[u8]) -> Result<Vec<Self>, EntityTextError> {
+        Reader::new(&Reading::Forgiving.text_of(file)).entities()
+    }
+
+    /// The last value given for a key, or nothing.
+    pub fn get(&self, key: &str) -> &[u8] {
+        let pair = self.pairs.iter().rfind(|(own, _)| own.trim_ascii().eq_ignore_ascii_case(key.as_bytes()));
+        pair.map_or(&[], |(_, value)| value.trim_ascii())
+    }
+
+    /// Whether the entity is of this class.
+    pub fn is(&self, classname: &str) -> bool {
+        self.get("classname").eq_ignore_ascii_case(classname.as_bytes())
+    }
+}
+
+/// How closely a list is held to what other engines would make of it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Reading {
+    /// For a game's own files, which other engines read too.
+    #[default]
+    Exact,
+    /// For a list written for this server: letter case and Windows' line ends make no difference.
+    Forgiving,
+}
+
+impl Reading {
+    fn text_of(self, file: &[u8]) -> Vec<u8> {
+        let text = decoded(file);
+        // Among line feeds, a lone carriage return is a glyph of Quake's font.
+        match self {
+            _ if !text.contains(&b'\n') && text.contains_str("\r}") => text.replace("\r", "\n"),
+            Self::Forgiving => text.replace("\r\n", "\n"),
+            Self::Exact => text,
+        }
+    }
+}
+
+/// The entities that a level starts with.
+#[derive(Clone, Default)]
+pub(super) struct EntityList {
+    entities: Arc<[EntityText]>,
+    reading: Reading,
+    warnings: Vec<String>,
+}
+
+impl EntityList {
+    /// Reads the content of the file that messages call `file`.
+    pub fn read(file: String, bytes: &[u8], reading: Reading) -> Result<Self, Error> {
+        let text = reading.text_of(bytes);
+        let mut reader = Reader::new(&text);
+        let entities = reader.entities().map_err(|cause| Error::Entities { file: file.clone(), cause })?;
+        let warnings = reader.warnings().map(|warning| format!("{file}: {warning}")).collect();
+        Ok(Self { entities: entities.into(), reading, warnings })
+    }
+
+    /// Where its text is malformed.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Whether names may be in any letter case. They may where no other engine would find the world.
+    pub fn ignores_case(&self) -> bool {
+        let is_world =
+            |(key, value): &(Vec<u8>, Vec<u8>)| key.trim_ascii_end() == b"classname" && value == b"worldspawn";
+        self.reading == Reading::Forgiving || !self.iter().flat_map(|entity| &entity.pairs).any(is_world)
+    }
+}
+
+impl Deref for EntityList {
+    type Target = [EntityText];
+
+    fn deref(&self) -> &[EntityText] {
+        &self.entities
+    }
+}
+
+impl FromIterator<EntityText> for EntityList {
+    fn from_iter<I: IntoIterator<Item = EntityText>>(entities: I) -> Self {
+        Self { entities: entities.into_iter().collect(), ..Self::default() }
+    }
+}

@@ -1,0 +1,104 @@
+//! The sections of a BSP file, and what can be wrong with them.
+
+use std::slice::ChunksExact;
+
+use byteorder::{ByteOrder, LE};
+
+use crate::value::Vec3;
+
+/// What is wrong with a map's file.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum BspError {
+    #[error("not a Quake map: it starts with {0:02x?}, which is none of version 29, BSP2, 2PSB and Quake 64")]
+    Version(Vec<u8>),
+    #[error("the {0} lump lies beyond the end of the file, which may be cut short")]
+    Truncated(&'static str),
+    #[error("the {lump} lump has {bytes} bytes, which is no multiple of {record}")]
+    Size { lump: &'static str, bytes: usize, record: usize },
+    #[error("the models lump is empty")]
+    NoModels,
+    #[error("record {index} of the {lump} lump {problem}")]
+    Record { lump: &'static str, index: usize, problem: &'static str },
+}
+
+/// The variants of the file, which differ in the sizes of their records.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Format {
+    Id,
+    /// The first form of BSP2, which has wide indices but narrow boxes.
+    EarlyWide,
+    Wide,
+}
+
+impl Format {
+    pub fn of(file: &[u8]) -> Result<Self, BspError> {
+        match &file[..file.len().min(4)] {
+            // Quake 64's maps differ only in their pictures and light.
+            [29, 0, 0, 0] | b" 46Q" => Ok(Self::Id),
+            b"2PSB" => Ok(Self::EarlyWide),
+            b"BSP2" => Ok(Self::Wide),
+            other => Err(BspError::Version(other.to_vec())),
+        }
+    }
+}
+
+/// A section of the file: its place in the header, its name, and the size of a record in each [`Format`].
+#[derive(Clone, Copy)]
+pub(super) struct Lump(usize, &'static str, [usize; 3]);
+
+pub(super) const ENTITIES: Lump = Lump(0, "entities", [1; 3]);
+pub(super) const PLANES: Lump = Lump(1, "planes", [20; 3]);
+pub(super) const VISIBILITY: Lump = Lump(4, "visibility", [1; 3]);
+pub(super) const NODES: Lump = Lump(5, "nodes", [24, 32, 44]);
+pub(super) const CLIP_NODES: Lump = Lump(9, "clip nodes", [8, 12, 12]);
+pub(super) const LEAVES: Lump = Lump(10, "leaves", [28, 32, 44]);
+pub(super) const MODELS: Lump = Lump(14, "models", [64; 3]);
+
+impl Lump {
+    /// As much of it as the file has, and whether that is all.
+    pub fn present(self, file: &[u8]) -> (&[u8], bool) {
+        let Some(extent) = file.get(4 + self.0 * 8..).and_then(|entry| entry.get(..8)) else { return (&[], false) };
+        let (rest, length) =
+            (file.get(LE::read_u32(extent) as usize..).unwrap_or_default(), LE::read_u32(&extent[4..]));
+        rest.get(..length as usize).map_or((rest, false), |whole| (whole, true))
+    }
+
+    /// Its records, which all have to be there.
+    pub fn records(self, file: &[u8], format: Format) -> Result<ChunksExact<'_, u8>, BspError> {
+        match (self.present(file), self.2[format as usize]) {
+            ((_, false), _) => Err(self.truncated()),
+            ((bytes, _), record) if bytes.len() % record == 0 => Ok(bytes.chunks_exact(record)),
+            ((bytes, _), record) => Err(BspError::Size { lump: self.1, bytes: bytes.len(), record }),
+        }
+    }
+
+    pub fn truncated(self) -> BspError {
+        BspError::Truncated(self.1)
+    }
+
+    pub fn error(self, index: usize, problem: &'static str) -> BspError {
+        BspError::Record { lump: self.1, index, problem }
+    }
+}
+
+/// The first instance of each kind of damage that a file is used in spite of.
+#[derive(Default)]
+pub(super) struct Flaws(pub Vec<BspError>);
+
+impl Flaws {
+    /// Notes a flaw of a record, and passes on what is used in place of its value.
+    #[cold]
+    pub fn mend<T>(&mut self, lump: Lump, index: usize, problem: &'static str, substitute: T) -> T {
+        let is_alike =
+            |flaw: &_| matches!(*flaw, BspError::Record { lump: a, problem: b, .. } if (a, b) == (lump.1, problem));
+        if !self.0.iter().any(is_alike) {
+            self.0.push(lump.error(index, problem));
+        }
+        substitute
+    }
+}
+
+pub(super) fn vector(bytes: &[u8]) -> Vec3 {
+    [0, 4, 8].map(|at| LE::read_f32(&bytes[at..])).into()
+}
