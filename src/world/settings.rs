@@ -11,7 +11,7 @@ use super::files::{GameFiles, read_file};
 use super::map::Map;
 use super::{Error, Session};
 use crate::analysis::Module;
-use crate::companion::companion;
+use crate::companion::lines_beside;
 use crate::profile::Mode;
 use crate::text::{Shown, shown_path};
 use crate::vm::Config;
@@ -190,7 +190,7 @@ impl Source {
             Self::Mutator(_) => Ok(self.addon(&session.files)?.module),
             Self::InGame(name) => session.progs(name),
             Self::File(path) if path.exists() || !session.files.has_game_folder() => {
-                let lines = companion(path, "lno").and_then(|path| read_file(&path).ok());
+                let lines = lines_beside(path);
                 session.verified(&shown_path(path), &read_file(path)?, lines.as_deref())
             }
             Self::File(name) => {

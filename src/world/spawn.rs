@@ -38,6 +38,7 @@ struct Unknown {
     keys: BTreeSet<Vec<u8>>,
     classes: BTreeSet<Vec<u8>>,
     functions: BTreeSet<Vec<u8>>,
+    entities: BTreeSet<u32>,
     vectors: BTreeSet<Vec<u8>>,
 }
 
@@ -86,8 +87,10 @@ impl Game {
         }
         for (entity, offset, number) in spawning.forward {
             let field = Field::at(offset);
-            if let Some(target) = self.entity(number).filter(|_| self.get(entity, field) == Entity::WORLD) {
-                self.set(entity, field, target);
+            match self.entity(number) {
+                Some(target) if self.get(entity, field) == Entity::WORLD => self.set(entity, field, target),
+                Some(_) => {}
+                None => drop(spawning.unknown.entities.insert(number)),
             }
         }
         self.report_unknown(&spawning.unknown);
@@ -106,6 +109,7 @@ impl Game {
         let keys: Vec<_> = unknown.keys.iter().enumerate().map(hinted).collect();
         self.warn_of_each("map keys that are no field", keys);
         self.warn_of_each("map keys name functions that do not exist", unknown.functions.iter().map(shown));
+        self.warn_of_each("map keys name entities that do not exist", unknown.entities.iter().map(u32::to_string));
         self.warn_of_each("classnames without a spawn function", unknown.classes.iter().map(shown));
         self.warn_of_each("map vectors misread for their odd spacing", unknown.vectors.iter().map(shown));
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::Error;
-use super::files::decoded;
+use crate::text::decoded;
 use reader::Reader;
 pub(super) use values::{field_text, field_vector};
 
@@ -63,11 +63,12 @@ pub(super) enum Reading {
 impl Reading {
     fn text_of(self, file: &[u8]) -> Vec<u8> {
         let text = decoded(file);
+        let text = &text[..text.find_byte(0).unwrap_or(text.len())];
         // Among line feeds, a lone carriage return is a glyph of Quake's font.
         match self {
             _ if !text.contains(&b'\n') && text.contains_str("\r}") => text.replace("\r", "\n"),
             Self::Forgiving => text.replace("\r\n", "\n"),
-            Self::Exact => text,
+            Self::Exact => text.to_vec(),
         }
     }
 }

@@ -10,8 +10,10 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use crate::disk::Disk;
 use crate::format::SizeLimits;
 use crate::text::Shown;
+pub use crate::text::plain_text;
 use archive::Archive;
 
 /// A file or folder that cannot be read.
@@ -54,6 +56,8 @@ pub struct GameFiles {
     /// Later ones win.
     sources: Vec<Source>,
     listings: RefCell<BTreeMap<PathBuf, Listing>>,
+    /// What a dry run has written.
+    pub(super) disk: Disk,
 }
 
 impl GameFiles {
@@ -94,6 +98,7 @@ impl GameFiles {
     pub fn read(&self, name: &[u8]) -> Result<Option<Vec<u8>>, FileError> {
         let content = self.locate(name).map(|(_, place)| match place {
             Place::Loose(path) => read_file(&path),
+            Place::Held(path) => self.disk.read(&path, usize::MAX).map_err(FileError::at(&path)),
             Place::Packed(archive, key) => archive.read(&key).map_err(FileError::at(&archive.path_of(&key))),
         });
         content.transpose()
@@ -131,8 +136,14 @@ impl GameFiles {
         self.sources.iter().enumerate().rev().find_map(|(index, source)| match source {
             Source::Archive(archive) => archive.contains(&key).then(|| (index, Place::Packed(archive, key.clone()))),
             Source::Folder { path, prefix } => {
-                let (start, rest) = name.split_at_checked(prefix.len())?;
-                let path = start.eq_ignore_ascii_case(prefix).then(|| self.descend(path, rest))??;
+                let (_, rest) =
+                    name.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix))?;
+                if let Some(exact) = rest.to_path().ok().filter(|rest| rest.is_relative()).map(|rest| path.join(rest))
+                    && let Some(is_held) = self.disk.holds(&exact)
+                {
+                    return is_held.then_some((index, Place::Held(exact)));
+                }
+                let path = self.descend(path, rest)?;
                 path.is_file().then_some((index, Place::Loose(path)))
             }
         })
@@ -155,6 +166,8 @@ impl GameFiles {
 
 enum Place<'a> {
     Loose(PathBuf),
+    /// Written by a dry run.
+    Held(PathBuf),
     Packed(&'a Archive, Vec<u8>),
 }
 
@@ -189,25 +202,4 @@ fn read_limited(reader: impl Read, claimed: u64, limit: usize) -> io::Result<Vec
     let mut content = Vec::with_capacity(claimed as usize);
     reader.take(limit.saturating_add(1)).read_to_end(&mut content)?;
     if content.len() as u64 > limit { Err(too_large()) } else { Ok(content) }
-}
-
-/// The text of a file without what editors add: a byte-order mark, UTF-16, carriage returns and an end mark.
-pub fn plain_text(file: &[u8]) -> Vec<u8> {
-    decoded(file).replace("\r\n", "\n").replace("\r", "\n")
-}
-
-/// Like [`plain_text`], but carriage returns stay.
-pub(super) fn decoded(file: &[u8]) -> Vec<u8> {
-    let from_utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units).into_bytes()
-    };
-    let mut text = match file {
-        [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => rest.to_vec(),
-    };
-    text.truncate(text.find_byte(0).unwrap_or(text.len()));
-    text.pop_if(|last| *last == 0x1a);
-    text
 }

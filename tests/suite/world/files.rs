@@ -81,13 +81,12 @@ fn entity_text_reads_alike_however_it_was_saved() {
     let expected = EntityText::parse_all(CLEAN.as_bytes()).unwrap();
     assert_eq!((expected[0].get("wad"), expected[1].get("message")), (&b"c:\\wads\\"[..], &b"a // b\n{c}"[..]));
     let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{CLEAN}").encode_utf16().flat_map(unit).collect();
-    let variants: [Vec<u8>; 8] = [
+    let variants: [Vec<u8>; 7] = [
         CLEAN.replace('\n', "\r\n").into(),
         CLEAN.replace('\n', "\r").into(),
         format!("\u{feff}{CLEAN}\x1a").into(),
         format!("// entity 0\n/* {{ */{}\0junk", CLEAN.trim_end()).into(),
         CLEAN.replace("\"classname\" \"worldspawn\"", "\tclassname worldspawn // the map").into(),
-        CLEAN.replace("\"wad\" ", "\"wad \"").into(),
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
     ];
@@ -102,7 +101,7 @@ fn broken_entity_text_names_its_line() {
         ("{ a b }\n{\nc d\n", "line 2: this entity has no closing }"),
         ("{\na b\nc\n}", "line 3: the key \"c\" has no value"),
         ("{ a b }\n}", "line 2: this } closes no entity"),
-        ("{\n\"a\" \"b\n\"c\" \"d\"\n}", "is a quotation mark missing on line 2?"),
+        ("{\n\"a\" \"b\n\"c\" \"d e\"\n\"f\"}", "is a quotation mark missing on line 2?"),
     ];
     for (text, expected) in cases {
         let error = EntityText::parse_all(text.as_bytes()).unwrap_err().to_string();

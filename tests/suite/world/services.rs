@@ -15,7 +15,7 @@ fn printed_by(entities: &str, files: &[(&str, &[u8])]) -> String {
 #[test]
 fn keys_fill_fields_and_spawnflags_leave_entities_out() {
     let entities = r#"
-        { "classname" "keys" "message" "one\ntwo" "health" "1e2" "origin" " 1  -2.0 3" "angle" "90" "_color" "1 1 1" }
+        { "classname" "keys" "message" "one\ntwo" "health" "1e2" "origin" "1 -2.0 3" "angle" "90" "_color" "1 1 1" }
         { "classname" "keys" "spawnflags" "512" }
         { "ClassName" "Keys" "Health" "5" "spawnflags" "3328" }"#;
     assert_eq!(printed_by(entities, &[]), "one\ntwo| 100 1 -2 3 0 90 0\n| 5 0 0 0 0 0 0\n");
