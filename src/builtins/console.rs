@@ -1,9 +1,8 @@
-//! Printing, errors, cvars, console commands and asking what the host can do.
+//! Printing, errors, console commands and asking what the host can do.
 
-use super::numbers::push_float;
 use super::reflection::push_entity;
-use super::support::{charge, joined, lookup, optional, push_args, scan, truth};
-use super::{Channel, Cvars, Services};
+use super::support::{charge, joined, push_args, truth};
+use super::{Channel, Services};
 use crate::text::Shown;
 use crate::value::{Entity, Func, Str};
 use crate::vm::{Fault, Linker, Result, Vm};
@@ -15,7 +14,7 @@ const LINKER_COST: usize = 20_000;
 
 pub fn register<H: Services>(linker: &mut Linker<H>) {
     register_output(linker);
-    register_cvars(linker);
+    super::cvars::register(linker);
 
     linker.func(46, "localcmd", |vm: &mut Vm<H>| {
         let text = joined(vm, 0);
@@ -68,56 +67,6 @@ fn register_output<H: Services>(linker: &mut Linker<H>) {
         });
     }
     linker.func(30, "traceoff", |_: &mut Vm<H>| Ok(()));
-}
-
-fn register_cvars<H: Services>(linker: &mut Linker<H>) {
-    linker.func(45, "cvar", |vm: &mut Vm<H>, name: Str| {
-        let cvars = &vm.host.state().cvars;
-        Ok(scan(&mut vm.machine, [name], |[name]| cvars.value_of(name)))
-    });
-    linker.func(72, "cvar_set", |vm: &mut Vm<H>, name: Str, text: Str| {
-        let cvars = &mut vm.host.state().cvars;
-        scan(&mut vm.machine, [name, text], |[name, text]| set_cvar(cvars, name, text))
-    });
-    linker.func(176, "cvar_setf", |vm: &mut Vm<H>, name: Str, value: f32| {
-        let (cvars, mut text) = (&mut vm.host.state().cvars, Vec::new());
-        push_float(&mut text, value);
-        scan(&mut vm.machine, [name], |[name]| set_cvar(cvars, name, &text))
-    });
-    linker
-        .func(448, "cvar_string", |vm: &mut Vm<H>, name: Str| {
-            lookup(vm, name, |name, state| Some(state.cvars.text_of(name)))
-        })
-        .extension("DP_QC_CVAR_STRING");
-    linker
-        .func(482, "cvar_defstring", |vm: &mut Vm<H>, name: Str| {
-            lookup(vm, name, |name, state| {
-                Some(state.cvars.find(name).and_then(|id| state.cvars.get(id).default.as_deref()).unwrap_or_default())
-            })
-        })
-        .extension("DP_QC_CVAR_DEFSTRING");
-    // Of the flags that it may return, only the first applies here: the cvar exists.
-    linker.func(495, "cvar_type", |vm: &mut Vm<H>, name: Str| {
-        let cvars = &vm.host.state().cvars;
-        Ok(truth(scan(&mut vm.machine, [name], |[name]| cvars.find(name).is_some())))
-    });
-    linker
-        .func(93, "registercvar", |vm: &mut Vm<H>, name: Str| {
-            let (cvars, default) = (&mut vm.host.state().cvars, optional(&vm.machine, 1).unwrap_or(Str::NULL));
-            scan(&mut vm.machine, [name, default], |[name, default]| {
-                let is_new = cvars.find(name).is_none();
-                if is_new {
-                    set_cvar(cvars, name, default)?;
-                    cvars.define(name, default);
-                }
-                Ok(truth(is_new))
-            })
-        })
-        .extension("DP_REGISTERCVAR");
-}
-
-fn set_cvar(cvars: &mut Cvars, name: &[u8], text: &[u8]) -> Result<()> {
-    cvars.set(name, text).map(drop).map_err(Fault::limit)
 }
 
 fn print_args<H: Services>(vm: &mut Vm<H>, channel: Channel) -> Result<()> {

@@ -1,10 +1,17 @@
 //! Console variables.
 
+mod builtins;
+
 use std::hash::{BuildHasher, Hasher};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+pub(super) use self::builtins::register;
+
+/// The time that hashing, comparing or parsing a byte takes.
+const COST_PER_BYTE: usize = 4;
 /// How much memory all cvars together may take.
 const MAX_BYTES: usize = 16 << 20;
 
@@ -23,6 +30,7 @@ pub struct Cvar {
     pub value: f32,
     /// The default, if the host or the game has defined it and not merely set it.
     pub default: Option<Box<[u8]>>,
+    version: u64,
 }
 
 /// There is no room for a cvar.
@@ -45,6 +53,10 @@ pub struct Cvars {
     by_name: HashTable<CvarId>,
     hasher: RandomState,
     bytes: usize,
+    /// How many of the first are the engine's own.
+    engines: usize,
+    /// That of the cvar which changed last.
+    version: u64,
 }
 
 impl Cvars {
@@ -71,9 +83,26 @@ impl Cvars {
             self.check_room(text.len().saturating_sub(self.text(id).len()))?;
             let cvar = &mut self.all[id.0 as usize];
             self.bytes = self.bytes - cvar.text.len() + text.len();
-            (cvar.text, cvar.value) = (text.to_vec(), parse_number(text));
+            self.version = new_version();
+            (cvar.text, cvar.value, cvar.version) = (text.to_vec(), parse_number(text), self.version);
         }
         Ok(id)
+    }
+
+    /// [Defines](Self::define) a cvar for QuakeC, which may run out of room.
+    fn register(&mut self, name: &[u8], default: &[u8]) -> Result<CvarId, CvarsFull> {
+        self.check_room(size_of::<Cvar>() + name.len() + 2 * default.len())?;
+        Ok(self.define(name, default))
+    }
+
+    /// Notes that the cvars so far are the engine's own, and not a game's or a user's.
+    #[cfg(feature = "world")]
+    pub(crate) fn mark_all_as_engines(&mut self) {
+        self.engines = self.all.len();
+    }
+
+    pub(crate) fn is_engines(&self, id: CvarId) -> bool {
+        (id.0 as usize) < self.engines
     }
 
     /// The cvar of that name.
@@ -124,7 +153,9 @@ impl Cvars {
 
     fn add(&mut self, name: &[u8], text: &[u8]) -> CvarId {
         let id = CvarId(self.all.len() as u32);
-        self.all.push(Cvar { name: name.into(), text: text.to_vec(), value: parse_number(text), default: None });
+        self.version = new_version();
+        let (value, version) = (parse_number(text), self.version);
+        self.all.push(Cvar { name: name.into(), text: text.to_vec(), value, default: None, version });
         self.bytes += size_of::<Cvar>() + name.len() + text.len();
         let hash = |id: &CvarId| hash_name(&self.hasher, &self.all[id.0 as usize].name);
         self.by_name.insert_unique(hash(&id), id, hash);
@@ -132,12 +163,18 @@ impl Cvars {
     }
 }
 
-/// Hashes a name without the bit that tells a letter's cases apart.
+/// A number that no other value of any cvar has had, so that going back to a copy of the cvars repeats none.
+fn new_version() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+/// Hashes a name in small letters.
 #[inline]
 fn hash_name(hasher: &RandomState, name: &[u8]) -> u64 {
     let mut hasher = hasher.build_hasher();
     for chunk in name.chunks(8) {
-        hasher.write_u64(chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)) | 0x2020_2020_2020_2020);
+        hasher.write_u64(chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte.to_ascii_lowercase())));
     }
     hasher.finish()
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::boundary::c_text;
 use super::mp_module_t;
 use crate::builtins::{Channel, Services, State};
+use crate::value::Entity;
 use crate::vm::Loan;
 use crate::{Host, Module};
 
@@ -62,8 +63,16 @@ impl Host for Foreign {
     }
 
     fn checkpoint(&self) -> Box<dyn FnOnce(&mut Self)> {
-        let (cvars, random) = (self.standard.cvars.clone(), self.standard.random.clone());
-        Box::new(|host| (host.standard.cvars, host.standard.random) = (cvars, random))
+        let restore = self.standard.checkpoint();
+        Box::new(|host| restore(&mut host.standard).iter().for_each(|failure| host.warn(failure)))
+    }
+
+    fn checkpoint_cost(&self) -> usize {
+        self.standard.checkpoint_cost()
+    }
+
+    fn forget_entities(&mut self, is_gone: &dyn Fn(Entity) -> bool) {
+        self.standard.forget_entities(is_gone);
     }
 
     fn unlink(&mut self, number: u32) {

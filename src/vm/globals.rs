@@ -1,8 +1,11 @@
 //! Globals, as the host sees them.
 
+mod autocvars;
+
 use std::fmt;
 use std::marker::PhantomData;
 
+pub(crate) use self::autocvars::{Autocvar, Autocvars};
 use super::Machine;
 use super::owner::Owner;
 use crate::analysis::{Module, Symbol, Usage};

@@ -16,6 +16,8 @@ const CONTESTED: RangeInclusive<u32> = 79..=89;
 
 pub(super) type Builtin<H> = dyn Fn(&mut Vm<H>) -> Result<()> + Send + Sync;
 
+type Plain<H> = fn(&mut Vm<H>) -> Result<()>;
+
 pub(super) enum Body<H> {
     Closure(Arc<Builtin<H>>),
     Intrinsic(Intrinsic),
@@ -80,6 +82,8 @@ pub struct Linker<H> {
     definitions: Vec<Definition<H>>,
     /// The extensions that have no builtin.
     claimed: Vec<String>,
+    /// What brings autocvars up to date, for a host that has cvars.
+    pub(crate) fill_autocvars: Option<Plain<H>>,
 }
 
 impl<H: Host> Default for Linker<H> {
@@ -97,7 +101,7 @@ impl<H> fmt::Debug for Linker<H> {
 impl<H: Host> Linker<H> {
     /// A linker with only the VM's own builtins.
     pub fn new() -> Self {
-        let mut linker = Self { definitions: Vec::new(), claimed: Vec::new() };
+        let mut linker = Self { definitions: Vec::new(), claimed: Vec::new(), fill_autocvars: None };
         for (intrinsic, number, name) in Intrinsic::ALL {
             linker.define(number, name, Body::Intrinsic(intrinsic));
         }

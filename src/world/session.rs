@@ -1,22 +1,29 @@
 //! The state that goes on from level to level.
 
+mod info;
+mod rules;
+
+use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+pub(super) use self::info::InfoKeys;
+use self::rules::Rules;
 use super::clients::Client;
 use super::console::Console;
 use super::files::GameFiles;
 use super::messages::Messages;
+use super::warnings::Warnings;
 use super::{Error, Game};
 use crate::analysis::Module;
-use crate::builtins::{CvarId, Cvars, CvarsFull, State};
+use crate::builtins::{CvarId, CvarsFull, State};
 use crate::text::{Shown, suggestion};
 
-/// A game that words its warnings anew each time is cut off here.
-const MAX_WARNINGS: usize = 10_000;
+/// The shortest and the longest frame that cvars can ask for, in seconds.
+const FRAME_RANGE: (f32, f32) = (0.001, 1.0);
 
 /// The state that goes on from level to level.
 pub struct Session {
@@ -38,56 +45,17 @@ pub struct Session {
     pub(super) stand_ins: Vec<(Arc<Module>, Arc<Module>)>,
     /// The 2021 re-release's texts by their keys, once a game has asked for one.
     pub(super) phrases: Option<BTreeMap<Vec<u8>, Vec<u8>>>,
-    reported: BTreeSet<Vec<u8>>,
+    /// The server's info keys that the game or the console has set.
+    pub(super) server_keys: InfoKeys,
+    /// The name of the last game folder.
+    pub(super) game_folder: Vec<u8>,
+    pub(super) warnings: Warnings,
     rules: Rules,
 }
-
-macro_rules! rules {
-    ($($name:ident = $default:literal,)+) => {
-        /// The cvars that the world reads.
-        pub(super) struct Rules {
-            $(pub $name: CvarId,)+
-        }
-
-        impl Rules {
-            fn define(cvars: &mut Cvars) -> Self {
-                Self { $($name: cvars.define(stringify!($name), $default),)+ }
-            }
-        }
-    };
-}
-
-rules! {
-    coop = "0",
-    deathmatch = "0",
-    developer = "0",
-    edgefriction = "2",
-    hostname = "multiprogs",
-    skill = "1",
-    sv_accelerate = "10",
-    sv_aim = "1",
-    sv_cheats = "0",
-    sv_friction = "4",
-    sv_gravity = "800",
-    sv_maxspeed = "320",
-    sv_maxvelocity = "2000",
-    sv_nostep = "0",
-    sv_stopspeed = "100",
-    teamplay = "0",
-}
-
-/// The cvars that are only there for games to use.
-const GAME_CVARS: &str = "fraglimit timelimit noexit samelevel nomonsters gamecfg temp1 saved1 saved2 saved3 saved4 \
-    savedgamecfg scratch1 scratch2 scratch3 scratch4 campaign horde";
 
 impl Default for Session {
     fn default() -> Self {
         let mut state = State::default();
-        for name in GAME_CVARS.split_whitespace() {
-            state.cvars.define(name, "0");
-        }
-        state.cvars.define("registered", "1");
-        state.cvars.define("pr_checkextension", "1");
         Self {
             rules: Rules::define(&mut state.cvars),
             state,
@@ -99,7 +67,9 @@ impl Default for Session {
             progs: BTreeMap::new(),
             stand_ins: Vec::new(),
             phrases: None,
-            reported: BTreeSet::new(),
+            server_keys: InfoKeys::default(),
+            game_folder: Vec::new(),
+            warnings: Warnings::default(),
         }
     }
 }
@@ -123,6 +93,14 @@ impl GameFiles {
 }
 
 impl Session {
+    /// Adds a game folder, which wins over the earlier ones.
+    pub(super) fn add_folder(&mut self, folder: &Path) -> Result<(), Error> {
+        self.files.add_folder(folder)?;
+        let whole = std::path::absolute(folder).unwrap_or_default();
+        self.game_folder = whole.file_name().unwrap_or_default().as_encoded_bytes().to_vec();
+        Ok(())
+    }
+
     /// Reads a file of the game that has to be there.
     pub fn require(&self, name: &[u8]) -> Result<Vec<u8>, Error> {
         self.files.require(name)
@@ -131,7 +109,7 @@ impl Session {
     /// Loads a progs from the game's files.
     pub fn progs(&mut self, name: &[u8]) -> Result<Arc<Module>, Error> {
         let bytes = self.require(name)?;
-        let lines = self.files.read_beside(name, "lno")?;
+        let lines = self.files.lines_beside(name);
         self.verified(&Shown(name).to_string(), &bytes, lines.as_deref())
     }
 
@@ -162,12 +140,39 @@ impl Session {
 
     /// Whether something has not been reported yet. From now on, it has.
     pub(super) fn is_news(&mut self, subject: &[u8]) -> bool {
-        self.reported.len() < MAX_WARNINGS && !self.reported.contains(subject) && self.reported.insert(subject.to_vec())
+        self.warnings.is_news(subject)
     }
 
     #[inline]
     pub(super) fn rule(&self, pick: impl Fn(&Rules) -> CvarId) -> f32 {
         self.state.cvars.value(pick(&self.rules))
+    }
+
+    /// The seconds from one frame to the next that the cvars ask for: `sys_ticrate`, or if that is 0, as few as
+    /// `host_maxfps` allows.
+    pub fn tick(&self) -> f32 {
+        let tick = self.rule(|r| r.sys_ticrate);
+        let tick = if tick > 0.0 { tick } else { self.rule(|r| r.host_maxfps).max(10.0).recip() };
+        tick.clamp(FRAME_RANGE.0, FRAME_RANGE.1)
+    }
+
+    /// The seconds of the game that pass in a frame: the [tick](Self::tick), unless `host_timescale` stretches it or
+    /// `host_framerate` replaces it.
+    pub fn frame_time(&self) -> f32 {
+        let seconds = match (self.rule(|r| r.host_timescale), self.rule(|r| r.host_framerate)) {
+            (scale, _) if scale > 0.0 => scale * self.tick(),
+            (_, fixed) if fixed > 0.0 => fixed,
+            _ => self.tick(),
+        };
+        seconds.clamp(FRAME_RANGE.0, FRAME_RANGE.1)
+    }
+
+    /// Sets a key that games can read with `infokey` and `serverkey`, and the cvar of that name.
+    pub(super) fn set_server_info(&mut self, key: &[u8], value: &[u8]) -> Result<(), String> {
+        let id = self.state.cvars.set(key, value).map_err(|full| full.to_string())?;
+        // The key for one of the server's own cvars goes on following it.
+        let kept = if self.state.cvars.is_engines(id) { b"" } else { value };
+        self.server_keys.set(key, kept).map_err(|full| full.to_string())
     }
 
     /// The name of the server.

@@ -7,7 +7,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{AddonError, Cause};
-use crate::text::suggestion;
+use crate::text::{plain_text, suggestion};
 
 /// The size of the largest manifest that is read.
 pub const MAX_MANIFEST_BYTES: usize = 64 << 10;
@@ -18,7 +18,7 @@ const KEYS: [&str; 10] =
 /// The contents of a manifest. Every key may be left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Manifest {
-    /// The text that it was read from, without a byte-order mark. Each [`Place::span`] is in this.
+    /// The text that it was read from, as [plain text](plain_text). Each [`Place::span`] is in this.
     pub text: String,
     /// The name to show.
     pub name: Option<String>,
@@ -80,12 +80,12 @@ impl Display for Place {
 impl Manifest {
     /// Reads a manifest.
     pub fn parse(file_name: &str, bytes: &[u8]) -> Result<Self, AddonError> {
+        let bytes = &plain_text(bytes);
         if bytes.len() > MAX_MANIFEST_BYTES {
             let cause = format!("it has {} bytes, and a manifest may have {MAX_MANIFEST_BYTES}", bytes.len());
             return Err(Source::new(file_name, "").error(0..0, cause));
         }
-        let text = String::from_utf8_lossy(bytes);
-        let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+        let text = &*String::from_utf8_lossy(bytes);
         let source = Source::new(file_name, text);
         let table =
             DeTable::parse(text).map_err(|error| source.error(error.span().unwrap_or(0..0), error.message()))?;
