@@ -168,7 +168,7 @@ fn in_maps(name: &[u8], suffix: &str) -> Vec<u8> {
 }
 
 fn parse_map(file: &str, bytes: Vec<u8>) -> Result<Map, Error> {
-    Map::parse(&bytes).map_err(|cause| Error::Map { file: file.to_owned(), cause })
+    Map::from_file(bytes).map_err(|cause| Error::Map { file: file.to_owned(), cause })
 }
 
 /// The `.ent` file for this very version of a map, or else for its name. One from a lower game folder than the map's

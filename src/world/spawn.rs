@@ -1,6 +1,6 @@
 //! Fills a new level with the entities of its map.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
@@ -27,8 +27,8 @@ struct Spawning {
     /// The skill and `nomonsters` as the level began. A spawn function that sets them is too late.
     skill: u32,
     no_monsters: bool,
-    /// The fields that name an entity that is yet to come: their owner, their offset, and its number.
-    forward: Vec<(Entity, u32, u32)>,
+    /// The fields that name an entity that is yet to come: its number, by their owner and offset.
+    forward: BTreeMap<(Entity, u32), u32>,
     unknown: Unknown,
 }
 
@@ -79,15 +79,14 @@ impl Game {
         self.spawn_one(Entity::WORLD, world, &mut spawning)?;
         for text in others {
             let entity = self.spawn()?;
-            let known = spawning.forward.len();
+            // It may take the place of one that has been removed.
+            spawning.forward.extract_if((entity, 0)..=(entity, u32::MAX), |_, _| true).for_each(drop);
             self.spawn_one(entity, text, &mut spawning)?;
-            if self.is_free(entity) {
-                spawning.forward.truncate(known);
-            }
         }
-        for (entity, offset, number) in spawning.forward {
+        for ((entity, offset), number) in spawning.forward {
             let field = Field::at(offset);
             match self.entity(number) {
+                _ if self.is_free(entity) => {}
                 Some(target) if self.get(entity, field) == Entity::WORLD => self.set(entity, field, target),
                 Some(_) => {}
                 None => drop(spawning.unknown.entities.insert(number)),
@@ -201,7 +200,10 @@ impl Game {
             Type::Entity => {
                 let number = parse_int(value) as u32;
                 let target = self.entity(number);
-                spawning.forward.extend(target.is_none().then_some((entity, offset, number)));
+                match target {
+                    Some(_) => spawning.forward.remove(&(entity, offset)),
+                    None => spawning.forward.insert((entity, offset), number),
+                };
                 self.set_at(entity, offset, target.unwrap_or(Entity::WORLD));
             }
             Type::Field => self.set_at(entity, offset, self.field_info(value).map_or(0, |field| field.offset)),

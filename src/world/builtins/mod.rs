@@ -5,6 +5,7 @@ mod effects;
 mod players;
 mod rerelease;
 mod senses;
+mod surfaces;
 mod writing;
 
 use super::World;
@@ -16,6 +17,7 @@ pub fn linker() -> Linker<World> {
     crate::builtins::register(&mut linker);
     bodies::register(&mut linker);
     senses::register(&mut linker);
+    surfaces::register(&mut linker);
     players::register(&mut linker);
     writing::register(&mut linker);
     effects::register(&mut linker);

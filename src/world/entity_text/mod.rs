@@ -91,6 +91,11 @@ impl EntityList {
         Ok(Self { entities: entities.into(), reading, warnings })
     }
 
+    /// Other entities, to be read in the same way.
+    pub fn holding(&self, entities: Vec<EntityText>) -> Self {
+        Self { entities: entities.into(), reading: self.reading, warnings: Vec::new() }
+    }
+
     /// Where its text is malformed.
     pub fn warnings(&self) -> &[String] {
         &self.warnings

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::hull::{Contents, Node};
+use super::lumps::Format;
 use super::{BrushModel, HullSize, Map, Visibility};
 use crate::value::Vec3;
 use crate::world::Bounds;
@@ -49,10 +50,12 @@ impl Map {
         }
         Self {
             nodes,
-            models: vec![BrushModel { bounds: ROOM.grown(16.0), roots }],
+            models: vec![BrushModel { bounds: ROOM.grown(16.0), roots, first_face: 0, faces: 0 }],
             visibility,
             entities: entities.into(),
             flaws: Vec::new(),
+            file: Vec::new(),
+            format: Format::Id,
         }
     }
 }

@@ -17,7 +17,13 @@ const NO_PLANE: &str = "names a plane that does not exist";
 impl Map {
     /// Reads a file in id's format, in either form of BSP2, or in Quake 64's.
     pub fn parse(file: &[u8]) -> Result<Self, BspError> {
-        let mut reader = Reader { file, format: Format::of(file)?, flaws: Flaws::default() };
+        Self::from_file(file.to_vec())
+    }
+
+    /// Like [`Self::parse`], without a copy of the file.
+    pub(crate) fn from_file(file: Vec<u8>) -> Result<Self, BspError> {
+        let format = Format::of(&file)?;
+        let mut reader = Reader { file: &file, format, flaws: Flaws::default() };
         let planes = reader.planes()?;
         let (contents, rows) = reader.leaves()?;
         let mut leaf_tree = reader.leaf_tree(&planes, contents.len())?;
@@ -46,7 +52,15 @@ impl Map {
             rows,
             packed: reader.bytes(VISIBILITY).to_vec(),
         };
-        Ok(Self { nodes, models, visibility, entities: reader.bytes(ENTITIES).to_vec(), flaws: reader.flaws.0 })
+        Ok(Self {
+            nodes,
+            models,
+            visibility,
+            entities: reader.bytes(ENTITIES).to_vec(),
+            flaws: reader.flaws.0,
+            file,
+            format,
+        })
     }
 }
 
@@ -171,7 +185,8 @@ impl<'a> Reader<'a> {
                 root if root as usize == clip_nodes => Contents::EMPTY.0,
                 root => self.link(MODELS, index, root, clip_nodes),
             });
-            BrushModel { bounds: Bounds::new(min, max).grown(1.0), roots }
+            let [first_face, faces] = [56, 60].map(|at| LE::read_u32(&bytes[at..]));
+            BrushModel { bounds: Bounds::new(min, max).grown(1.0), roots, first_face, faces }
         };
         Ok((records.enumerate().map(model).collect(), world_leaves))
     }

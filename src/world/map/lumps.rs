@@ -49,10 +49,16 @@ pub(super) struct Lump(usize, &'static str, [usize; 3]);
 
 pub(super) const ENTITIES: Lump = Lump(0, "entities", [1; 3]);
 pub(super) const PLANES: Lump = Lump(1, "planes", [20; 3]);
+pub(super) const TEXTURES: Lump = Lump(2, "textures", [1; 3]);
+pub(super) const VERTICES: Lump = Lump(3, "vertices", [12; 3]);
 pub(super) const VISIBILITY: Lump = Lump(4, "visibility", [1; 3]);
 pub(super) const NODES: Lump = Lump(5, "nodes", [24, 32, 44]);
+pub(super) const TEXTURE_MAPPINGS: Lump = Lump(6, "texture mappings", [40; 3]);
+pub(super) const FACES: Lump = Lump(7, "faces", [20, 28, 28]);
 pub(super) const CLIP_NODES: Lump = Lump(9, "clip nodes", [8, 12, 12]);
 pub(super) const LEAVES: Lump = Lump(10, "leaves", [28, 32, 44]);
+pub(super) const EDGES: Lump = Lump(12, "edges", [4, 8, 8]);
+pub(super) const FACE_EDGES: Lump = Lump(13, "face edges", [4; 3]);
 pub(super) const MODELS: Lump = Lump(14, "models", [64; 3]);
 
 impl Lump {
@@ -71,6 +77,12 @@ impl Lump {
             ((bytes, _), record) if bytes.len() % record == 0 => Ok(bytes.chunks_exact(record)),
             ((bytes, _), record) => Err(BspError::Size { lump: self.1, bytes: bytes.len(), record }),
         }
+    }
+
+    /// One record, if it is there.
+    pub fn record(self, file: &[u8], format: Format, index: u32) -> Option<&[u8]> {
+        let size = self.2[format as usize];
+        self.present(file).0.get((index as usize).checked_mul(size)?..)?.get(..size)
     }
 
     pub fn truncated(self) -> BspError {

@@ -6,16 +6,19 @@ mod hull;
 mod lumps;
 mod shape;
 mod shortcuts;
+mod surfaces;
 mod visibility;
 
 pub use hull::{Contents, Hull, Plane, Trace, trace_box};
 pub use lumps::BspError;
 pub use shortcuts::Shortcuts;
+pub(crate) use surfaces::Surface;
 pub use visibility::{Leaf, LeafSet, Visibility};
 
 use super::Bounds;
 use crate::value::Vec3;
 use hull::Node;
+use lumps::Format;
 
 /// A map holds its walls three times, grown to suit movers of these sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +60,8 @@ pub struct BrushModel {
     /// Its extent.
     pub bounds: Bounds,
     roots: [i32; 3],
+    first_face: u32,
+    faces: u32,
 }
 
 /// A map. It never changes, so levels can share it.
@@ -68,6 +73,9 @@ pub struct Map {
     visibility: Visibility,
     entities: Vec<u8>,
     flaws: Vec<BspError>,
+    /// For its surfaces.
+    file: Vec<u8>,
+    format: Format,
 }
 
 impl Map {
