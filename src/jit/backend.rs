@@ -93,9 +93,9 @@ impl Backend {
 
     /// Wraps the helpers of rare paths so that they preserve all registers, and the common path need not spill any.
     fn make_thunks(&mut self) -> Option<()> {
-        let Helpers { missed_call, evaluate, same_text, read_text, .. } = self.runtime.helpers;
+        let Helpers { missed_call, refuel, evaluate, same_text, read_text, .. } = self.runtime.helpers;
         let mut thunks = Vec::new();
-        for helper in [missed_call, evaluate, same_text, read_text] {
+        for helper in [missed_call, refuel, evaluate, same_text, read_text] {
             let thunk = self.define(self.runtime.preserving.clone(), |builder, runtime| {
                 let block = builder.create_block();
                 builder.append_block_params_for_function_params(block);

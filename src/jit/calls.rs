@@ -79,11 +79,7 @@ impl<'a> Emitter<'a, '_> {
     }
 
     fn inline(&mut self, node: &'a Node, done: Block) {
-        let unwind = |emitter: &mut Self, trap: Value| {
-            let none = emitter.int(0);
-            emitter.trap(trap, none);
-        };
-        self.pay_for_call(node.body.entry_cost, unwind);
+        self.pay_for_call(node.body.entry_cost, Self::trap_without_value);
         let caller = std::mem::replace(&mut self.frame, Frame::new(node, Some(done)));
         self.frame.slot = caller.slot.map(|(address, offset)| (address, offset - Trail::SLOT_BYTES));
         self.steps(true);
@@ -91,7 +87,7 @@ impl<'a> Emitter<'a, '_> {
         self.frame = caller;
         if can_fail {
             let trap = self.int(Trap::Unwind as u32);
-            unwind(self, trap);
+            self.trap_without_value(trap);
         }
     }
 
@@ -108,11 +104,12 @@ impl<'a> Emitter<'a, '_> {
 
     pub fn service(&mut self, service: &Service, dst: Place, a: Place, b: Place) {
         let (service, a, b) = (self.address_of(service), self.read_int(a), self.read_int(b));
-        let outcome = self.call_helper(self.runtime.helpers.service, service, a, b);
-        self.trap_if_negative(outcome, Trap::Unwind);
-        self.facts.globals.clear();
-        let result = self.builder.ins().ireduce(I32, outcome);
-        self.write(dst, Word::Int(result));
+        self.builder.ins().store(MemFlagsData::trusted(), service, self.base, offset_of!(Control, result) as i32);
+        let fuel = self.builder.use_var(self.fuel);
+        let left = self.call_helper(self.runtime.helpers.service, fuel, a, b);
+        self.after_call(left);
+        let result = self.load_word(false, self.base, Self::scratch(0));
+        self.write(dst, result);
     }
 
     /// The address of a part of the IR, which the VM keeps for as long as it can run this code.

@@ -141,12 +141,25 @@ impl<'a, 'f> Emitter<'a, 'f> {
         // The turn brings the sign next to the depth, so that one small mask tests both.
         let turned = self.builder.ins().rotl_imm_u(left, 1);
         let exhausted = self.builder.ins().band_imm_u(turned, 1 | Fuel::TOO_DEEP << 1);
+        self.refuel_if(exhausted, refuse);
+    }
+
+    /// Asks for more fuel. If that faults, `refuse` gets the trap and must end its block.
+    fn refuel_if(&mut self, exhausted: Value, refuse: impl FnOnce(&mut Self, Value)) {
+        let done = self.builder.create_block();
         self.rarely(exhausted, |emitter| {
-            let is_runaway = emitter.builder.ins().icmp_imm_s(IntCC::SignedLessThan, left, 0);
-            let (runaway, depth) = (emitter.int(Trap::Runaway as u32), emitter.int(Trap::Depth as u32));
-            let trap = emitter.builder.ins().select(is_runaway, runaway, depth);
-            refuse(emitter, trap);
+            let (left, none) = (emitter.builder.use_var(emitter.fuel), emitter.int(0));
+            let more = emitter.call_preserving(emitter.runtime.helpers.refuel, left, none, none);
+            let has_faulted = emitter.builder.ins().icmp_imm_s(IntCC::SignedLessThan, more, 0);
+            emitter.rarely(has_faulted, |emitter| {
+                let trap = emitter.int(Trap::Unwind as u32);
+                refuse(emitter, trap);
+            });
+            emitter.builder.def_var(emitter.fuel, more);
+            emitter.builder.ins().jump(done, &[]);
         });
+        self.builder.ins().jump(done, &[]);
+        self.open(done);
     }
 
     fn check_stack(&mut self, refuse: impl FnOnce(&mut Self, Value)) {
@@ -179,7 +192,8 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Inst::Branch { condition, to } => self.branch(condition, |emitter| emitter.target(to)),
             Inst::Loop { to, cost } => {
                 let left = self.add_fuel(-Fuel::price(cost));
-                self.trap_if_negative(left, Trap::Runaway);
+                let exhausted = self.builder.ins().icmp_imm_s(IntCC::SignedLessThan, left, 0);
+                self.refuel_if(exhausted, Self::trap_without_value);
                 self.jump(to);
             }
             Inst::Move { kind, dst, src } => self.copy(kind, dst, src),
@@ -270,6 +284,11 @@ impl<'a, 'f> Emitter<'a, 'f> {
     pub fn trap_if_negative(&mut self, fuel: Value, trap: Trap) {
         let is_negative = self.builder.ins().icmp_imm_s(IntCC::SignedLessThan, fuel, 0);
         self.trap_if(is_negative, trap, None);
+    }
+
+    pub fn trap_without_value(&mut self, trap: Value) {
+        let none = self.int(0);
+        self.trap(trap, none);
     }
 
     /// Ends the block by failing at the current statement.

@@ -135,10 +135,6 @@ impl Machine {
             Trap::Read => bad_pointer("read", value),
             Trap::Write => bad_pointer("write", value),
             Trap::Index => Fault::of(FaultKind::BadIndex, format!("the index {} is outside its array", value as i32)),
-            Trap::Runaway => Fault::of(
-                FaultKind::Runaway,
-                format!("runaway loop: one call used up the loop budget of {} statements", limits.loop_budget),
-            ),
             Trap::Depth => Fault::of(FaultKind::Depth, format!("calls nest more than {} deep", limits.depth)),
             Trap::Stack => Fault::of(FaultKind::Depth, "calls nest too deeply for the stack of this thread"),
         })

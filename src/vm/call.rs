@@ -35,27 +35,29 @@ impl<H: Host> Vm<H> {
     pub fn call_passing(&mut self, function: Func, arguments: usize) -> Result<()> {
         self.settle_between_calls();
         if self.machine.nesting == 0 {
-            self.machine.begin_outermost_call();
+            self.machine.begin_outermost_call()?;
+        } else {
+            self.machine.check_budget()?;
         }
-        let (outer_site, outer_fuel, locals) =
-            (self.machine.site, self.machine.fuel, self.machine.saved_locals.depth());
+        let (outer_site, balance, locals) =
+            (self.machine.site, self.machine.balance(), self.machine.saved_locals.depth());
         self.machine.nesting += 1;
-        let fuel = if outer_fuel.is_negative() {
-            self.machine.trap(Trap::Runaway, 0)
-        } else if self.machine.has_stack() {
-            self.enter(outer_fuel, function, Site::new(outer_site.statement(), arguments.min(MAX_ARGUMENTS) as u8))
+        let mut fuel = if self.machine.has_stack() {
+            self.enter(balance.fuel, function, Site::new(outer_site.statement(), arguments.min(MAX_ARGUMENTS) as u8))
         } else {
             self.machine.trap(Trap::Stack, 0)
         };
-        let is_stalled = !fuel.is_negative() && self.machine.has_compared_too_much();
-        let fuel = if is_stalled { self.machine.trap(Trap::Runaway, 0) } else { fuel };
+        if !fuel.is_negative() && self.machine.has_compared_too_much() {
+            let fault = self.machine.used_up_budget();
+            fuel = self.machine.raise(fault);
+        }
         self.machine.nesting -= 1;
         self.machine.site = outer_site;
         if self.machine.memory.control().world_write != 0 {
             self.report_write_to_world();
         }
         if fuel.is_negative() {
-            self.machine.fuel = outer_fuel;
+            self.machine.restore_balance(balance);
             return Err(self.machine.take_fault(locals));
         }
         self.machine.fuel = fuel;
@@ -133,7 +135,7 @@ impl<H: Host> Vm<H> {
             super::machine::abort_for_misuse();
         }
         match outcome {
-            Ok(Ok(())) if self.machine.fuel.is_negative() => self.machine.trap(Trap::Runaway, 0),
+            Ok(Ok(())) if self.machine.fuel.is_negative() => self.machine.refuel(self.machine.fuel),
             Ok(Ok(())) => self.machine.fuel,
             Ok(Err(fault)) => self.machine.raise_in_builtin(fault, function),
             Err(payload) => {
@@ -154,13 +156,6 @@ impl<H: Host> Vm<H> {
 }
 
 impl Machine {
-    /// Takes from the loop budget for work that a builtin does, about 1 for each nanosecond. It must be the same for
-    /// the same input, so that a runaway is stopped at the same point on every machine.
-    #[inline]
-    pub fn charge(&mut self, cost: u32) {
-        self.fuel.0 = self.fuel.0.saturating_sub(Fuel::price(cost));
-    }
-
     /// How many functions run as native code.
     pub fn compiled_functions(&self) -> usize {
         #[cfg(feature = "jit")]
@@ -187,15 +182,15 @@ impl Machine {
     }
 
     #[inline]
-    fn begin_outermost_call(&mut self) {
+    fn begin_outermost_call(&mut self) -> Result<()> {
         if self.strings.wants_collecting() && self.open_checkpoints == 0 {
             self.collect_strings();
         }
-        self.fuel = self.full_fuel;
         self.objects.begin_call();
         self.strings.compared_bytes.set(0);
         let room = stacker::remaining_stack().unwrap_or(ASSUMED_STACK);
         self.memory.control_mut().stack_limit = stack_pointer().saturating_sub(room) + STACK_RESERVE;
+        self.renew_budget()
     }
 
     #[inline]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::addons::{Roster, Wiring};
+use super::budget::Budget;
 use super::entities::Entities;
 use super::functions::Functions;
 use super::globals::SystemCopies;
@@ -56,7 +57,9 @@ pub struct Machine {
 
     /// How many calls from the host and its builtins are running.
     pub(super) nesting: u32,
+    /// The whole loop budget and depth.
     pub(super) full_fuel: Fuel,
+    pub(super) budget: Budget,
     /// The fuel and the site of the running builtin.
     pub(super) fuel: Fuel,
     pub(super) site: Site,
@@ -102,6 +105,7 @@ impl Machine {
             tier: super::native::Tier::default(),
             nesting: 0,
             full_fuel,
+            budget: Budget::default(),
             fuel: full_fuel,
             site: Site::default(),
             call_stack_top: layout.calls,

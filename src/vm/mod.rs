@@ -2,6 +2,7 @@
 
 mod addons;
 mod backtrace;
+mod budget;
 mod call;
 mod checkpoint;
 mod config;

@@ -138,10 +138,10 @@ impl Machine {
         }
     }
 
-    /// A call that has all the fuel comes from no function, so it has no slot.
+    /// A call that has all the depth comes from no function, so it has no slot.
     #[inline]
     fn replace_builtin(&self, fuel: Fuel, builtin: Func) -> Func {
-        let trail = self.probes.trail.as_ref().filter(|_| fuel != self.full_fuel);
+        let trail = self.probes.trail.as_ref().filter(|_| fuel.depth() != self.full_fuel.depth());
         trail.map_or(Func::NULL, |trail| trail.replace_builtin(fuel, builtin))
     }
 }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::native::Site;
+use super::native::{Fuel, Site};
 use super::{Fault, FaultKind, Host, Machine, Result, Vm};
 use crate::isa::Opcode;
 use crate::isa::ir::Service;
@@ -10,6 +10,8 @@ use crate::value::{Entity, Func, Str, Vec3};
 
 /// How many words of locals may be set aside at once.
 const MAX_SAVED_WORDS: usize = 1 << 22;
+/// What setting a word aside and putting it back takes from the loop budget.
+const COST_OF_SAVED_WORD: u32 = 2;
 
 /// The values that locals in memory had before the calls that are running.
 #[derive(Debug, Default)]
@@ -34,9 +36,10 @@ impl SavedLocals {
 }
 
 impl<H: Host> Vm<H> {
-    /// Gives `None` if it has raised a fault.
-    pub(super) fn serve(&mut self, service: Service, a: u32, b: u32) -> Option<u32> {
+    /// Gives the fuel that is left, and the result.
+    pub(super) fn serve(&mut self, service: Service, fuel: Fuel, a: u32, b: u32) -> (Fuel, u32) {
         let machine = &mut self.machine;
+        machine.fuel = fuel;
         let result = match service {
             Service::SaveLocals => machine.save_locals(Func(a)).map(|()| 0),
             Service::RestoreLocals => {
@@ -58,24 +61,25 @@ impl<H: Host> Vm<H> {
                 )))
             }
         };
-        result.map_err(|fault| self.machine.raise(fault)).ok()
+        match result.and_then(|result| self.machine.check_budget().map(|()| result)) {
+            Ok(result) => (self.machine.fuel, result),
+            Err(fault) => (self.machine.raise(fault), 0),
+        }
     }
 
     /// Draws from the host's `random()`, so that a game has one source of randomness.
-    fn random(&mut self) -> Option<u32> {
+    fn random(&mut self) -> (Fuel, u32) {
         let Some(random) = self.random_builtin else {
-            self.machine.raise(Fault::of(
-                FaultKind::MissingBuiltin,
-                "RAND needs the builtin random (#7), which this host lacks",
-            ));
-            return None;
+            let fault =
+                Fault::of(FaultKind::MissingBuiltin, "RAND needs the builtin random (#7), which this host lacks");
+            return (self.machine.raise(fault), 0);
         };
-        let (result, fuel, site) = (self.machine.result::<Vec3>(), self.machine.fuel, self.machine.site);
-        let faulted = self.enter(self.machine.full_fuel, random, Site::default()).is_negative();
+        let (result, site) = (self.machine.result::<Vec3>(), self.machine.site);
+        let fuel = self.enter(self.machine.fuel, random, Site::default());
         let drawn = self.machine.result();
         self.machine.set_result(result);
-        (self.machine.fuel, self.machine.site) = (fuel, site);
-        (!faulted).then_some(drawn)
+        self.machine.site = site;
+        (fuel, drawn)
     }
 }
 
@@ -91,6 +95,7 @@ impl Machine {
         }
         saved.values.extend(saved.addresses[span.0..span.1].iter().map(|&address| self.memory.read::<u32>(address)));
         saved.calls.push((span, saved.reserved));
+        self.charge(COST_OF_SAVED_WORD * (span.1 - span.0) as u32);
         Ok(())
     }
 

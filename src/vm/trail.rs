@@ -109,7 +109,7 @@ impl Trail {
 
     #[inline(always)]
     fn position(fuel: Fuel, is_free: bool) -> usize {
-        FIRST + usize::from(fuel.0 as u16) - usize::from(is_free)
+        FIRST + usize::from(fuel.depth()) - usize::from(is_free)
     }
 
     #[inline(always)]

@@ -18,6 +18,9 @@ use crate::vm::{self, Host, Linker, Vm};
 
 /// A new level runs two frames of this length before players enter, so that things fall into place.
 const SETTLING_FRAME: f64 = 0.1;
+/// How many times as long as one call a frame may take, and the start of a level.
+pub(super) const FRAME_ALLOWANCE: u32 = 1;
+const LOADING_ALLOWANCE: u32 = 4;
 
 /// What players keep when a level starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +102,7 @@ impl Server {
         if let Some(mode) = server.settings.profile {
             server.start_profile(mode);
         }
-        let outcome = server.measure(Span::Loading, Self::populate);
+        let outcome = server.load_level();
         server.survive(outcome)?;
         for _ in 0..server.settings.bots {
             let outcome = server.game.add_bot();
@@ -111,12 +114,22 @@ impl Server {
     /// Runs the console's commands, and then one frame of `seconds` unless the game has quit.
     pub fn frame(&mut self, seconds: f64) -> Result<(), Error> {
         self.watch_addons();
-        self.run_console()?;
-        if self.has_quit {
-            return Ok(());
-        }
-        let outcome = self.advance(seconds);
-        self.survive(outcome)
+        self.timed(FRAME_ALLOWANCE, |server| {
+            server.run_console()?;
+            if server.has_quit {
+                return Ok(());
+            }
+            let outcome = server.advance(seconds);
+            server.survive(outcome)
+        })
+    }
+
+    /// Does work whose calls may together take so many times as long as one call may.
+    pub(super) fn timed<T>(&mut self, allowance: u32, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.game.time_together(Some(allowance));
+        let outcome = work(self);
+        self.game.time_together(outer);
+        outcome
     }
 
     fn advance(&mut self, seconds: f64) -> Result<(), Error> {
@@ -195,7 +208,11 @@ impl Server {
         self.profiling.move_on(&mut self.game, &mut game);
         swap(&mut game.host.session, &mut self.game.host.session);
         (self.game, self.stage) = (game, stage);
-        self.measure(Span::Loading, Self::populate)
+        self.load_level()
+    }
+
+    fn load_level(&mut self) -> Result<(), Error> {
+        self.measure(Span::Loading, |server| server.timed(LOADING_ALLOWANCE, Self::populate))
     }
 
     /// Loads the addons into a new game, spawns the level and lets in the players that need no sign-on.

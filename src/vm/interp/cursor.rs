@@ -3,6 +3,7 @@
 use super::CodeRef;
 use super::op::Op;
 use super::raw::{Raw, barrier};
+use super::run::Stop;
 use crate::vm::native::{Fuel, Trap};
 
 /// What a call leaves on the stack, below the registers of an outer call of its function.
@@ -25,12 +26,12 @@ pub(super) struct Cursor {
 }
 
 impl Cursor {
-    /// Pays for a call, and moves to its first op. `end` is where the stack ends.
+    /// Pays for a call, and moves to its first op. `end` is where the stack ends. If it cannot, nothing changes.
     #[inline(always)]
-    pub fn enter(&mut self, memory: Raw, callee: CodeRef, end: u32) -> Result<(), Trap> {
+    pub fn enter(&mut self, memory: Raw, callee: CodeRef, end: u32) -> Result<(), Stop> {
         let left = Fuel(self.fuel.0 - callee.price);
         if left.0 & (i64::MIN | Fuel::TOO_DEEP) != 0 || callee.stack_bytes > end - self.top {
-            return Err(if left.is_negative() { Trap::Runaway } else { Trap::Depth });
+            return Err(if left.is_negative() { Stop::OutOfFuel(callee.price) } else { Stop::Trap(Trap::Depth, 0) });
         }
         memory.write(self.top, 0, Caller { code: self.code, next: self.next });
         let mut top = self.top + CALLER_BYTES;

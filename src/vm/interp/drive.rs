@@ -4,7 +4,7 @@ use super::CodeRef;
 use super::cursor::Cursor;
 use super::raw::Raw;
 use super::run::{Stop, run};
-use crate::vm::native::{Fuel, SHOWN_ARGUMENT_WORDS, Site};
+use crate::vm::native::{Fuel, SHOWN_ARGUMENT_WORDS, Site, Trap};
 use crate::vm::{Host, Machine, Vm};
 
 impl<H: Host> Vm<H> {
@@ -12,8 +12,14 @@ impl<H: Host> Vm<H> {
     pub(in crate::vm) fn interpret(&mut self, code: CodeRef, fuel: Fuel) -> Fuel {
         let (memory, bottom) = (Raw(self.machine.memory.base()), self.machine.call_stack_top);
         let mut at = Cursor { code, next: std::ptr::null(), fuel, top: bottom };
-        if let Err(trap) = at.enter(memory, code, self.machine.memory.layout.end) {
-            return self.machine.trap(trap, 0);
+        while let Err(refusal) = at.enter(memory, code, self.machine.memory.layout.end) {
+            at.fuel = match refusal {
+                Stop::OutOfFuel(price) => self.machine.refuel_for(at.fuel, price),
+                _ => self.machine.trap(Trap::Depth, 0),
+            };
+            if at.fuel.is_negative() {
+                return at.fuel;
+            }
         }
         while !at.next.is_null() {
             let stop = run(&self.machine, &mut at);
@@ -32,6 +38,12 @@ impl<H: Host> Vm<H> {
         match stop {
             Stop::Returned => {}
             Stop::Trap(trap, value) => at.fuel = self.machine.trap(trap, value),
+            Stop::OutOfFuel(price) => {
+                at.fuel = self.machine.refuel_for(at.fuel, price);
+                if !at.fuel.is_negative() {
+                    at.jump(0);
+                }
+            }
             Stop::Call(function, site) => at.fuel = self.enter(at.fuel, function, site),
             Stop::HotLoop(label) => {
                 if let Some(entry) = self.machine.ask_for_native_code(at.code, Some(label)) {
@@ -44,7 +56,9 @@ impl<H: Host> Vm<H> {
             }
             Stop::Report(probe, statement) => self.machine.report_probe(probe, at.code.routine, statement),
             Stop::Service { service, dst, a, b } => {
-                memory.set_word(dst, self.serve(service, memory.word(a), memory.word(b))?)
+                let result;
+                (at.fuel, result) = self.serve(service, at.fuel, memory.word(a), memory.word(b));
+                memory.set_word(dst, result);
             }
             Stop::ReadText { kind, dst, string, offset } => {
                 memory.set(dst, kind, self.machine.read_text(kind, string, offset)?)
@@ -55,6 +69,12 @@ impl<H: Host> Vm<H> {
 }
 
 impl Machine {
+    /// Gives fuel from which `price` can be paid, or raises the fault that paying it is.
+    fn refuel_for(&mut self, fuel: Fuel, price: i64) -> Fuel {
+        let left = self.refuel(Fuel(fuel.0 - price));
+        if left.is_negative() { left } else { Fuel(left.0 + price) }
+    }
+
     /// Ends every call that the cursor is in, and adds each to the backtrace.
     #[cold]
     fn unwind(&mut self, memory: Raw, at: &mut Cursor) {

@@ -18,10 +18,12 @@ use crate::vm::functions::Dispatch;
 use crate::vm::native::{Control, Fuel, Site, Trap};
 use crate::vm::pointers::widen;
 
-/// Why the loop stopped. But for the first two, it goes on once the rest of the op is done.
+/// Why the loop stopped. But for the first three, it goes on once the rest of the op is done.
 pub(super) enum Stop {
     Returned,
     Trap(Trap, u32),
+    /// The op is to be run again, with enough fuel for this price.
+    OutOfFuel(i64),
     Call(Func, Site),
     /// It has jumped back to this label, and its function is due for native code.
     HotLoop(Label),
@@ -161,10 +163,11 @@ pub(super) fn run(machine: &Machine, cursor: &mut Cursor) -> Stop {
                 }
                 Op::Jump { by } => at.jump(by),
                 Op::Loop { by, cost, label } => {
-                    at.fuel.0 -= Fuel::price(cost);
-                    if at.fuel.is_negative() {
-                        stop!(trap(Trap::Runaway, 0));
+                    if at.fuel.0 < Fuel::price(cost) {
+                        std::hint::cold_path();
+                        stop!(Stop::OutOfFuel(Fuel::price(cost)));
                     }
+                    at.fuel.0 -= Fuel::price(cost);
                     at.jump(by);
                     if at.code.is_due(cost) {
                         stop!(Stop::HotLoop(label));
@@ -199,7 +202,8 @@ pub(super) fn run(machine: &Machine, cursor: &mut Cursor) -> Stop {
                     match *machine.functions.dispatch(function) {
                         Dispatch::Interpreted(callee) if !callee.is_due_at_call() => {
                             if let Err(refusal) = at.enter(memory, callee, layout.end) {
-                                stop!(trap(refusal, 0));
+                                std::hint::cold_path();
+                                stop!(refusal);
                             }
                         }
                         Dispatch::Intrinsic(intrinsic) => {

@@ -19,7 +19,9 @@ pub(crate) struct Helpers {
     /// Raises a trap, unless `x` is zero records a frame of the function `x` at statement `y`, and gives
     /// [`Fuel::FAULTED`]. The fuel is the trap's value above 8 bits of the trap. The arguments are in the scratch.
     pub fail: Entry,
-    /// Runs a service on `x` and `y`, and gives its result or a fault. The fuel is the service's address.
+    /// Gives more fuel for some that is overdrawn, or raises a fault.
+    pub refuel: Entry,
+    /// Runs the service whose address is in [`Control::result`] on `x` and `y`. Its result goes to the scratch.
     pub service: Entry,
     /// Evaluates an operation on the scratch, in place. The fuel is the operation's address.
     pub evaluate: Entry,
@@ -35,6 +37,7 @@ impl Helpers {
             call: call::<H>,
             missed_call: missed_call::<H>,
             fail: fail::<H>,
+            refuel: refuel::<H>,
             service: service::<H>,
             evaluate,
             same_text: same_text::<H>,
@@ -99,10 +102,19 @@ unsafe extern "C" fn fail<H: Host>(base: *mut u8, trap: Fuel, routine: u32, stat
     Fuel::FAULTED
 }
 
-unsafe extern "C" fn service<H: Host>(base: *mut u8, service: Fuel, a: u32, b: u32) -> Fuel {
-    // SAFETY: see `vm` and `operand`.
-    let (vm, service) = unsafe { (vm::<H>(base), operand::<Service>(service)) };
-    vm.serve(service, a, b).map_or(Fuel::FAULTED, |result| Fuel(result.into()))
+unsafe extern "C" fn refuel<H: Host>(base: *mut u8, fuel: Fuel, _: u32, _: u32) -> Fuel {
+    // SAFETY: see `vm`.
+    unsafe { vm::<H>(base) }.machine.refuel(fuel)
+}
+
+unsafe extern "C" fn service<H: Host>(base: *mut u8, fuel: Fuel, a: u32, b: u32) -> Fuel {
+    // SAFETY: see `vm`.
+    let vm = unsafe { vm::<H>(base) };
+    // SAFETY: see `operand`.
+    let service = unsafe { operand::<Service>(Fuel(vm.machine.memory.control().result)) };
+    let (left, result) = vm.serve(service, fuel, a, b);
+    vm.machine.memory.control_mut().scratch[0] = result;
+    left
 }
 
 unsafe extern "C" fn evaluate(base: *mut u8, operation: Fuel, _: u32, _: u32) -> Fuel {

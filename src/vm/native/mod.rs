@@ -37,7 +37,7 @@ pub(crate) struct Control {
     pub stack_limit: usize,
     /// The `Vm`, while native code runs.
     pub vm: *mut (),
-    /// What a helper gave, if it was called in the way that preserves all registers.
+    /// What a helper gave, if it was called in the way that preserves all registers; or the service that is wanted.
     pub result: i64,
     /// Operands and results of helpers that do not fit in their parameters.
     pub scratch: [u32; SHOWN_ARGUMENT_WORDS],
@@ -47,7 +47,8 @@ pub(crate) struct Control {
 /// fuel, its own value and the site of the call, and gives back the fuel.
 pub(crate) type Entry = unsafe extern "C" fn(base: *mut u8, fuel: Fuel, x: u32, y: u32) -> Fuel;
 
-/// What is left of the loop budget, above 16 bits of what is left of the depth. It is negative while a fault unwinds.
+/// What is left of a portion of the loop budget, above 16 bits of what is left of the depth. A call gives back a
+/// negative one only while a fault unwinds.
 ///
 /// Passed to each call and given back, it stays in a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +62,20 @@ impl Fuel {
 
     pub fn new(budget: u64, depth: u16) -> Self {
         Self((budget.min(1 << 46) as i64) << 16 | i64::from(depth).min(Self::TOO_DEEP - 1))
+    }
+
+    /// What it holds of the loop budget.
+    pub const fn budget(self) -> i64 {
+        self.0 >> 16
+    }
+
+    /// How many more calls may nest.
+    pub const fn depth(self) -> u16 {
+        self.0 as u16
+    }
+
+    pub const fn with_budget(self, budget: i64) -> Self {
+        Self(budget << 16 | self.depth() as i64)
     }
 
     /// What running this many statements takes.
@@ -107,21 +122,11 @@ pub(crate) enum Trap {
     Read,
     Write,
     Index,
-    Runaway,
     Depth,
     Stack,
 }
 
 impl Trap {
-    pub const ALL: [Self; 9] = [
-        Self::Unwind,
-        Self::Entity,
-        Self::Field,
-        Self::Read,
-        Self::Write,
-        Self::Index,
-        Self::Runaway,
-        Self::Depth,
-        Self::Stack,
-    ];
+    pub const ALL: [Self; 8] =
+        [Self::Unwind, Self::Entity, Self::Field, Self::Read, Self::Write, Self::Index, Self::Depth, Self::Stack];
 }

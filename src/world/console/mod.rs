@@ -12,10 +12,11 @@ use std::collections::{BTreeMap, VecDeque};
 use bstr::ByteSlice;
 
 pub(super) use self::saving::SavedConsole;
-use super::{Error, Server};
+use super::server::FRAME_ALLOWANCE;
+use super::{Error, OnFault, Server};
 use crate::text::{Shown, suggestion};
 use crate::value::Entity;
-use crate::vm::Host;
+use crate::vm::{Fault, Host};
 
 /// How much text may wait to be run, and how much all aliases may take.
 const MAX_BYTES: usize = 4 << 20;
@@ -199,12 +200,19 @@ impl Server {
     /// Runs the queued commands, up to a `wait`. Each frame starts with this.
     #[inline]
     pub fn run_console(&mut self) -> Result<(), Error> {
+        self.timed(FRAME_ALLOWANCE, Self::run_commands)
+    }
+
+    #[inline]
+    fn run_commands(&mut self) -> Result<(), Error> {
         let (mut bytes_run, is_attended) = (0, std::mem::take(&mut self.game.host.session.console.is_attended));
         self.game.host.session.console.saves_and_loads = 0;
         while !self.has_quit
             && let Some(command) = self.game.host.session.console.next_command()
         {
             bytes_run += command.len() + 8;
+            self.check_console_time()?;
+            let overruns = self.game.overruns();
             match self.execute(&Words::split(&command)) {
                 Ok(()) => {}
                 Err(Failure::Refused(reason)) if is_attended => self.game.host.output.warn(&reason),
@@ -215,10 +223,22 @@ impl Server {
             if bytes_run > MAX_BYTES_PER_FRAME {
                 console.queue.clear();
                 self.game.host.warn("the console's commands are dropped, as they never end: does an alias run itself?");
-            } else if std::mem::take(&mut console.waiting) {
+            } else if std::mem::take(&mut console.waiting) || self.game.overruns() != overruns {
                 break;
             }
         }
+        Ok(())
+    }
+
+    /// Drops the commands once they have taken all of the frame's time. Nothing tells which addon queued them.
+    fn check_console_time(&mut self) -> Result<(), Error> {
+        let Err(fault) = self.game.check_time() else { return Ok(()) };
+        self.game.host.session.console.queue.clear();
+        let fault = Fault::of(fault.kind(), format!("{}, in the console: does an alias run itself?", fault.message()));
+        if self.settings.on_fault == OnFault::Stop {
+            return Err(fault.into());
+        }
+        self.game.host.warn(&format!("the console's commands are dropped: {fault}"));
         Ok(())
     }
 

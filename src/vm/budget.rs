@@ -1,0 +1,156 @@
+//! Stops QuakeC that runs for too long.
+//!
+//! Each call from the host has the loop budget, which runs out at the same statement on every machine. Running code
+//! gets it as [`Fuel`], a portion at a time. Between portions the clock is read. That stops what no count can: work
+//! that is far slower than its price, and a frame of very many calls.
+
+use std::time::{Duration, Instant};
+
+use super::native::{Fuel, Trap};
+use super::{Fault, FaultKind, Limits, Machine, Result};
+
+/// How much of the loop budget running code gets at once.
+const PORTION: i64 = 1 << 20;
+/// What a call from the host takes from the portion, so that calls of empty functions lead to the clock too.
+const HOST_CALL_COST: u32 = 32;
+/// How long a call or a frame may take under the default loop budget, or a smaller one.
+const TIME_LIMIT: Duration = Duration::from_millis(if cfg!(debug_assertions) { 10_000 } else { 2_500 });
+/// A portion counts as this long at most, since the process may have been suspended.
+const LONGEST_PORTION: Duration = Duration::from_secs(1);
+
+/// The part of the running call's budget that is not in its fuel, and the time that has passed.
+#[derive(Debug, Default)]
+pub(super) struct Budget {
+    /// How much of the loop budget has not been handed out yet.
+    reserve: i64,
+    /// When the clock was last read. Most frames end before the first reading.
+    last_reading: Option<Instant>,
+    elapsed: Duration,
+    /// While the calls are timed together: how many times the limit they may take.
+    allowance: Option<u32>,
+    /// How often the budget or the time has run out.
+    overruns: u32,
+}
+
+/// What a call that faults gives back, so that its caller can go on.
+#[derive(Clone, Copy)]
+pub(super) struct Balance {
+    pub fuel: Fuel,
+    reserve: i64,
+}
+
+impl Budget {
+    fn restart_clock(&mut self) {
+        (self.last_reading, self.elapsed) = (None, Duration::ZERO);
+    }
+
+    /// Reads the clock, and gives the limit if that has been passed.
+    fn passed_limit(&mut self, limits: &Limits) -> Option<Duration> {
+        let now = Instant::now();
+        self.elapsed += self.last_reading.replace(now).map_or(Duration::ZERO, |last| (now - last).min(LONGEST_PORTION));
+        let raised = (limits.loop_budget as f64 / Limits::default().loop_budget as f64).max(1.0);
+        let limit = TIME_LIMIT.mul_f64(raised) * self.allowance.unwrap_or(1);
+        (self.elapsed > limit).then_some(limit)
+    }
+}
+
+impl Machine {
+    /// Takes from the loop budget for work that a builtin does, about 1 for each nanosecond. It must be the same for
+    /// the same input, so that a runaway is stopped at the same point on every machine.
+    #[inline]
+    pub fn charge(&mut self, cost: u32) {
+        self.fuel.0 = self.fuel.0.saturating_sub(Fuel::price(cost));
+    }
+
+    /// Faults if what has been [charged](Self::charge) is too much. It is for long loops, in a builtin or between calls.
+    #[inline]
+    pub(crate) fn check_budget(&mut self) -> Result<()> {
+        if self.fuel.is_negative() {
+            if !self.is_running() {
+                self.fuel = self.full_fuel.with_budget(PORTION);
+                return self.check_time();
+            }
+            self.fuel = self.next_portion(self.fuel)?;
+        }
+        Ok(())
+    }
+
+    /// Faults if the call or the frame has taken too long.
+    pub(crate) fn check_time(&mut self) -> Result<()> {
+        let is_timed = self.is_running() || self.budget.allowance.is_some();
+        let Some(limit) = self.budget.passed_limit(&self.config.limits).filter(|_| is_timed) else { return Ok(()) };
+        let (what, seconds) = (if self.budget.allowance.is_some() { "frame" } else { "call" }, limit.as_secs_f32());
+        Err(self.runaway(format!("one {what} took more than the {seconds} seconds that the loop budget allows")))
+    }
+
+    /// Times all calls together from now on, and lets them take so many times the limit. With `None`, each call is
+    /// timed alone. Gives the setting before.
+    #[cfg(feature = "world")]
+    pub(crate) fn time_together(&mut self, allowance: Option<u32>) -> Option<u32> {
+        if allowance != self.budget.allowance {
+            self.budget.restart_clock();
+        }
+        std::mem::replace(&mut self.budget.allowance, allowance)
+    }
+
+    /// How many runaways have been stopped.
+    #[cfg(feature = "world")]
+    pub(crate) fn overruns(&self) -> u32 {
+        self.budget.overruns
+    }
+
+    /// Gives a call from the host the whole loop budget. It goes on with the last portion, so that the clock is read
+    /// however short the calls are.
+    #[inline]
+    pub(super) fn renew_budget(&mut self) -> Result<()> {
+        if self.budget.allowance.is_none() {
+            self.budget.restart_clock();
+        }
+        self.charge(HOST_CALL_COST);
+        self.check_budget()?;
+        let portion = self.fuel.budget().min(PORTION).min(self.full_fuel.budget());
+        (self.fuel, self.budget.reserve) = (self.full_fuel.with_budget(portion), self.full_fuel.budget() - portion);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn balance(&self) -> Balance {
+        Balance { fuel: self.fuel, reserve: self.budget.reserve }
+    }
+
+    pub(super) fn restore_balance(&mut self, balance: Balance) {
+        (self.fuel, self.budget.reserve) = (balance.fuel, balance.reserve);
+    }
+
+    /// For running code that has overdrawn its fuel or its depth: gives it more, or raises the fault.
+    #[cold]
+    pub(super) fn refuel(&mut self, left: Fuel) -> Fuel {
+        match if left.is_negative() { self.next_portion(left) } else { Ok(left) } {
+            Ok(fuel) if fuel.0 & Fuel::TOO_DEEP != 0 => self.trap(Trap::Depth, 0),
+            Ok(fuel) => fuel,
+            Err(fault) => self.raise(fault),
+        }
+    }
+
+    #[cold]
+    fn next_portion(&mut self, overdrawn: Fuel) -> Result<Fuel> {
+        let left = self.budget.reserve + overdrawn.budget();
+        if left < 0 || self.has_compared_too_much() {
+            return Err(self.used_up_budget());
+        }
+        self.check_time()?;
+        self.budget.reserve = left - left.min(PORTION);
+        Ok(overdrawn.with_budget(left.min(PORTION)))
+    }
+
+    pub(super) fn used_up_budget(&mut self) -> Fault {
+        self.runaway(format!("one call used up the loop budget of {} statements", self.config.limits.loop_budget))
+    }
+
+    /// What is left of the frame gets its own time, as the addon that was at fault may be switched off.
+    fn runaway(&mut self, cause: String) -> Fault {
+        self.budget.overruns = self.budget.overruns.wrapping_add(1);
+        self.budget.restart_clock();
+        Fault::of(FaultKind::Runaway, format!("runaway loop: {cause}"))
+    }
+}
