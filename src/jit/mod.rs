@@ -17,7 +17,7 @@ use std::thread;
 use backend::Backend;
 
 use crate::vm::memory::Layout;
-use crate::vm::native::{Compiled, Helpers, Job};
+use crate::vm::native::{Compiled, Helpers, Job, has_perf_map};
 
 /// How many waiting jobs are finished together, which lets them share pages.
 const BATCH: usize = 8;
@@ -42,7 +42,10 @@ impl Compiler {
                     break;
                 }
             }
-            backend.free_code();
+            // The map for perf would name other code at these addresses.
+            if !has_perf_map() {
+                backend.free_code();
+            }
         };
         thread::Builder::new().name("quakec-jit".to_owned()).stack_size(STACK_BYTES).spawn(work).ok();
         Self { jobs, results }

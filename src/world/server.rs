@@ -12,6 +12,7 @@ use super::settings::Stage;
 use super::{Error, Game, Level, OnFault, Output, Session, Settings, World};
 use crate::analysis::{self, Module};
 use crate::builtins::Random;
+use crate::disk::Disk;
 use crate::profile::{Phase, Span};
 use crate::text::Shown;
 use crate::vm::{self, Host, Linker, Vm};
@@ -66,7 +67,12 @@ pub struct Server {
 impl Server {
     /// Loads a game and its first level, and puts the simulated players in.
     pub fn start(settings: Settings, output: Arc<dyn Output>) -> Result<Self, Error> {
-        let mut session = Session::default();
+        Self::start_on(Disk::default(), settings, output)
+    }
+
+    /// Like [`Self::start`], with the game's files on a disk that may be a dry run's.
+    pub(crate) fn start_on(disk: Disk, settings: Settings, output: Arc<dyn Output>) -> Result<Self, Error> {
+        let mut session = Session::on(disk);
         for folder in &settings.folders {
             session.files.add_folder(folder)?;
         }
@@ -148,6 +154,7 @@ impl Server {
         game.during(Phase::Physics, |game| game.simulate(seconds))?;
         game.brief_players();
         game.report_missing_assets();
+        game.host.pace_warnings();
         self.frames += 1;
         Ok(())
     }
@@ -170,7 +177,7 @@ impl Server {
     /// Saves the files that the QuakeC has left open, and warns of those that fail. Dropping only does the first.
     pub fn close_files(&mut self) {
         for failure in self.game.host.session.state.end_level() {
-            self.game.host.warn(&failure);
+            self.game.host.report(&failure);
         }
     }
 
@@ -183,7 +190,7 @@ impl Server {
     /// The game is over on this map and cannot be left waiting, so it plays the same one again if the next is missing.
     fn go_on_to(&mut self, map: &[u8]) -> Result<(), Error> {
         let stage = self.stage_named(map).unwrap_or_else(|error| {
-            self.game.host.warn(&format!("{error}; playing {} again", Shown(&self.stage.name)));
+            self.game.host.report(&format!("{error}; playing {} again", Shown(&self.stage.name)));
             self.stage.clone()
         });
         self.start_level(stage, Carry::Belongings)
