@@ -30,6 +30,19 @@ pub struct Symbol {
     pub shared: bool,
 }
 
+impl Symbol {
+    /// The cvar that it follows, if it is a number, a vector or a string and its name is `autocvar_NAME`.
+    pub(crate) fn cvar(self, name: &[u8]) -> Option<&[u8]> {
+        let is_part =
+            name.iter().any(|byte| b".[".contains(byte)) || (self.ty == Type::Float && vector_of(name).is_some());
+        let has_no_text = matches!(
+            self.ty,
+            Type::Void | Type::Entity | Type::Field | Type::Function | Type::Pointer | Type::Other(_)
+        );
+        name.strip_prefix(b"autocvar_").filter(|cvar| !cvar.is_empty() && !is_part && !has_no_text)
+    }
+}
+
 /// A field as one progs declares it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FieldDecl {
@@ -60,8 +73,14 @@ impl Symbols {
         }
         symbols.restore_system_globals(Game::of(progs.crc), usage.len());
         symbols.restore_function_globals(progs, usage);
-        for symbol in symbols.globals.values() {
-            (symbol.slot..symbol.slot + symbol.ty.words()).for_each(|slot| usage[slot as usize] |= Usage::NAMED);
+        for (name, symbol) in &symbols.globals {
+            for usage in &mut usage[symbol.slot as usize..][..symbol.ty.words() as usize] {
+                *usage |= Usage::NAMED;
+                // The host writes it, so it is no constant even if no statement does.
+                if symbol.cvar(name).is_some() {
+                    *usage = (*usage - Usage::FROZEN) | Usage::WRITTEN | Usage::WRITTEN_AS_GLOBAL;
+                }
+            }
         }
         symbols.freeze_fields(progs, usage);
         symbols.freeze_reused_constants(progs, usage);

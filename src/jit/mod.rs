@@ -12,7 +12,7 @@ mod probes;
 mod values;
 
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread;
+use std::thread::{self, JoinHandle};
 
 use backend::Backend;
 
@@ -28,6 +28,18 @@ const STACK_BYTES: usize = 16 << 20;
 pub(crate) struct Compiler {
     jobs: Sender<Job>,
     results: Receiver<Compiled>,
+    /// It is dropped after the channels, whose closing ends the thread.
+    _thread: Joined,
+}
+
+/// Waits for a thread as it is dropped, so that none is left running in a library that is unloaded.
+#[derive(Debug)]
+struct Joined(Option<JoinHandle<()>>);
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        self.0.take().map(JoinHandle::join);
+    }
 }
 
 impl Compiler {
@@ -47,8 +59,8 @@ impl Compiler {
                 backend.free_code();
             }
         };
-        thread::Builder::new().name("quakec-jit".to_owned()).stack_size(STACK_BYTES).spawn(work).ok();
-        Self { jobs, results }
+        let thread = thread::Builder::new().name("quakec-jit".to_owned()).stack_size(STACK_BYTES).spawn(work).ok();
+        Self { jobs, results, _thread: Joined(thread) }
     }
 
     pub fn hand_in(&self, job: Job) {

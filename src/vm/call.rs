@@ -36,6 +36,7 @@ impl<H: Host> Vm<H> {
         self.settle_between_calls();
         if self.machine.nesting == 0 {
             self.machine.begin_outermost_call()?;
+            self.follow_cvars()?;
         } else {
             self.machine.check_budget()?;
         }
@@ -62,6 +63,16 @@ impl<H: Host> Vm<H> {
         }
         self.machine.fuel = fuel;
         Ok(())
+    }
+
+    /// Brings every autocvar up to date, if the host has cvars.
+    #[inline]
+    pub(crate) fn follow_cvars(&mut self) -> Result<()> {
+        if self.autocvars.all.is_empty() {
+            Ok(())
+        } else {
+            self.linker.fill_autocvars.map_or(Ok(()), |fill| fill(self))
+        }
     }
 
     /// Attaches the hooks that QuakeC has asked for since the last outermost call.

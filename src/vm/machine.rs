@@ -9,7 +9,7 @@ use super::addons::{Roster, Wiring};
 use super::budget::Budget;
 use super::entities::Entities;
 use super::functions::Functions;
-use super::globals::SystemCopies;
+use super::globals::{Autocvars, SystemCopies};
 use super::hooks::Hook;
 use super::memory::{Layout, Memory};
 use super::native::{Fuel, Helpers, Site};
@@ -37,6 +37,7 @@ pub struct Machine {
     /// The addresses of `self`, `other` and `time`.
     pub(super) always_shared: [u32; 3],
     pub(super) system_copies: SystemCopies,
+    pub(crate) autocvars: Autocvars,
     /// The slot of `v_forward`.
     pub(super) first_result: Option<u32>,
     pub(super) strings: Strings,
@@ -88,6 +89,7 @@ impl Machine {
             linked_values: Vec::new(),
             always_shared: ALWAYS_SHARED.map(address),
             system_copies: SystemCopies::of(base),
+            autocvars: Autocvars::default(),
             first_result: super::context::first_result(base),
             strings: Strings::new(base.clone()),
             entities: Entities::default(),

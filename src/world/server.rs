@@ -59,6 +59,7 @@ pub struct Server {
     first_stage: Stage,
     pub(super) stage: Stage,
     frames: u64,
+    seconds: f64,
     pub(super) levels: u64,
     pub(super) has_quit: bool,
     pub(super) profiling: Profiling,
@@ -74,7 +75,7 @@ impl Server {
     pub(crate) fn start_on(disk: Disk, settings: Settings, output: Arc<dyn Output>) -> Result<Self, Error> {
         let mut session = Session::on(disk);
         for folder in &settings.folders {
-            session.files.add_folder(folder)?;
+            session.add_folder(folder)?;
         }
         session.stand_ins.clone_from(&settings.stand_ins);
         session.state.random = Random::new(settings.seed);
@@ -101,6 +102,7 @@ impl Server {
             first_stage,
             stage,
             frames: 0,
+            seconds: 0.0,
             levels: 0,
             has_quit: false,
             profiling: Profiling::default(),
@@ -156,12 +158,18 @@ impl Server {
         game.report_missing_assets();
         game.host.pace_warnings();
         self.frames += 1;
+        self.seconds += seconds;
         Ok(())
     }
 
     /// How many frames have run, not counting those in which a level settles.
     pub fn frames(&self) -> u64 {
         self.frames
+    }
+
+    /// The mean length of those frames, in seconds of the game.
+    pub fn mean_tick(&self) -> f32 {
+        (self.seconds / self.frames.max(1) as f64) as f32
     }
 
     /// How many levels have started. When it changes, remote clients have to sign on and be [admitted](Game::admit) again.

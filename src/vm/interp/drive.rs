@@ -58,7 +58,9 @@ impl<H: Host> Vm<H> {
             Stop::Service { service, dst, a, b } => {
                 let result;
                 (at.fuel, result) = self.serve(service, at.fuel, memory.word(a), memory.word(b));
-                memory.set_word(dst, result);
+                if !at.fuel.is_negative() {
+                    memory.set_word(dst, result);
+                }
             }
             Stop::ReadText { kind, dst, string, offset } => {
                 memory.set(dst, kind, self.machine.read_text(kind, string, offset)?)

@@ -68,7 +68,9 @@ pub(super) const ALL: &[Command] = &[
     command("restart", "Start the level again", |s, _| load(s, &s.game.host.level.name.clone(), Carry::AsOnEntry)),
     command("save NAME", "Save the game", saving::save),
     command("say TEXT", "Talk to all players", say),
-    command("serverinfo KEY VALUE", "The same as localinfo", set),
+    command("serverinfo KEY VALUE", "The same as localinfo, and serverkey reads it too", |server, words| {
+        server.game.host.session.set_server_info(words.get(1), words.get(2)).map_err(Failure::Refused)
+    }),
     command("set CVAR VALUE", "Set a cvar, creating it if need be", set),
     command("seta CVAR VALUE", "The same as set", set),
     command("status", "Print the map and the players", status),

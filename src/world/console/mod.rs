@@ -216,6 +216,9 @@ impl Server {
             match self.execute(&Words::split(&command)) {
                 Ok(()) => {}
                 Err(Failure::Refused(reason)) if is_attended => self.game.host.output.warn(&reason),
+                Err(Failure::Refused(reason)) if self.game.host.session.console.author == Author::Operator => {
+                    self.game.host.report(&reason);
+                }
                 Err(Failure::Refused(reason)) => self.game.host.warn(&reason),
                 Err(Failure::Fatal(error)) => self.survive(Err(error))?,
             }
