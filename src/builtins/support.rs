@@ -34,7 +34,7 @@ pub fn truth(value: bool) -> f32 {
 /// Charges the loop budget for about so many nanoseconds of work, or bytes looked at.
 #[inline]
 pub fn charge(machine: &mut Machine, cost: usize) {
-    machine.charge(u32::try_from(cost).unwrap_or(u32::MAX));
+    machine.charge_for(cost);
 }
 
 /// Computes something from strings, and charges for their length.

@@ -21,6 +21,14 @@ pub(super) struct Checkpoint {
     last_initialised: ProgsId,
 }
 
+impl Checkpoint {
+    /// The time that making it and going back to it take.
+    pub fn cost(&self) -> usize {
+        let bytes: usize = self.regions.iter().map(|(_, bytes)| bytes.len()).sum();
+        bytes + self.objects.bytes() + 32 * self.heap.blocks.len() + 64 * self.hooks.len()
+    }
+}
+
 impl Machine {
     pub(super) fn checkpoint(&mut self) -> Checkpoint {
         self.open_checkpoints += 1;

@@ -340,7 +340,7 @@ impl Machine {
         if self.check_entity(entity).is_ok() {
             let stride = self.entities.stride;
             self.planes().for_each(|plane| self.memory.bytes_mut(plane + entity.0, stride as usize).fill(0));
-            self.charge(stride / 32);
+            self.charge(self.planes().count() as u32 * stride / 32);
         }
     }
 
@@ -353,7 +353,7 @@ impl Machine {
                 let rows = self.memory.up_to_mut(|layout| layout.globals);
                 rows.copy_within(source..source + stride as usize, (plane + to.0) as usize);
             }
-            self.charge(stride / 16);
+            self.charge(self.planes().count() as u32 * stride / 16);
         }
     }
 

@@ -7,6 +7,8 @@ use crate::value::{Func, Pointer};
 
 /// How many hooks are recorded. Any more still work.
 const MAX_HOOKS: usize = 1 << 14;
+/// The time that each recorded hook adds to recording another.
+const HOOK_COST: usize = 16;
 
 /// A function that a progs has put in place of another, by writing that one's global.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +44,8 @@ impl Machine {
     /// Notes a write to a function's global. Gives a warning if it attaches a hook for the second time.
     pub(super) fn record_hook(&mut self, mut new: Hook) -> Option<String> {
         self.roster.is_stale = true;
+        let suspended: usize = self.addons().iter().map(|loaded| 1 + loaded.suspended.len()).sum();
+        self.charge_for(HOOK_COST * (self.hooks.len() + suspended));
         let all = self.hooks.iter().chain(self.addons().iter().flat_map(|loaded| &loaded.suspended));
         new.sequence = all.clone().map(|hook| hook.sequence.saturating_add(1)).max().unwrap_or(0);
         new.original =

@@ -165,7 +165,7 @@ impl<H: Host> Vm<H> {
 
     /// Gives the host a warning, unless it has had that one.
     pub fn warn_once(&mut self, message: String) {
-        self.charge(u32::try_from(4 * message.len()).unwrap_or(u32::MAX));
+        self.charge_for(4 * message.len());
         if self.is_first_report(&message) {
             self.host.warn(&message);
         }
@@ -179,6 +179,14 @@ impl<H: Host> Vm<H> {
             self.charge(WARNING_COST);
         }
         is_new
+    }
+}
+
+impl Machine {
+    /// Like [`Self::charge`], for a cost that is reckoned from sizes.
+    #[inline]
+    pub(crate) fn charge_for(&mut self, cost: usize) {
+        self.charge(u32::try_from(cost).unwrap_or(u32::MAX));
     }
 }
 

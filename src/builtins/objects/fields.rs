@@ -45,7 +45,7 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
     });
     linker.func(0, "field_dynamic_name", |vm: &mut Vm<H>, entity: Entity, position: f32| {
         let passed = vm.dynamic_fields(entity).take(position as usize).count();
-        charge(vm, 8 * passed);
+        charge(vm, 16 * passed);
         let found = index(position).and_then(|position| vm.dynamic_fields(entity).nth(position));
         found.map(|(name, _)| name.to_vec()).map_or(Ok(Str::NULL), |name| new_string(vm, &name))
     });

@@ -1,6 +1,7 @@
 //! Making, walking and removing groups.
 
 use super::LOOKUP_COST;
+use crate::analysis::MAX_NAME_BYTES;
 use crate::builtins::Services;
 use crate::builtins::support::{build, charge, index, optional};
 use crate::value::{Entity, Str};
@@ -16,7 +17,8 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
         Ok(handle(Some(vm.make_group(&name, parent)?)))
     });
     linker.func(0, "group_find", |vm: &mut Vm<H>, name: Str| {
-        let cost = LOOKUP_COST * vm.groups().count();
+        let length = vm.string(name).len();
+        let cost = length + (LOOKUP_COST + length.min(MAX_NAME_BYTES)) * vm.groups().count();
         charge(vm, cost);
         Ok(handle(find(vm, vm.string(name))))
     });

@@ -28,20 +28,30 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
         Ok(truth(vm.identified(id as u32) == Some(entity)))
     });
     linker.func(0, "object_find", |vm: &mut Vm<H>, name: Str| {
-        let cost = vm.entity_count() as usize * (LOOKUP_COST + vm.string(name).len());
+        let mut cost = vm.string(name).len();
+        let found = search(vm, vm.string(name), &mut cost);
         charge(vm, cost);
-        Ok(find_object(vm, vm.string(name)).unwrap_or(Entity::WORLD))
+        Ok(found.unwrap_or(Entity::WORLD))
     });
 }
 
 /// The entity with a number, or else the first that has a name as its `name`, its `targetname` or its `netname`, in any
 /// letter case. One that has been removed is not found.
 pub fn find_object(machine: &Machine, name: &[u8]) -> Option<Entity> {
+    search(machine, name, &mut 0)
+}
+
+fn search(machine: &Machine, name: &[u8], cost: &mut usize) -> Option<Entity> {
     if let Some(number) = str::from_utf8(name).ok().and_then(|digits| digits.parse().ok()) {
         return machine.entity(number).filter(|&entity| !machine.is_free(entity));
     }
     ["name", "targetname", "netname"].into_iter().filter(|_| !name.is_empty()).find_map(|field| {
         let text_of = fields::text_reader(machine, field);
-        machine.entities().find(|&entity| text_of(entity).eq_ignore_ascii_case(name))
+        *cost += LOOKUP_COST + machine.entity_count() as usize;
+        machine.entities().find(|&entity| {
+            let text = text_of(entity);
+            *cost += LOOKUP_COST / 2 + text.len();
+            text.eq_ignore_ascii_case(name)
+        })
     })
 }

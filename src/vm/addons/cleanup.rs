@@ -1,17 +1,29 @@
 //! Removes what an addon leaves behind when it is switched off.
 
+use fixedbitset::FixedBitSet;
+
+use crate::isa::Kind;
 use crate::link::ProgsId;
 use crate::value::{Entity, Func, Type};
 use crate::vm::{Field, Group, Host, Machine, Vm};
 
+/// The time that looking at one field of one entity takes.
+const FIELD_COST: usize = 4;
+
 impl<H: Host> Vm<H> {
-    /// Removes the entities of an addon that has just been switched off, and leaves nothing that would run its code.
-    pub(super) fn clean_up_after(&mut self, progs: ProgsId) {
-        self.remove_group(Group(self.number_of(progs)));
+    /// Removes the entities of an addon that has just been switched off, and leaves nothing that would run its code or
+    /// refers to them. `earlier` are the entities that there were before its `on__disable`.
+    pub(super) fn clean_up_after(&mut self, progs: ProgsId, earlier: &[Entity]) {
+        let group = Group(self.number_of(progs));
+        let mut gone = self.places_of(group);
+        gone.extend(earlier.iter().map(|&entity| self.number(entity) as usize));
+        self.remove_group(group);
         // A raw hook's value leads past it while it is off, and back to it when it returns.
         let passing: Vec<Func> = self.wiring.redirected().collect();
         self.replace_functions(progs, |function| passing.contains(&function).then_some(function));
-        self.forget_removed_entities(progs);
+        self.forget_removed_entities(progs, &gone);
+        let machine = &self.machine;
+        self.host.forget_entities(&|entity| machine.is_among_removed(entity, &gone));
     }
 }
 
@@ -41,10 +53,10 @@ impl Machine {
                 }
             }
         }
-        let holders = [ProgsId::BASE].into_iter().chain(self.addons().iter().map(|loaded| loaded.progs));
-        let globals =
-            holders.filter(|&holder| holder != progs).flat_map(|holder| self.variables(holder, Type::Function));
-        for address in globals.collect::<Vec<u32>>() {
+        self.charge_for(FIELD_COST * fields.len() * self.entity_count() as usize);
+        let holders = self.present_progs().into_iter().filter(|&holder| holder != progs);
+        for address in Vec::from_iter(holders.flat_map(|holder| self.variables(holder, Type::Function, Kind::Function)))
+        {
             let function: Func = self.memory.read(address);
             if own.contains(&function) {
                 self.memory.write(address, successor(function).unwrap_or(nothing));
@@ -52,21 +64,42 @@ impl Machine {
         }
     }
 
-    /// Sets an addon's own references to removed entities to the world, so that it does not use them when it returns.
-    fn forget_removed_entities(&mut self, progs: ProgsId) {
-        let first = self.memory.layout.global(self.progs()[progs.0 as usize].first_global);
-        for address in self.variables(progs, Type::Entity).filter(|&address| address >= first).collect::<Vec<u32>>() {
-            if self.is_free(self.memory.read(address)) {
-                self.memory.write(address, Entity::WORLD);
+    /// Sets each reference to a removed entity among `gone` to the world, before a new one takes its place. The addon
+    /// loses those to any other removed entity too, as it cannot follow what happens while it is off.
+    fn forget_removed_entities(&mut self, progs: ProgsId, gone: &FixedBitSet) {
+        let mut all = FixedBitSet::with_capacity(self.entity_count() as usize);
+        all.insert_range(..);
+        let forgotten = |is_own: bool| if is_own { &all } else { gone };
+        let fields = self.fields().iter().filter(|field| field.ty == Type::Entity);
+        let fields: Vec<(Field<Entity>, bool)> = fields
+            .map(|field| (Field::at(field.offset), self.number_of(field.progs) == self.number_of(progs)))
+            .collect();
+        self.charge_for(FIELD_COST * fields.len() * self.entity_count() as usize);
+        for entity in self.entities().collect::<Vec<Entity>>() {
+            for &(field, is_own) in &fields {
+                if self.is_among_removed(self.get(entity, field), forgotten(is_own)) {
+                    self.set(entity, field, Entity::WORLD);
+                }
+            }
+        }
+        for holder in self.present_progs() {
+            let first = self.memory.layout.global(self.progs()[holder.0 as usize].first_global);
+            for address in self.variables(holder, Type::Entity, Kind::Entity) {
+                if self.is_among_removed(self.memory.read(address), forgotten(holder == progs && address >= first)) {
+                    self.memory.write(address, Entity::WORLD);
+                }
             }
         }
     }
 
-    /// The addresses of a progs' named globals of one type.
-    pub(super) fn variables(&self, progs: ProgsId, ty: Type) -> impl Iterator<Item = u32> {
-        let unit = &self.progs()[progs.0 as usize];
-        let symbols = unit.module.globals().map(|(_, symbol)| symbol);
-        let variables = symbols.filter(move |symbol| symbol.ty == ty && unit.module.usage(symbol.slot).is_settable());
-        variables.map(|symbol| self.address(unit, symbol.slot))
+    /// Old games keep numbers in entity fields, and those are no entities.
+    fn is_among_removed(&self, value: Entity, numbers: &FixedBitSet) -> bool {
+        let number = self.number(value);
+        self.entity(number) == Some(value) && self.is_free(value) && numbers.contains(number as usize)
+    }
+
+    /// The base, and the latest version of each addon, whether on or off.
+    fn present_progs(&self) -> Vec<ProgsId> {
+        [ProgsId::BASE].into_iter().chain(self.addons().iter().map(|loaded| loaded.progs)).collect()
     }
 }

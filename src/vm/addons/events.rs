@@ -7,6 +7,9 @@ use crate::link::mutator::HostEvent;
 use crate::value::{Entity, Func, Str, Vec3};
 use crate::vm::{Host, Linker, Machine, Result, Vm, progs_number};
 
+/// The time that finding a progs' `on__receive` and calling it take.
+const MESSAGE_COST: usize = 96;
+
 pub(in crate::vm) fn register<H: Host>(linker: &mut Linker<H>) {
     linker.builtin(0, "send_message", send_message).extension("MULTIPROGS_MUTATORS");
     linker.func(0, "addon_number", addon_number).extension("MULTIPROGS_MUTATORS");
@@ -17,6 +20,8 @@ fn send_message<H: Host>(vm: &mut Vm<H>) -> Result<()> {
     let (sender, count) = (vm.number_of(vm.caller()), vm.arg_count());
     let number = if count > 1 { progs_number(vm.arg(1)).cast_unsigned() } else { sender };
     let receiver = vm.progs_numbered(number).filter(|progs| vm.running_progs().contains(progs));
+    let cost = MESSAGE_COST + vm.running_progs().len();
+    vm.charge_for(cost);
     vm.set_result(Vec3::default());
     let Some(listener) = receiver.and_then(|progs| vm.own_listener(progs, HostEvent::Receive)) else { return Ok(()) };
     vm.set_arg(1, sender as f32);
@@ -28,8 +33,8 @@ fn send_message<H: Host>(vm: &mut Vm<H>) -> Result<()> {
 }
 
 fn addon_number<H: Host>(vm: &mut Vm<H>, name: Str) -> Result<f32> {
-    let cost = vm.addons().len() as u32 * 16;
-    vm.charge(cost);
+    let cost = 16 * vm.addons().len() + vm.string(name).len();
+    vm.charge_for(cost);
     let named = str::from_utf8(vm.string(name)).ok().and_then(|name| vm.addon_named(name));
     Ok(named.filter(|loaded| loaded.standing != Standing::Off).map_or(-1.0, |loaded| loaded.number as f32))
 }

@@ -12,6 +12,7 @@ mod reloading;
 mod saving;
 mod shims;
 mod switching;
+mod variables;
 mod wiring;
 
 use std::sync::Arc;

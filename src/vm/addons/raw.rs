@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::wiring::Leads;
+use super::wiring::{LINK_COST, Leads};
 use crate::analysis::Usage;
 use crate::link::mutator::{Chain, Origin};
 use crate::value::{Func, Type};
@@ -85,6 +85,9 @@ impl Machine {
 
     /// Makes each hook of a chain that has been stacked call on to the right routine, and its global lead to `head`.
     pub(super) fn wire_raw(&mut self, chain: &RawChain, head: Func, leads: &mut Leads) -> Result<()> {
+        let searched = |link: &RawLink| self.progs()[link.hook.by.0 as usize].module.slot_count() as usize;
+        let each = LINK_COST + 4 * (chain.links.len() + self.running_progs().len());
+        self.charge_for(chain.links.iter().map(|link| each + 4 * searched(link)).sum());
         // One that is on has the last word, as an addon may attach a hook anew while the old is suspended.
         let links = |is_on: bool| chain.links.iter().filter(move |link| link.is_on == is_on);
         leads.extend(
@@ -110,6 +113,7 @@ impl Machine {
             if is_socket || (lead(leads, displaced) != link.below && self.is_in_chain(chain, displaced)) {
                 let socket = self.plug(first, chain.original, link.below, leads)?;
                 variables.into_iter().for_each(|address| self.memory.write(address, socket));
+                self.charge_for(4 * self.hooks.len());
                 let record = self.hooks.iter_mut().find(|hook| **hook == link.hook);
                 record.into_iter().for_each(|hook| hook.displaced = socket);
             }

@@ -12,6 +12,8 @@ use crate::value::{Func, Vec3};
 use crate::vm::{Host, Machine, Result, Vm};
 
 const ARGUMENT_BYTES: usize = 12;
+/// The time that calling a listener takes.
+const LISTENER_COST: usize = 24;
 
 /// The shims that have been made. A VM never drops a function, so each is made once.
 #[derive(Debug, Default)]
@@ -118,6 +120,7 @@ impl<H: Host> Vm<H> {
         let arguments = Arguments::of(self, fixed);
         self.call_passing(inner, arguments.count)?;
         let (mut result, context) = (self.result::<Vec3>(), self.save_context());
+        self.charge_for(LISTENER_COST * listeners.len());
         for &(progs, listener) in listeners {
             if self.has_faulted(progs) {
                 continue;

@@ -6,6 +6,7 @@ use super::{Loaded, Standing};
 use crate::link::ProgsId;
 use crate::link::mutator::{Addon, AddonError, Cause, HostEvent, Member};
 use crate::text::suggestion;
+use crate::value::Entity;
 use crate::vm::{Error, Hook, Host, Machine, Result, Vm};
 
 /// Why some addons cannot be enabled together.
@@ -146,11 +147,12 @@ impl<H: Host> Vm<H> {
 
     pub(super) fn switch_off(&mut self, progs: ProgsId) -> Result<()> {
         if self.addon(progs).is_some_and(Loaded::is_enabled) {
+            let earlier: Vec<Entity> = self.entities().collect();
             self.take_leave(progs);
             self.loaded_mut(progs).suspended = self.machine.hooks.extract_if(.., |hook| hook.by == progs).collect();
             self.set_standing(progs, Standing::Off);
             self.rewire()?;
-            self.clean_up_after(progs);
+            self.clean_up_after(progs, &earlier);
         }
         Ok(())
     }
@@ -169,6 +171,7 @@ impl<H: Host> Vm<H> {
     /// Makes a change, and if that fails, puts the VM and the host back as they were.
     pub(super) fn transaction<T, E>(&mut self, change: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
         let (checkpoint, restore_host) = (self.machine.checkpoint(), self.host.checkpoint());
+        let cost = checkpoint.cost() + self.host.checkpoint_cost();
         // A listener's fault must fail the change, not be put aside.
         let contains_faults = std::mem::take(&mut self.roster.contains_faults);
         let outcome = change(self);
@@ -182,6 +185,7 @@ impl<H: Host> Vm<H> {
             self.rewire().ok();
         }
         self.roster.is_stale = true;
+        self.charge_for(cost);
         outcome
     }
 }

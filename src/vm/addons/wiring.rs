@@ -18,6 +18,9 @@ use crate::value::Func;
 use crate::vm::functions::Dispatch;
 use crate::vm::{Host, Machine, Result, Vm};
 
+/// The time that wiring one link of a chain takes.
+pub(super) const LINK_COST: usize = 400;
+
 /// The function values that serve chains. They last as long as the VM, and are used again.
 #[derive(Debug, Default)]
 pub(in crate::vm) struct Wiring {
@@ -68,6 +71,7 @@ impl<H: Host> Vm<H> {
         let chains = self.declared_chains();
         let mut raw_chains = self.raw_chains();
         let mut leads = Leads::new();
+        self.machine.charge_for((2 * chains.len() + self.running_progs().len()) * (raw_chains.len() + 16));
         self.wiring.events.clear();
         self.silence_events(&mut leads)?;
         for chain in chains.iter() {
@@ -81,6 +85,7 @@ impl<H: Host> Vm<H> {
             self.redirect(value, origin);
         }
         leads.iter().for_each(|(&value, &routine)| self.redirect(value, routine));
+        self.charge_for(LINK_COST * leads.len());
         self.wiring.leads = leads;
         Ok(())
     }

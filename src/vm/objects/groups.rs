@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use fixedbitset::FixedBitSet;
+
 use super::{MAX_HANDLE, grown};
 use crate::analysis::MAX_NAME_BYTES;
 use crate::link::mutator::Origin;
@@ -98,6 +100,23 @@ impl Machine {
         self.entities_from(self.number(after) + 1).filter(move |&entity| self.group_of(entity) == Some(group))
     }
 
+    /// The numbers of the entities that are in a group or one inside it, or were when they were removed.
+    pub(in crate::vm) fn places_of(&self, group: Group) -> FixedBitSet {
+        let (family, mut places) = (self.family_of(group), FixedBitSet::with_capacity(self.entity_count() as usize));
+        let groups = self.objects.groups.of_entity.iter().enumerate();
+        places.extend(groups.filter(|(_, group)| family.contains(group)).map(|(number, _)| number));
+        places
+    }
+
+    /// A group, and all that are inside it.
+    fn family_of(&self, group: Group) -> BTreeSet<Group> {
+        let mut family = BTreeSet::from([group]);
+        for (&own, made) in &self.objects.groups.made {
+            family.extend(family.contains(&made.parent).then_some(own));
+        }
+        family
+    }
+
     /// Chooses the group of all that is spawned from now until the host's call returns, and gives the last choice.
     pub fn select_group(&mut self, group: Option<Group>) -> Result<Option<Group>> {
         group.map_or(Ok(()), |group| self.check_group(group))?;
@@ -113,6 +132,7 @@ impl Machine {
             addon => self.own_group(addon),
         });
         *grown(&mut self.objects.groups.of_entity, number) = group;
+        self.charge_for(2 * self.hooks.len());
     }
 
     /// A raw hook on `spawn` itself spawns on behalf of others, so what it makes is not its own.
@@ -130,12 +150,10 @@ impl Machine {
 impl<H: Host> Vm<H> {
     /// Removes a group's entities, and the groups inside it with theirs. The group of a progs stays, empty.
     pub fn remove_group(&mut self, group: Group) {
+        let (doomed, count) = (self.family_of(group), self.entity_count() as usize);
         let groups = &mut self.machine.objects.groups;
-        let (mut doomed, cost) = (BTreeSet::from([group]), 8 * (groups.made.len() + groups.of_entity.len()));
-        groups.made.retain(|&own, made| {
-            doomed.extend(doomed.contains(&made.parent).then_some(own));
-            !doomed.contains(&own)
-        });
+        let cost = 64 + 24 * groups.made.len() + 8 * count;
+        groups.made.retain(|own, _| !doomed.contains(own));
         groups.selected = groups.selected.filter(|selected| !doomed.contains(selected));
         let is_doomed = |&entity: &Entity| {
             !self.is_reserved(entity) && self.group_of(entity).is_some_and(|group| doomed.contains(&group))
@@ -144,6 +162,6 @@ impl<H: Host> Vm<H> {
             self.host.unlink(self.machine.number(entity));
             self.remove(entity);
         }
-        self.charge(cost as u32);
+        self.charge_for(cost);
     }
 }

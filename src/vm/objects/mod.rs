@@ -53,6 +53,11 @@ impl Objects {
         self.removals.call += 1;
     }
 
+    /// About how much memory they take.
+    pub fn bytes(&self) -> usize {
+        self.dynamic_bytes + 64 * (self.extras.len() + self.groups.made.len())
+    }
+
     fn extras(&self, number: u32) -> Option<&Extras> {
         self.extras.get(number as usize)?.as_deref()
     }

@@ -18,6 +18,10 @@ use super::{Error, Game, OnFault, Server, Session, Source, World};
 use crate::link::mutator::{Addon, BuiltIn, Origin};
 use crate::vm::{Host, Loaded};
 
+/// The time that looking for an addon's files takes, and that verifying and linking a byte of them does.
+const SEARCH_COST: usize = 100_000;
+const COST_PER_BYTE: usize = 16;
+
 /// An addon that the server was given, or that came with the map.
 #[derive(Clone, Debug)]
 pub(super) struct Listed {
@@ -85,7 +89,9 @@ impl Server {
             // A progs has loaded it.
             let loaded = self.game.require_addon(name)?;
             let source = Source::InGame(loaded.addon.module.file_name().into());
-            let outcome = self.game.reload(Arc::new(source.addon(&self.game.host.session.files)?));
+            let files = AddonFiles::read(&source, &self.game.host.session.files)?;
+            self.game.charge_for_reading(files.as_ref());
+            let outcome = self.game.reload(Arc::new(source.verified(files.as_ref(), source.origin())?));
             return self.game.find_fields().and(outcome.map(drop).map_err(Error::from));
         };
         self.reload_listed(at)
@@ -98,9 +104,16 @@ impl Server {
         position(name).or_else(|| position(BuiltIn::named(name).filter(|_| !is_own())?.name))
     }
 
+    /// QuakeC can ask for this through the console, so it is charged for.
+    fn read_listed(&mut self, at: usize) -> Result<Arc<Addon>, Error> {
+        let addon = self.addons[at].read(&self.game.host.session);
+        self.game.charge_for_reading(self.addons[at].files.as_ref());
+        addon
+    }
+
     fn enable_listed(&mut self, at: usize) -> Result<(), Error> {
         if !self.addons[at].loaded(&self.game).is_some_and(Loaded::is_enabled) {
-            let addon = self.addons[at].read(&self.game.host.session)?;
+            let addon = self.read_listed(at)?;
             let outcome = self.game.enable(addon.clone());
             self.game.find_fields()?;
             outcome?;
@@ -112,7 +125,7 @@ impl Server {
     }
 
     fn reload_listed(&mut self, at: usize) -> Result<(), Error> {
-        let addon = self.addons[at].read(&self.game.host.session)?;
+        let addon = self.read_listed(at)?;
         if self.addons[at].loaded(&self.game).is_some() {
             let outcome = self.game.reload(addon.clone());
             self.game.find_fields()?;
@@ -220,6 +233,10 @@ impl Server {
 }
 
 impl Game {
+    fn charge_for_reading(&mut self, files: Option<&AddonFiles>) {
+        self.charge_for(SEARCH_COST + files.map_or(0, |files| COST_PER_BYTE * files.progs.len()));
+    }
+
     fn check_offers(&mut self, addon: &Addon) {
         for entry in addon.entries(|manifest| &manifest.offers) {
             if !self.host.has_file(&entry.text) {

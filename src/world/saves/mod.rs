@@ -20,6 +20,9 @@ use crate::builtins::SavedState;
 use crate::text::{Shown, shown_path};
 use crate::vm::{RestoreError, Snapshot};
 
+/// The time that saving or loading takes for each byte of the file.
+const COST_PER_BYTE: usize = 8;
+
 /// Why a game cannot be saved or loaded. Its text is safe to show.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -75,7 +78,9 @@ impl Server {
     pub fn save(&mut self, name: &[u8]) -> Result<String, Error> {
         let path = folder::path(self.settings.saves_folder.as_deref(), name).map_err(failed("save", name))?;
         let (shown, disk) = (shown_path(&path), self.game.host.session.state.disk.clone());
-        let written = self.capture().and_then(|save| folder::write(&disk, &path, &save.to_bytes()?));
+        let bytes = self.capture().and_then(|save| save.to_bytes());
+        self.charge_for_save(&bytes);
+        let written = bytes.and_then(|bytes| folder::write(&disk, &path, &bytes));
         written.map_err(|cause| Error::Save { action: "save", file: shown.clone(), cause: Box::new(cause) })?;
         Ok(shown)
     }
@@ -85,9 +90,20 @@ impl Server {
         let path = folder::path(self.settings.saves_folder.as_deref(), name).map_err(failed("load", name))?;
         let shown = shown_path(&path);
         let bytes = folder::read(&self.game.host.session.state.disk, &path);
+        self.charge_for_save(&bytes);
         let loaded = bytes.and_then(|bytes| Save::parse(&bytes)).and_then(|save| self.restore(&save));
         loaded.map_err(|cause| Error::Save { action: "load", file: shown.clone(), cause: Box::new(cause) })?;
         Ok(shown)
+    }
+
+    /// QuakeC can save and load through the console.
+    fn charge_for_save(&mut self, bytes: &Result<Vec<u8>, SaveError>) {
+        let length = match bytes {
+            Ok(bytes) => bytes.len(),
+            Err(SaveError::TooLarge) => MAX_SAVE_BYTES,
+            Err(_) => 0,
+        };
+        self.game.charge_for(COST_PER_BYTE.saturating_mul(length));
     }
 
     /// The game as it is now.
