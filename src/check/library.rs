@@ -14,8 +14,8 @@ use crate::analysis::Module;
 use crate::format::is_compressed;
 use crate::link::mutator::Manifest;
 use crate::sync::locked;
-use crate::text::{Shown, suggestion};
-use crate::world::files::{FileError, GameFiles, plain_text};
+use crate::text::{Shown, plain_text, suggestion};
+use crate::world::files::{FileError, GameFiles};
 use crate::world::{AddonFiles, Source, folder_of};
 
 /// The kind of a [`Source`], and its name.
@@ -83,7 +83,7 @@ impl Library {
         let module =
             Module::load(&file, &files.progs, files.lines.as_deref()).map_err(|error| unreadable(&file, error))?;
         let manifest_text = files.manifest.as_deref().map(plain_text);
-        let manifest = manifest_text.as_ref().map(|text| Manifest::parse(&manifest_file.to_string_lossy(), text));
+        let manifest = files.manifest.as_ref().map(|text| Manifest::parse(&manifest_file.to_string_lossy(), text));
         let mut subject = Subject::new(Arc::new(module), sources);
         (subject.manifest, subject.manifest_text) = (manifest.transpose(), manifest_text);
         subject.is_compressed = is_compressed(&files.progs);

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 
 use super::SourceLine;
 use crate::sync::locked;
-use crate::text::{Shown, shown_path};
-use crate::world::files::{plain_text, read_file};
+use crate::text::{Shown, plain_text, shown_path};
+use crate::world::files::read_file;
 
 /// A progs can name any file as its source, and only these are shown.
 const EXTENSIONS: [&str; 4] = ["qc", "qh", "hc", "h"];

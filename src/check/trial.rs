@@ -10,13 +10,14 @@ use super::probes::Probes;
 use super::report::counted;
 use super::{Checker, Finding, Library, Location, Report, Rule};
 use crate::analysis::trace::Site;
+use crate::disk::Disk;
 use crate::link::mutator::{HostEvent, Target};
 use crate::sync::locked;
 use crate::text::Shown;
 use crate::vm::{self, Fault};
 use crate::world::{Error, Output, Server, Settings, Source};
 
-/// One match to play.
+/// One match to play. It reads the folders for data and saves, and what it writes there stays in memory.
 #[derive(Clone, Debug)]
 pub struct Trial {
     /// What to play. Its game and addons must be those that are checked.
@@ -77,7 +78,7 @@ fn play(trial: &Trial, probes: &Probes) -> Outcome {
     let (mut frames, mut fired) = (0, probes.untold());
     let mut run = || {
         let settings = Settings { stand_ins: probes.stand_ins(), ..trial.settings.clone() };
-        let mut server = Server::start(settings, warnings.clone())?;
+        let mut server = Server::start_on(Disk::dry(), settings, warnings.clone())?;
         trial.exec.iter().try_for_each(|line| server.queue(line.as_bytes()))?;
         server.run_console()?;
         // A level's globals end with it, so they are read after every frame.

@@ -225,9 +225,7 @@ impl Check {
             let words =
                 [words.clone(), vec!["--seed".into(), playing.seed.wrapping_add(offset).to_string().into()]].concat();
             let options = Replay::try_parse_from(&words)?.options;
-            let mut settings = options.settings()?;
-            // A check leaves the game's files alone.
-            (settings.data_folder, settings.saves_folder) = (None, None);
+            let settings = options.settings()?;
             let quoted = words.iter().map(|word| quote(&word.to_string_lossy()));
             let command = format!("multiprogs {}", Vec::from_iter(quoted).join(" "));
             Ok(Trial { settings, exec: options.exec, frames: playing.frames, tick: options.tick, command })

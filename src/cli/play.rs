@@ -12,6 +12,7 @@ use super::locate::{locate, progs_in};
 use super::terminal::{Format, Terminal};
 use super::{Outcome, wrong_call};
 use crate::analysis::Module;
+use crate::disk::Disk;
 use crate::vm::{Config, Engine, Limits};
 use crate::world::{self, OnFault, Output, Server, Settings, Source};
 
@@ -174,7 +175,17 @@ impl PlayOptions {
 
     /// Starts a server, and runs the `--exec` lines as far as their first `wait`.
     pub fn start(&self, settings: Settings, output: Arc<dyn Output>) -> Result<Server, world::Error> {
-        let mut server = Server::start(settings, output)?;
+        self.start_on(Disk::default(), settings, output)
+    }
+
+    /// Like [`Self::start`], with the game's files on a disk that may be a dry run's.
+    pub(super) fn start_on(
+        &self,
+        disk: Disk,
+        settings: Settings,
+        output: Arc<dyn Output>,
+    ) -> Result<Server, world::Error> {
+        let mut server = Server::start_on(disk, settings, output)?;
         if let Some(name) = &self.load {
             server.load(name.as_bytes())?;
         }

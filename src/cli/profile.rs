@@ -14,8 +14,9 @@ use serde::Serialize;
 use super::play::PlayOptions;
 use super::terminal::{Terminal, report_error, report_warning};
 use super::{Outcome, wrong_call};
+use crate::disk::Disk;
 use crate::profile::{Comparison, Export, Mode, Profile, Report, Unit};
-use crate::text::suggestion;
+use crate::text::{plain_text, suggestion};
 use crate::world::{self, Output, Server, Settings, Source, folder_of};
 
 /// Run a game with its addons, and say where the time went
@@ -105,14 +106,14 @@ impl ProfileCommand {
             _ => return Err(wrong_call("--compare takes one report, or two and no game or --out")),
         }
         let settings = Settings { profile: Some(self.mode(saved.first())?), ..self.options.settings()? };
-        // It comes first, so that the files which the game leaves are those of the run that was asked for.
+        // It comes first, and changes no file, so that both runs find the same ones.
         if !self.without.is_empty() {
-            match self.play(self.leave_out(settings.clone())?, Arc::new(Silence), &terminal) {
+            match self.play(Disk::dry(), self.leave_out(settings.clone())?, Arc::new(Silence), &terminal) {
                 Ok((mut server, Ok(()))) => saved.push(profile_of(&mut server).report()),
                 Ok((_, Err(error))) | Err(error) => return Err(format!("in the run for --without: {error}").into()),
             }
         }
-        let (mut server, outcome) = self.play(settings, terminal.clone(), &terminal)?;
+        let (mut server, outcome) = self.play(Disk::default(), settings, terminal.clone(), &terminal)?;
         let fingerprint = Some(format!("{:08x}", server.game.fingerprint()));
         let profile = profile_of(&mut server);
         let report = profile.report();
@@ -140,11 +141,12 @@ impl ProfileCommand {
     /// Gives the server with its profile stopped, and how its frames ended.
     fn play(
         &self,
+        disk: Disk,
         settings: Settings,
         output: Arc<dyn Output>,
         terminal: &Terminal,
     ) -> Result<(Server, Result<(), world::Error>), world::Error> {
-        let mut server = self.options.start(settings, output).inspect_err(|_| terminal.finish())?;
+        let mut server = self.options.start_on(disk, settings, output).inspect_err(|_| terminal.finish())?;
         let outcome = self.options.play(&mut server, terminal, Server::frame);
         server.stop_profile();
         server.close_files();
@@ -184,7 +186,7 @@ fn stem(path: &Path) -> String {
 
 fn read_report(path: &Path) -> Outcome<Report> {
     let bytes = fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
-    let report = serde_json::from_slice(&world::files::plain_text(&bytes));
+    let report = serde_json::from_slice(&plain_text(&bytes));
     Ok(report.map_err(|error| format!("{} is no report of `multiprogs profile`: {error}", path.display()))?)
 }
 

@@ -16,8 +16,7 @@ use super::summary::Summary;
 use super::terminal::{Format, Terminal, report_warning};
 use super::{Outcome, wrong_call};
 use crate::net::{Gateway, MAX_PLAYERS, Socket};
-use crate::text::Shown;
-use crate::world::files::plain_text;
+use crate::text::{Shown, plain_text};
 use crate::world::{self, OnFault, Server, Settings};
 
 const QUAKE_PORT: u16 = 26000;

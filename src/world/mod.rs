@@ -70,28 +70,38 @@ pub struct World {
 impl World {
     /// Lets one more warning through, if a flood has held any back.
     #[inline]
-    fn pace_warnings(&mut self) {}
+    fn pace_warnings(&mut self) {
+        self.session.warnings.end_frame(&*self.output);
+    }
+}
+
+/// The session moves on from level to level, so only the last has files left to save and warnings to show.
+impl Drop for World {
+    fn drop(&mut self) {
+        self.session.state.end_level().iter().for_each(|failure| self.report(failure));
+        self.session.warnings.flush(&*self.output);
+    }
 }
 
 impl Session {
     /// A new session whose files are on this disk.
     fn on(disk: Disk) -> Self {
         let mut session = Self::default();
-        session.state.disk = disk;
+        (session.files.disk, session.state.disk) = (disk.clone(), disk);
         session
     }
 }
 
 impl Host for World {
-    /// Reports a warning, unless this or an earlier level has given it already.
+    /// Reports a warning, unless this or an earlier level has given it lately.
     fn warn(&mut self, message: &str) {
         if self.session.is_news(message.as_bytes()) {
-            self.output.warn(message);
+            self.report(message);
         }
     }
 
     fn report(&mut self, message: &str) {
-        self.output.warn(message);
+        self.session.warnings.give(message, &*self.output);
     }
 
     fn find_progs(&mut self, name: &[u8]) -> Result<Arc<Module>, String> {

@@ -8,7 +8,7 @@ use crate::analysis::Module;
 use crate::companion::{companion, lines_beside};
 use crate::link::mutator::{Addon, BuiltIn, Manifest, Origin};
 use crate::text::{Shown, shown_path, suggestion};
-use crate::world::files::{GameFiles, plain_text, read_file};
+use crate::world::files::{GameFiles, read_file};
 use crate::world::settings::prefer_path_error;
 use crate::world::{Error, Source};
 
@@ -70,7 +70,7 @@ impl AddonFiles {
     pub fn verify(&self, origin: Origin) -> Result<Addon, Error> {
         let module = Module::load(&self.name, &self.progs, self.lines.as_deref())?;
         let manifest_name = shown_path(Path::new(&self.name).with_extension("toml"));
-        let manifest = self.manifest.as_ref().map(|text| Manifest::parse(&manifest_name, &plain_text(text)));
+        let manifest = self.manifest.as_ref().map(|text| Manifest::parse(&manifest_name, text));
         Ok(Addon::new(Arc::new(module), manifest.transpose()?, origin)?)
     }
 }

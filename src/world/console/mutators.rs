@@ -2,6 +2,7 @@
 
 use super::{Failure, Words};
 use crate::text::Shown;
+use crate::vm::Host;
 use crate::world::Server;
 
 pub(super) const USAGE: &str = "mutators [enable|disable|reload NAME]";
@@ -22,7 +23,7 @@ pub(super) fn mutators(server: &mut Server, words: &Words<'_>) -> Result<(), Fai
     for name in (2..=words.argument_count()).map(|index| words.get(index)) {
         match change(server, &String::from_utf8_lossy(name)) {
             Ok(()) => output.note(&format!("{} is {done}", Shown(name))),
-            Err(error) => output.warn(&format!("{:.64} is not {done}: {error}", Shown(name))),
+            Err(error) => server.game.host.report(&format!("{:.64} is not {done}: {error}", Shown(name))),
         }
     }
     Ok(())
