@@ -3,9 +3,12 @@
 //! The figures are those of QuakeSpasm 0.95.1, DarkPlaces 20180908 and FTE 93257c1 with their default settings, as
 //! measured, and of id's released source.
 
+pub(crate) mod numbering;
+
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
+use self::numbering::rerelease_builtin;
 use crate::analysis::{Game, MAX_ENTITY_WORDS};
 use crate::format::{Format, MAX_SECTION_BYTES};
 use crate::isa::Opcode;
@@ -143,10 +146,13 @@ impl Target {
     /// builtins by name and for Hexen II, nor for client code and menus.
     pub fn has_builtin(self, game: Game, number: u32, name: &[u8]) -> Option<bool> {
         let is_quakeworld = game == Game::QuakeWorld;
+        let contested = self.has_contested(number, name).filter(|_| number != 0 && !name.is_empty());
         let tables: &[Numbers] = match self {
             Self::Multiprogs => return None,
             Self::Fte if number == 0 || matches!(game, Game::Other(38488 | 26905)) => return None,
             Self::Fte | Self::DarkPlaces if matches!(game, Game::Other(22390 | 52195 | 10020)) => return None,
+            // An engine that has other code at the number does not have the builtin.
+            _ if contested.is_some() => return contested,
             Self::QuakeSpasm if number == 0 => {
                 let is_named = |known: &str| name.strip_prefix(b"ex_") == Some(known.as_bytes());
                 return Some(QUAKESPASM_NAMES.split(' ').any(is_named));
@@ -159,6 +165,18 @@ impl Target {
             Self::Vanilla => &[ID, ID_NETQUAKE],
         };
         Some(tables.iter().copied().flatten().any(|&(first, last)| (first.into()..=last.into()).contains(&number)))
+    }
+
+    /// Whether it runs what a declaration means, if the re-release gave its number to another builtin.
+    fn has_contested(self, number: u32, name: &[u8]) -> Option<bool> {
+        let is_print = |known: &str| known.ends_with("print");
+        match (self, rerelease_builtin(number, name)) {
+            (Self::QuakeSpasm, Some(known)) if is_print(known) => Some(*name == known.as_bytes()["ex_".len()..]),
+            (Self::QuakeSpasm, Some(_)) => None,
+            (Self::QuakeSpasm, None) => numbering::CONTESTED.contains(&number).then_some(false),
+            (Self::Fte, Some(known)) => Some(is_print(known) || number <= 80),
+            (_, known) => known.map(|_| false),
+        }
     }
 
     /// Its limits. For [`Self::Vanilla`] they are NetQuake's; QuakeWorld differs only in having 768 entities.

@@ -232,7 +232,7 @@ impl<'a> Context<'a> {
         let entry = module.progs().functions[function as usize].entry;
         let builtin = self.builtins.standard_name(entry.unsigned_abs(), module.function_name(function));
         match builtin.filter(|_| member == 0 && entry <= 0) {
-            Some(name) => mutator::Target::Builtin(name.to_owned()),
+            Some(name) => mutator::Target::builtin(name),
             None => mutator::Target::Function(ProgsId(member as u32), function),
         }
     }

@@ -1,7 +1,6 @@
 //! The builtins that a host offers, and how a progs' declarations find them.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -9,10 +8,11 @@ use foldhash::HashMap;
 use super::{Host, Intrinsic, Outcome, Result, Vm};
 use crate::analysis::Game;
 use crate::link::mutator::Builtins;
+use crate::target::numbering::{CONTESTED, is_mvdsvs, rerelease_builtin};
 use crate::value::{Entity, Type, Value};
 
-/// The numbers that QuakeWorld and several patched engines each gave to builtins of their own.
-const CONTESTED: RangeInclusive<u32> = 79..=89;
+/// From here on, a contested number has a usual meaning: that of DarkPlaces and FTE.
+const FIRST_USUAL: u32 = 90;
 
 pub(super) type Builtin<H> = dyn Fn(&mut Vm<H>) -> Result<()> + Send + Sync;
 
@@ -191,19 +191,23 @@ pub struct Resolver<'a, H> {
 impl<'a, H> Resolver<'a, H> {
     /// The builtin for a declaration. The name is empty if the compiler dropped it.
     ///
-    /// The number decides, unless it is 0 or unknown. Where engines disagree about a number, a name must agree too.
+    /// The number decides, unless it is 0 or unknown. Where engines disagree about a number, the name tells which
+    /// meaning it has.
     pub fn resolve(&self, number: u32, name: &[u8]) -> Option<&'a Definition<H>> {
         let numbered = self.by_number.get(&number).map_or(&[][..], Vec::as_slice);
-        let is_contested = CONTESTED.contains(&number) && !(self.game == Game::QuakeWorld && number <= 82);
+        let named = |name: &[u8]| self.by_name.get(name).copied();
         // Games rename a builtin that they wrap, as in `frik_stof`.
         let agrees = |own: &String| name.ends_with(own.as_bytes());
         let agreeing = numbered.iter().rev().find(|definition| definition.names.iter().any(agrees)).copied();
-        let by_name = || self.by_name.get(name).copied();
-        match self.game {
-            _ if name.is_empty() => numbered.last().copied(),
-            Game::Other(_) => by_name().or(numbered.last().copied()),
-            _ if is_contested => agreeing.or_else(by_name),
-            _ => numbered.last().copied().or_else(by_name),
+        let (usual, is_quakeworlds) = (numbered.last().copied(), self.game == Game::QuakeWorld && number <= 82);
+        match (self.game, rerelease_builtin(number, name)) {
+            _ if name.is_empty() => usual,
+            (Game::Other(_), _) => named(name).or(usual),
+            (_, Some(present)) if number == 0 => named(name).or_else(|| named(present.as_bytes())),
+            (_, Some(present)) => agreeing.or_else(|| named(present.as_bytes())),
+            _ if !CONTESTED.contains(&number) || is_quakeworlds => usual.or_else(|| named(name)),
+            _ if is_mvdsvs(number, name) => agreeing,
+            _ => agreeing.or_else(|| named(name)).or(usual.filter(|_| number >= FIRST_USUAL)),
         }
     }
 }

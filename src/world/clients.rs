@@ -1,5 +1,7 @@
 //! The players: joining, leaving, their keys, and what they are told.
 
+mod identity;
+mod printing;
 mod tally;
 
 use std::net::SocketAddr;
@@ -7,19 +9,18 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+pub(super) use self::identity::plain_name;
 use super::Game;
 pub use super::bots::Bot;
 use super::field::*;
 pub use super::globals::Parms;
-use super::messages::{Buffer, Mailbox, svc};
+use super::messages::{Mailbox, svc};
+use super::session::InfoKeys;
 use crate::builtins::Random;
 use crate::text::Shown;
 use crate::value::{Entity, Vec3};
 use crate::vm::Result;
 pub use tally::Tally;
-
-/// The longest name that a Quake client has room for.
-const MAX_NAME_BYTES: usize = 15;
 
 /// What decides a player's moves.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -75,6 +76,10 @@ pub struct Client {
     pub parms: Parms,
     /// What has happened to it.
     pub tally: Tally,
+    /// The info keys that it or the game has set.
+    pub(super) keys: InfoKeys,
+    /// Its colours have been written to a `clientcolors` field, so that a change there is the game's.
+    pub(super) has_colors_field: bool,
     pub(super) was_alive: bool,
     /// It has jumped, and not let go of the button since.
     pub(super) jump_is_spent: bool,
@@ -134,6 +139,8 @@ impl Game {
             input: Input::default(),
             parms: Parms::default(),
             tally: Tally::default(),
+            keys: InfoKeys::default(),
+            has_colors_field: false,
             was_alive: false,
             jump_is_spent: false,
         });
@@ -170,6 +177,7 @@ impl Game {
         if self.client(slot).is_some_and(|client| client.in_game) {
             self.enter_at(|g| g.SetChangeParms, self.player(slot))?;
             self.keep_parms(slot);
+            self.adopt_identity(slot, self.player(slot));
         }
         Ok(())
     }
@@ -190,20 +198,28 @@ impl Game {
         (client.in_game, client.was_alive, client.input) = (true, false, Input::default());
         let (name, colors, parms) = (client.name.clone(), client.colors, client.parms);
         let player = self.player(slot);
-        self.clear_entity(player);
-        self.put(player, COLORMAP, slot as f32 + 1.0);
+        self.prepare_player(slot);
         self.rename(slot, &name)?;
         self.set_colors(slot, colors);
         if self.host.level.quakeworld {
             self.put(player, TEAM, 0.0);
-            self.put(player, GRAVITY, 1.0);
-            self.put(player, MAXSPEED, self.rule(|r| r.sv_maxspeed));
         }
         self.tell_parms(parms);
         self.enter_at(|g| g.ClientConnect, player)?;
         self.enter_at(|g| g.PutClientInServer, player)?;
         self.note_life(slot, player);
         Ok(())
+    }
+
+    /// Makes a slot's entity that of a player who has just come.
+    pub(super) fn prepare_player(&mut self, slot: usize) {
+        let player = self.player(slot);
+        self.clear_entity(player);
+        self.put(player, COLORMAP, slot as f32 + 1.0);
+        if self.host.level.quakeworld {
+            self.put(player, GRAVITY, 1.0);
+            self.put(player, MAXSPEED, self.rule(|r| r.sv_maxspeed));
+        }
     }
 
     /// Takes a client out of the game and frees its slot.
@@ -214,29 +230,11 @@ impl Game {
         let has_left = self.host.session.clients.get_mut(slot).and_then(Option::take).is_some();
         if has_left && !self.host.level.awaited.contains_key(&slot) {
             self.put(player, FRAGS, 0.0);
+            self.put(player, CLIENTCOLORS, 0.0);
             self.put(player, NETNAME, Default::default());
             self.forget(player);
         }
         outcome
-    }
-
-    /// Changes a client's name.
-    pub fn rename(&mut self, slot: usize, name: &[u8]) -> Result<()> {
-        let name = plain_name(name);
-        let string = self.intern(&name)?;
-        if let Some(client) = self.client_mut(slot) {
-            client.name = name;
-            self.put(self.player(slot), NETNAME, string);
-        }
-        Ok(())
-    }
-
-    /// Changes a client's colours, and so its team.
-    pub fn set_colors(&mut self, slot: usize, colors: u8) {
-        let Some(client) = self.client_mut(slot) else { return };
-        client.colors = colors;
-        self.put(self.player(slot), TEAM, f32::from(colors & 15) + 1.0);
-        self.put(self.player(slot), CLIENTCOLORS, colors.into());
     }
 
     /// Takes a client's input. Its keys stay down until the next.
@@ -286,6 +284,7 @@ impl Game {
                 continue;
             }
             let player = self.player(slot);
+            self.adopt_identity(slot, player);
             let (taken, stopped) = (self.at(player, DMG_TAKE), self.at(player, DMG_SAVE));
             let is_hit = taken != 0.0 || stopped != 0.0;
             if is_hit {
@@ -311,20 +310,6 @@ impl Game {
         &mut self.host.session.messages.clients[slot]
     }
 
-    /// Prints on one client's console.
-    pub fn print_to(&mut self, slot: usize, text: &[u8]) {
-        let quakeworld = self.host.level.quakeworld;
-        if let Some(mailbox) = self.host.session.messages.clients.get_mut(slot) {
-            write_print(&mut mailbox.reliable, quakeworld, text);
-        }
-    }
-
-    /// Prints on every client's console, and on the server's.
-    pub fn print_to_all(&mut self, text: &[u8]) {
-        write_print(&mut self.host.session.messages.everyone.reliable, self.host.level.quakeworld, text);
-        self.host.output.print(text.strip_prefix(b"\x01").unwrap_or(text));
-    }
-
     /// The scoreboard, best first. It includes the bots that a game runs by itself, in slots or as ordinary entities.
     pub fn scores(&self) -> Vec<Score> {
         let score = |entity: Entity| {
@@ -340,15 +325,4 @@ impl Game {
         scores.sort_by_key(|score| std::cmp::Reverse(score.frags));
         scores
     }
-}
-
-fn write_print(buffer: &mut Buffer, quakeworld: bool, text: &[u8]) {
-    const ALWAYS_SHOWN: u8 = 2;
-    buffer.raw(if quakeworld { &[svc::PRINT, ALWAYS_SHOWN] } else { &[svc::PRINT] }).text(text);
-}
-
-/// A name that stays one harmless word, even if a game puts it into a console command.
-pub(super) fn plain_name(name: &[u8]) -> Vec<u8> {
-    let name: Vec<u8> = name.iter().copied().filter(|byte| !b"\0\n\r\";".contains(byte)).take(MAX_NAME_BYTES).collect();
-    if name.trim_ascii().is_empty() { b"player".to_vec() } else { name }
 }

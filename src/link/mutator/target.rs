@@ -70,15 +70,22 @@ pub enum Target {
     Event(Box<[u8]>),
 }
 
+impl Target {
+    /// What a hook on the builtin with this standard name is on. The re-release's forms of printing count as id's.
+    pub(crate) fn builtin(standard: &str) -> Self {
+        Self::Builtin(hooked_name(standard).to_owned())
+    }
+}
+
 impl Lineup {
     /// What a hook on `name` is on: a host event, a function, a spawn function, a mutator's event or a builtin.
     pub fn resolve(&self, name: &[u8], builtins: &dyn Builtins) -> Option<Target> {
         let event = || self.event_names().any(|raised| raised == name).then(|| Target::Event(name.into()));
-        let builtin = || builtins.standard_name(0, name).map(|standard| Target::Builtin(standard.to_owned()));
+        let builtin = || builtins.standard_name(0, name).map(Target::builtin);
         let as_declared = || {
             let (progs, index) = self.declaration(name)?;
             let standard = standard_name(self.module(progs)?, index, builtins);
-            Some(standard.map_or(Target::Function(progs, index), |standard| Target::Builtin(standard.to_owned())))
+            Some(standard.map_or(Target::Function(progs, index), Target::builtin))
         };
         let host = HostEvent::named(name).map(Target::Host);
         host.or_else(|| self.game_function(name)).or_else(event).or_else(builtin).or_else(as_declared)
@@ -94,10 +101,13 @@ impl Lineup {
                     .into_iter()
                     .chain(maps.map(|map| (map.progs, &*map.addon.module)));
                 let declarations = callers.flat_map(|(progs, module)| {
-                    let is_it = move |&index: &u32| standard_name(module, index, builtins) == Some(name);
-                    (1..module.progs().functions.len() as u32).filter(is_it).map(move |index| (progs, index))
+                    let indices = 1..module.progs().functions.len() as u32;
+                    indices.filter_map(move |index| Some((standard_name(module, index, builtins)?, (progs, index))))
                 });
-                declarations.collect()
+                let mut found: Vec<_> = declarations.filter(|&(standard, _)| hooked_name(standard) == name).collect();
+                // A chain ends in the first, and the re-release's form prints what id's does and more.
+                found.sort_by_key(|&(standard, _)| standard == name);
+                found.into_iter().map(|(_, function)| function).collect()
             }
             Target::Host(_) | Target::Event(_) => Vec::new(),
         }
@@ -137,6 +147,10 @@ impl Lineup {
     fn event_names(&self) -> impl Iterator<Item = &[u8]> {
         self.members().iter().flat_map(|member| &member.addon.events).map(|event| &*event.name)
     }
+}
+
+fn hooked_name(standard: &str) -> &str {
+    standard.strip_prefix("ex_").filter(|bare| matches!(*bare, "bprint" | "sprint" | "centerprint")).unwrap_or(standard)
 }
 
 fn standard_name<'a>(module: &Module, index: u32, builtins: &'a dyn Builtins) -> Option<&'a str> {

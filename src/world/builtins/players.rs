@@ -1,5 +1,7 @@
 //! Talking to players, their slots, and the change of level.
 
+mod info;
+
 use super::CHORE_COST;
 use crate::analysis::Game::QuakeWorld;
 use crate::text::Shown;
@@ -10,15 +12,21 @@ use crate::world::field::*;
 use crate::world::messages::svc;
 use crate::world::{Game, World};
 
+/// The time that splitting a player's command and joining its words again takes, for each byte.
+const COMMAND_COST_PER_BYTE: u32 = 20;
+
 pub fn register(linker: &mut Linker<World>) {
     register_printing(linker);
+    info::register(linker);
+    linker.extension("DP_CON_SET").extension("DP_SV_CLIENTCOLORS").extension("DP_SV_CLIENTNAME");
     linker.func(70, "changelevel", |game: &mut Game, map: Str| {
         game.host.level.next_map.get_or_insert_with(|| game.machine.string(map).to_vec());
         Ok(())
     });
     linker.func(0, "map_exists", |game: &mut Game, map: Str| {
         const LOOKUP_COST: u32 = 50_000;
-        game.charge(LOOKUP_COST);
+        let cost = LOOKUP_COST + 4 * game.string(map).len() as u32;
+        game.charge(cost);
         let (map, World { level, session, .. }) = (game.string(map), &game.host);
         Ok(f32::from(
             map.eq_ignore_ascii_case(&level.name) || session.files.contains(&[b"maps/", map, b".bsp"].concat()),
@@ -31,7 +39,6 @@ pub fn register(linker: &mut Linker<World>) {
         Ok(())
     });
     linker.func(79, "logfrag", log_frag);
-    linker.func(80, "infokey", info_key);
     linker
         .func(401, "setcolor", |game: &mut Game, player: Entity, colors: f32| {
             if let Some(slot) = game.slot_of(player) {
@@ -42,8 +49,9 @@ pub fn register(linker: &mut Linker<World>) {
         .alias("setcolors")
         .extension("DP_SV_SETCOLOR");
     linker
-        .func(440, "clientcommand", |game: &mut Game, player: Entity, line: Str| {
-            let line = game.string(line).to_vec();
+        .func(440, "clientcommand", |game: &mut Game, player: Entity| {
+            let line = game.joined_args(1);
+            game.charge(COMMAND_COST_PER_BYTE.saturating_mul(line.len() as u32));
             with_slot(game, game.slot_of(player), |game, slot| game.standard_player_command(slot, &line))
         })
         .extension("KRIMZON_SV_PARSECLIENTCOMMAND");
@@ -74,7 +82,6 @@ fn register_printing(linker: &mut Linker<World>) {
 
 pub(super) fn broadcast(game: &mut Game, text: impl FnOnce(&mut Game) -> Vec<u8>) -> Result<()> {
     let text = text(game);
-    game.charge(10 * CHORE_COST + text.len() as u32);
     game.print_to_all(&text);
     Ok(())
 }
@@ -83,7 +90,6 @@ pub(super) fn broadcast(game: &mut Game, text: impl FnOnce(&mut Game) -> Vec<u8>
 pub(super) fn print(game: &mut Game, player: Entity, text: impl FnOnce(&mut Game) -> Vec<u8>) -> Result<()> {
     if let Some(slot) = game.slot_of(player) {
         let text = text(game);
-        game.charge(CHORE_COST + text.len() as u32);
         game.print_to(slot, &text);
     }
     Ok(())
@@ -92,35 +98,34 @@ pub(super) fn print(game: &mut Game, player: Entity, text: impl FnOnce(&mut Game
 pub(super) fn send(game: &mut Game, player: Entity, kind: u8, text: impl FnOnce(&mut Game) -> Vec<u8>) -> Result<()> {
     if let Some(slot) = game.slot_of(player) {
         let text = text(game);
-        game.charge(CHORE_COST + text.len() as u32);
+        game.charge_for_sending(&text, 1);
         game.mailbox(slot).reliable.byte(kind).text(&text);
     }
     Ok(())
 }
 
-/// Does something to a client that may run other QuakeC, and keeps the caller's `self` and `time`.
+/// Does something to a client that may run other QuakeC, and keeps the caller's `self`, `other` and `time`.
 fn with_slot(game: &mut Game, slot: Option<usize>, action: impl FnOnce(&mut Game, usize) -> Result<()>) -> Result<()> {
-    let (this, time) = (game.this(), game.time());
+    let (this, other, time) = (game.this(), game.other(), game.time());
     game.charge(20 * CHORE_COST);
     slot.map_or(Ok(()), |slot| action(game, slot))?;
     game.set_this(this);
+    game.set_other(other);
     game.set_time(time);
     Ok(())
 }
 
 /// Takes a slot for a bot of the game's. The game itself calls `ClientConnect` and `PutClientInServer` for it.
 fn spawn_client(game: &mut Game) -> Result<Entity> {
-    let this = game.this();
-    let slot = game.connect(b"", Driver::Script)?;
-    game.set_this(this);
-    let Some((slot, client)) = slot.and_then(|slot| Some((slot, game.client_mut(slot)?))) else {
+    game.machine.charge(game.host.session.clients.len() as u32);
+    let free = game.host.session.clients.iter().position(Option::is_none);
+    with_slot(game, free, |game, _| game.connect(b"", Driver::Script).map(drop))?;
+    let Some((slot, client)) = free.and_then(|slot| Some((slot, game.client_mut(slot)?))) else {
         return Ok(Entity::WORLD);
     };
     client.in_game = true;
-    let player = game.player(slot);
-    game.clear_entity(player);
-    game.put(player, COLORMAP, slot as f32 + 1.0);
-    Ok(player)
+    game.prepare_player(slot);
+    Ok(game.player(slot))
 }
 
 /// 0 for an empty slot, 1 for a player, 2 for a bot of the game's and 3 for any other entity.
@@ -138,25 +143,8 @@ fn client_type(game: &mut Game, entity: Entity) -> Result<f32> {
 fn log_frag(game: &mut Game, killer: Entity, victim: Entity) -> Result<()> {
     if game.rule(|r| r.developer) != 0.0 {
         let [killer, victim] = [killer, victim].map(|entity| Shown(game.text_at(entity, NETNAME)));
-        game.host.output.print(format!("\\{killer}\\{victim}\\\n").as_bytes());
+        let line = format!("\\{killer}\\{victim}\\\n");
+        game.print(line.as_bytes());
     }
     Ok(())
-}
-
-/// A setting of the server, which is a cvar, or of a player.
-fn info_key(game: &mut Game, entity: Entity, key: Str) -> Result<Str> {
-    game.charge(2 * CHORE_COST);
-    let number = |number: u8| number.to_string().into_bytes();
-    let value = match (game.slot_of(entity).and_then(|slot| game.client(slot)), game.string(key)) {
-        (None, _) if entity != Entity::WORLD => Vec::new(),
-        (None, b"map") => game.host.level.name.clone(),
-        (None, b"maxclients") => number(game.host.session.clients.len() as u8),
-        (None, cvar) => game.host.session.state.cvars.text_of(cvar).to_vec(),
-        (Some(client), b"name") => client.name.clone(),
-        (Some(client), b"topcolor") => number(client.colors >> 4),
-        (Some(client), b"bottomcolor" | b"team") => number(client.colors & 15),
-        (Some(client), b"ping") => client.connection.map_or(0, |link| link.ping.as_millis()).to_string().into_bytes(),
-        (Some(_), _) => Vec::new(),
-    };
-    game.intern(&value)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
+use super::CHORE_COST;
 use super::players::{broadcast, print, send};
 use crate::value::{Entity, Str, Vec3};
 use crate::vm::{Linker, Result};
@@ -50,6 +51,7 @@ pub fn register(linker: &mut Linker<World>) {
 
     // Nor can they say that they have read the closing text, other than by pressing fire.
     linker.func(0, "ex_finaleFinished", |game: &mut Game| {
+        game.machine.charge(CHORE_COST + 2 * game.host.session.clients.len() as u32);
         let slots = game.taken_slots();
         Ok(f32::from(slots.is_empty() || slots.iter().any(|&slot| game.at(game.player(slot), BUTTON0) != 0.0)))
     });
@@ -92,7 +94,9 @@ impl Game {
     }
 
     fn readable(&mut self, string: Str) -> Vec<u8> {
-        self.translation(string).unwrap_or_else(|| self.string(string).to_vec())
+        let text = self.translation(string).unwrap_or_else(|| self.string(string).to_vec());
+        self.charge(CHORE_COST + text.len() as u32);
+        text
     }
 
     /// The arguments of one of id's printing builtins: joined, unless the first is a key that has a text.

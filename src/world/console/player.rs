@@ -20,8 +20,10 @@ const COMMANDS: &[(&str, Action)] = &[
     ("impulse", impulse),
     ("kill", kill),
     ("name", |game, slot, words| game.rename(slot, &words.joined(1))),
+    ("ping", ping),
     ("say", say),
     ("say_team", say_to_team),
+    ("setinfo", set_info),
     ("tell", tell),
 ];
 
@@ -100,8 +102,40 @@ impl Game {
 }
 
 fn color(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
-    let color = |index| (truncate(parse_number(words.get(index))) as u8 & 15).min(LAST_COLOR);
-    game.set_colors(slot, color(1) << 4 | color(words.argument_count().clamp(1, 2)));
+    ask_for_colors(game, slot, color_in(words.get(1)), color_in(words.get(words.argument_count().clamp(1, 2))))
+}
+
+fn color_in(word: &[u8]) -> u8 {
+    truncate(parse_number(word)) as u8 & 15
+}
+
+fn ask_for_colors(game: &mut Game, slot: usize, shirt: u8, trousers: u8) -> Result<()> {
+    if !game.offer_colors(slot, shirt << 4 | trousers)? {
+        game.set_colors(slot, shirt.min(LAST_COLOR) << 4 | trousers.min(LAST_COLOR));
+    }
+    Ok(())
+}
+
+/// Keys that start with a star are the server's to set.
+fn set_info(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
+    let (colors, value) = (game.client(slot).map_or(0, |client| client.colors), words.get(2));
+    match words.get(1) {
+        [] | [b'*', ..] => Ok(()),
+        b"topcolor" => ask_for_colors(game, slot, color_in(value), colors & 15),
+        b"bottomcolor" => ask_for_colors(game, slot, colors >> 4, color_in(value)),
+        key => game.set_player_key(slot, key, value),
+    }
+}
+
+/// Some clients read this text to fill in their scoreboard, so it is worded as id's is.
+fn ping(game: &mut Game, slot: usize, _: &Words<'_>) -> Result<()> {
+    let mut text = b"Client ping times:\n".to_vec();
+    for client in game.host.session.clients.iter().flatten() {
+        let ping = client.connection.map_or(0, |link| link.ping.as_millis());
+        text.extend([format!("{ping:4} ").as_bytes(), &client.name, b"\n"].concat());
+    }
+    game.charge(10 * text.len() as u32);
+    game.print_to(slot, &text);
     Ok(())
 }
 
@@ -150,6 +184,7 @@ fn tell(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
 
 fn whisper(game: &mut Game, slot: usize, text: &[u8], hears: impl Fn(&Game, usize) -> bool) -> Result<()> {
     let line = chat_line(game, slot, text);
+    game.machine.charge(10 * game.host.session.clients.len() as u32);
     for other in game.taken_slots() {
         if !text.is_empty() && hears(game, other) {
             game.print_to(other, &line);

@@ -10,6 +10,7 @@ use crate::vm::{Result, ensure};
 use crate::world::clients::{Client, Driver, Input, Tally, plain_name};
 use crate::world::field::V_ANGLE;
 use crate::world::messages::svc;
+use crate::world::session::InfoKeys;
 use crate::world::{Game, Server, Settings};
 
 /// The client in each slot, and the players who wait for one.
@@ -26,6 +27,10 @@ pub struct SavedPlayer {
     /// As bits, since games keep all sorts of things in them.
     parms: [u32; 16],
     tally: Tally,
+    #[serde(default)]
+    keys: InfoKeys,
+    #[serde(default)]
+    has_colors_field: bool,
     was_alive: bool,
     jump_is_spent: bool,
 }
@@ -34,10 +39,35 @@ impl SavedPlayer {
     pub fn all_of(game: &Game) -> Vec<Self> {
         let players = (0..game.host.session.clients.len()).filter_map(|slot| {
             let present = game.client(slot).filter(|client| client.in_game || !is_remote(client));
-            let Client { name, colors, driver, connection: _, in_game, input, parms, tally, was_alive, jump_is_spent } =
-                present.or(game.host.level.awaited.get(&slot))?.clone();
+            let Client {
+                name,
+                colors,
+                driver,
+                connection: _,
+                in_game,
+                input,
+                parms,
+                tally,
+                keys,
+                has_colors_field,
+                was_alive,
+                jump_is_spent,
+            } = present.or(game.host.level.awaited.get(&slot))?.clone();
             let (name, parms) = (name.into(), parms.map(f32::to_bits));
-            Some(Self { slot, name, colors, driver, in_game, input, parms, tally, was_alive, jump_is_spent })
+            Some(Self {
+                slot,
+                name,
+                colors,
+                driver,
+                in_game,
+                input,
+                parms,
+                tally,
+                keys,
+                has_colors_field,
+                was_alive,
+                jump_is_spent,
+            })
         });
         players.collect()
     }
@@ -58,11 +88,35 @@ impl SavedPlayer {
         for player in players {
             let is_sound = player.slot < slots && !matches!(&player.driver, Driver::Simulated(bot) if !bot.is_sound());
             ensure(is_sound, "players")?;
-            let Self { slot, name, colors, driver, in_game, input, parms, tally, was_alive, jump_is_spent } =
-                player.clone();
+            let Self {
+                slot,
+                name,
+                colors,
+                driver,
+                in_game,
+                input,
+                parms,
+                tally,
+                keys,
+                has_colors_field,
+                was_alive,
+                jump_is_spent,
+            } = player.clone();
             let (name, parms, connection) = (plain_name(&name), parms.map(f32::from_bits), None);
-            let client =
-                Client { name, colors, driver, connection, in_game, input, parms, tally, was_alive, jump_is_spent };
+            let client = Client {
+                name,
+                colors,
+                driver,
+                connection,
+                in_game,
+                input,
+                parms,
+                tally,
+                keys,
+                has_colors_field,
+                was_alive,
+                jump_is_spent,
+            };
             // A client keeps its slot, and takes over from a bot that had it.
             if is_remote(&client) || remote(slot).is_some() {
                 awaited.extend(in_game.then_some((slot, Client { driver: Driver::Remote, ..client })));
