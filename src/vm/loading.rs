@@ -102,6 +102,7 @@ impl<H: Host> Vm<H> {
     }
 
     pub(super) fn run_first_init(&mut self, progs: ProgsId) -> Result<()> {
+        self.follow_cvars()?;
         self.call_with_number(progs, "FTE_init", ENGINE_VERSION)
     }
 
@@ -116,6 +117,7 @@ impl<H: Host> Vm<H> {
     /// Fills in the globals and functions of the progs that was just added to the plan.
     pub(super) fn install(&mut self, progs: ProgsId, strings: Vec<Str>) {
         self.machine.install_globals(progs, strings);
+        self.machine.find_autocvars(progs);
         self.machine.set_progs_number(progs, b"thisprogs", progs);
         let (linker, module) = (self.linker.clone(), self.machine.progs()[progs.0 as usize].module.clone());
         let resolver = linker.resolver(self.machine.progs()[0].module.game());

@@ -91,7 +91,9 @@ impl<H: Host> Vm<H> {
             fill(self, saved.host_functions_before as usize)?;
             let Some(number) = saved.number else {
                 let failed = self.plan.add(addon.module.clone(), Sharing::Plain).map_err(Error::from)?;
+                let autocvars = self.autocvars.all.len();
                 self.install(failed, Vec::new());
+                self.autocvars.all.truncate(autocvars);
                 self.plan.retire(failed);
                 continue;
             };
