@@ -9,7 +9,7 @@ mod assembler;
 mod generators;
 #[path = "../../tests/suite/vm/harness.rs"]
 mod harness;
-#[path = "../../tests/suite/vm/reference.rs"]
+#[path = "../../tests/suite/vm/reference/mod.rs"]
 mod reference;
 #[path = "../../tests/suite/hostile/targets.rs"]
 pub mod targets;

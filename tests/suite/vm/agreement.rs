@@ -10,18 +10,18 @@ use super::reference::Reference;
 pub fn typed_program_runs_as_on_the_reference(choices: Vec<u16>) {
     let typed = Typed::program(choices);
     let (module, progs) = (typed.code.module("typed.dat"), &typed.code.progs);
-    let mut reference = Reference::new(progs);
-    (0..2).for_each(|_| reference.call(progs.functions.len() as u32 - 1));
+    let mut reference = Reference::new(&[progs]);
+    (0..2).for_each(|_| reference.run("run").unwrap());
     for &engine in ENGINES {
         let mut vm = start(&module, engine, Limits::default());
         (0..2).for_each(|_| _ = call(&mut vm, "run").unwrap());
         let (_, Pointer(first)) = vm.global_info(ProgsId::BASE, b"first").unwrap();
         for word in 0..NAMED_WORDS {
             let ours = u32::from_ne_bytes(vm.bytes(Pointer(first + 4 * word), 4).unwrap().try_into().unwrap());
-            assert!(same_float(ours, reference.globals[(typed.named + word) as usize]), "{engine:?}: global {word}");
+            assert!(reference.globals()[(typed.named + word) as usize].allows(ours), "{engine:?}: global {word}");
         }
-        for (offset, &theirs) in (0..).zip(&reference.fields) {
-            assert!(same_float(vm.get(Entity::WORLD, Field::at(offset)), theirs), "{engine:?}: field {offset}");
+        for (offset, &theirs) in (0..).zip(&reference.entities[0]) {
+            assert!(theirs.allows(vm.get(Entity::WORLD, Field::at(offset))), "{engine:?}: field {offset}");
         }
     }
 }
@@ -43,8 +43,4 @@ pub fn wild_program_ends_alike_on_every_engine(choices: Vec<u16>) {
     for outcome in &outcomes[1..] {
         assert_eq!(outcome, &outcomes[0]);
     }
-}
-
-fn same_float(a: u32, b: u32) -> bool {
-    a == b || (f32::from_bits(a).is_nan() && f32::from_bits(b).is_nan())
 }

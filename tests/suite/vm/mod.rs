@@ -10,6 +10,7 @@ mod linking;
 mod opcodes;
 mod reference;
 mod shipped;
+mod sources;
 mod tiering;
 
 pub use harness::{ENGINES, call, start};
