@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 
 use super::Services;
-use super::support::{Handles, MAX_TEXT_BYTES, Quota, charge, fits_pattern, index, lookup, new_string, optional, scan};
+use super::support::{
+    Handles, MAX_TEXT_BYTES, Quota, charge, fits_pattern, index, lookup, new_string, optional, peek, scan,
+};
 use crate::value::Str;
 use crate::vm::{Fault, Linker, Result, Vm};
 
@@ -99,7 +101,8 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
 fn register_buffers<H: Services>(linker: &mut Linker<H>) {
     linker
         .func(460, "buf_create", |vm: &mut Vm<H>| {
-            let of_strings = optional(vm, 0).is_none_or(|kind| vm.string(kind).eq_ignore_ascii_case(b"string"));
+            let of_strings =
+                optional(vm, 0).is_none_or(|kind| peek(vm, kind, |kind| kind.eq_ignore_ascii_case(b"string")));
             Ok(of_strings.then(|| vm.host.state().buffers.add(Buffer::default())).flatten().unwrap_or(-1.0))
         })
         .extension("DP_QC_STRINGBUFFERS");

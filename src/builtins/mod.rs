@@ -72,6 +72,10 @@ pub trait Services: Host {
     fn print(&mut self, channel: Channel, text: &[u8]);
     /// Takes console text from `localcmd`, to be run later. A command may arrive in several pieces.
     fn queue_command(&mut self, text: &[u8]);
+    /// The game's maps, as `maps/NAME.bsp`. QuakeC may list them, but not read them.
+    fn maps(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// What the builtins keep between calls. It outlives a level.

@@ -138,6 +138,11 @@ impl Services for World {
         self.output.print(text);
     }
 
+    fn maps(&self) -> Vec<String> {
+        let names = self.session.files.names_in(b"maps/").into_iter().filter(|name| name.ends_with(b".bsp"));
+        names.filter_map(|name| Some(format!("maps/{}", String::from_utf8(name).ok()?))).collect()
+    }
+
     fn queue_command(&mut self, text: &[u8]) {
         if let Err(full) = self.session.console.append(text) {
             self.warn(&full.to_string());

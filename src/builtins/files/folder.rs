@@ -159,7 +159,7 @@ impl<'a> Folder<'a> {
         Ok(())
     }
 
-    /// The files that fit a pattern, sorted.
+    /// The files that fit a pattern.
     pub fn search(&mut self, pattern: &[u8]) -> io::Result<Vec<Found>> {
         let prefix = if pattern.starts_with(b"data/") { "data/" } else { "" };
         let pattern = Name::check(pattern, b"*?")?;
@@ -174,7 +174,6 @@ impl<'a> Folder<'a> {
             }
         });
         self.cost += cost;
-        found.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(found)
     }
 

@@ -1,4 +1,4 @@
-//! Files and file searches, all inside the data folder.
+//! Files and file searches, all inside the data folder. A search also finds the names of the game's maps.
 
 mod folder;
 mod journal;
@@ -17,7 +17,7 @@ use open::{Mode, OpenFile};
 pub use saving::SavedFiles;
 
 use super::memory::displaced;
-use super::support::{Handles, Quota, charge, index, joined, lookup, new_string, optional, scan, truth};
+use super::support::{Handles, Quota, charge, fits_pattern, index, joined, lookup, new_string, optional, scan, truth};
 use super::{Services, State};
 use crate::sync::locked;
 use crate::text::{Shown, shown_path};
@@ -28,6 +28,9 @@ use crate::vm::{Linker, Machine, Vm};
 const LINE_COST: usize = 64;
 /// The time that checking a name takes.
 const NAME_COST: usize = 1000;
+/// The time that asking the host for its maps takes.
+const MAPS_COST: usize = 200_000;
+const MAPS: &[u8] = b"maps/";
 /// The memory that a search result may take.
 const FOUND_BYTES: usize = 256;
 
@@ -211,8 +214,7 @@ fn register_searches<H: Services>(linker: &mut Linker<H>) {
     linker
         .func(444, "search_begin", |vm: &mut Vm<H>, pattern: Str| {
             let pattern = scan(vm, [pattern], |[pattern]| pattern.to_vec());
-            let searched = charged(vm, |_, access| access.folder.search(&pattern));
-            let found = report(vm, &pattern, searched);
+            let found = search(vm, &pattern);
             let state = vm.host.state();
             let Some(found) = found.filter(|_| !state.files.searches.is_full()) else { return Ok(-1.0) };
             state.quota.resize(0, found.len() * FOUND_BYTES)?;
@@ -236,6 +238,25 @@ fn register_searches<H: Services>(linker: &mut Linker<H>) {
     linker.func(0, "search_getfilesize", |vm: &mut Vm<H>, handle: f32, position: f32| {
         Ok(found(vm.host.state(), handle, position).map_or(0.0, |file| file.size as f32))
     });
+}
+
+/// The files of the data folder and the game's maps that fit a pattern, sorted.
+fn search<H: Services>(vm: &mut Vm<H>, pattern: &[u8]) -> Option<Vec<Found>> {
+    let is_for_maps = pattern.get(..MAPS.len()).is_some_and(|start| start.eq_ignore_ascii_case(MAPS));
+    let searched = match charged(vm, |_, access| access.folder.search(pattern)) {
+        Err(error) if is_for_maps && error.kind() == ErrorKind::Unsupported => Ok(Vec::new()),
+        searched => searched,
+    };
+    let mut found = report(vm, pattern, searched)?;
+    if is_for_maps {
+        let maps = vm.host.maps();
+        charge(vm, MAPS_COST + maps.iter().map(|name| NAME_COST + pattern.len() * name.len()).sum::<usize>());
+        let fitting = maps.into_iter().filter(|name| fits_pattern(pattern, name.as_bytes()));
+        found.extend(fitting.map(|name| Found { name, size: 0 }));
+    }
+    found.sort_by(|a, b| a.name.cmp(&b.name));
+    found.dedup_by(|a, b| a.name == b.name);
+    Some(found)
 }
 
 fn found(state: &State, handle: f32, position: f32) -> Option<&Found> {

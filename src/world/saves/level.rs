@@ -79,7 +79,11 @@ impl SavedLevel {
         let entity = |pairs: &Vec<(BString, BString)>| EntityText {
             pairs: pairs.iter().map(|(key, value)| (key.to_vec(), value.to_vec())).collect(),
         };
-        Ok(Stage { name: self.map.to_vec(), map: found.map, entities: self.entities.iter().map(entity).collect() })
+        Ok(Stage {
+            name: self.map.to_vec(),
+            map: found.map,
+            entities: found.entities.holding(self.entities.iter().map(entity).collect()),
+        })
     }
 
     /// Fills in a new level whose entities are there already.

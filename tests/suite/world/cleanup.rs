@@ -107,7 +107,7 @@ fn a_host_without_a_world_is_rolled_back_too() {
 
 #[test]
 fn nothing_refers_to_the_entities_of_an_addon_that_is_off() {
-    for (name, places) in [("holder", 10.0), ("holder_id", 19.0), ("holder_fte", 19.0)] {
+    for (name, places) in [("holder", 10.0), ("holder_id", 16.0), ("holder_fte", 19.0)] {
         for &engine in ENGINES {
             let (folder, config) = (game_folder(&[name]), Config { engine, ..Config::default() });
             let mut game = Match::start(Settings { config, ..playing(&folder, name, "") });
@@ -173,6 +173,17 @@ fn text_in_utf_16_reads_like_any_other() {
     let mut game = Match::start(playing(&folder, "keeper", ""));
     call(&mut game.server.game, "keeper", "census", 0.0).unwrap();
     assert_eq!(game.printed(), UNTOUCHED);
+}
+
+#[test]
+fn a_search_finds_the_maps_of_the_game_and_none_of_its_other_files() {
+    let folder = game_folder(&["keeper"]);
+    for name in ["maps/b.bsp", "maps/A.BSP", "maps/b.ent", "data/maps/b.txt"] {
+        write_file(&folder.path().join(name), "");
+    }
+    let mut game = Match::start(playing(&folder, "keeper", ""));
+    call(&mut game.server.game, "keeper", "list_maps", 0.0).unwrap();
+    assert_eq!(game.printed(), "maps/a.bsp maps/b.bsp maps/b.txt ");
 }
 
 #[test]
