@@ -26,8 +26,8 @@ pub struct Trial {
     pub exec: Vec<String>,
     /// How many frames to play.
     pub frames: u64,
-    /// How long each is, in seconds.
-    pub tick: f32,
+    /// How long each is, in seconds, unless the cvars are to say.
+    pub tick: Option<f32>,
     /// The command that plays the same match, but for its number of frames.
     pub command: String,
 }
@@ -85,7 +85,7 @@ fn play(trial: &Trial, probes: &Probes) -> Outcome {
         probes.read(&server.game, &mut fired);
         while frames < trial.frames && !server.has_quit() {
             frames += 1;
-            server.frame(trial.tick.into())?;
+            server.frame(trial.tick.unwrap_or_else(|| server.game.host.session.frame_time()).into())?;
             probes.read(&server.game, &mut fired);
         }
         Ok(())

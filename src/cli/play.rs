@@ -64,9 +64,9 @@ pub struct PlayOptions {
     /// Stop after this many frames [default: two minutes of game time; never, in serve]
     #[arg(long, value_name = "N", help_heading = "How to play")]
     pub frames: Option<u64>,
-    /// The length of a frame
-    #[arg(long, value_name = "SECONDS", default_value = "0.05", value_parser = tick, help_heading = "How to play")]
-    pub tick: f32,
+    /// The length of a frame [default: the cvar sys_ticrate, which starts at 0.05]
+    #[arg(long, value_name = "SECONDS", value_parser = tick, help_heading = "How to play")]
+    pub tick: Option<f32>,
     /// Player slots [default: 8, or one for each bot]
     #[arg(long, value_name = "N", help_heading = "How to play")]
     pub players: Option<u8>,
@@ -149,6 +149,7 @@ impl PlayOptions {
         if bots > players {
             return Err(wrong_call(format!("--bots {bots} needs more player slots than --players {players} gives")));
         }
+        let ticrate = self.tick.map(|tick| ("sys_ticrate".to_owned(), tick.to_string()));
         Ok(Settings {
             base: base.map_or_else(|| embedded("arena.dat", SAMPLE_GAME), Ok)?,
             addons,
@@ -164,7 +165,7 @@ impl PlayOptions {
             bots: bots.into(),
             expects_clients: false,
             seed: self.seed,
-            cvars: self.set.iter().map(|(name, value)| (name.clone().into(), value.clone().into())).collect(),
+            cvars: self.set.iter().cloned().chain(ticrate).map(|(name, value)| (name.into(), value.into())).collect(),
             config: Config { engine: self.engine, limits, strict: self.strict },
             on_fault: self.on_fault.unwrap_or_default(),
             stand_ins: Vec::new(),
@@ -196,6 +197,11 @@ impl PlayOptions {
         Ok(server)
     }
 
+    /// How many seconds of the game the next frame takes.
+    pub fn frame_time(&self, server: &Server) -> f32 {
+        self.tick.unwrap_or_else(|| server.game.host.session.frame_time())
+    }
+
     /// Plays as fast as possible until the frames are done or the game quits. `frame` is to run one frame.
     pub fn play(
         &self,
@@ -205,12 +211,13 @@ impl PlayOptions {
     ) -> Result<(), world::Error> {
         /// Reading the clock would be a visible part of an idle frame.
         const FRAMES_PER_GLANCE: u64 = 32;
-        let (frames, started) = (self.frames.unwrap_or((USUAL_SECONDS / self.tick).round() as u64), Instant::now());
+        let frames = self.frames.unwrap_or((USUAL_SECONDS / self.frame_time(server)).round() as u64);
+        let started = Instant::now();
         for done in 0..frames {
             if server.has_quit() {
                 break;
             }
-            frame(server, self.tick.into())?;
+            frame(server, self.frame_time(server).into())?;
             if done % FRAMES_PER_GLANCE == 0 && started.elapsed() > PATIENCE {
                 terminal.progress.set_length(frames);
                 terminal.progress.set_position(done);

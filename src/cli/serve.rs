@@ -80,7 +80,12 @@ impl Serve {
         terminal.finish();
         let recorded = recording.finish();
         if outcome.is_ok() || options.format == Format::Json {
-            terminal.report(&Summary::of(&server, options.tick, socket.now() - started, outcome.as_ref().err()))?;
+            terminal.report(&Summary::of(
+                &server,
+                server.mean_tick(),
+                socket.now() - started,
+                outcome.as_ref().err(),
+            ))?;
         }
         outcome?;
         recorded.map(|()| ExitCode::SUCCESS)
@@ -95,15 +100,16 @@ impl Serve {
         recording: &mut Recording,
         interrupted: &AtomicBool,
     ) -> Result<(), world::Error> {
-        let (tick, typed, mut next_frame) = (self.options.tick, read_console(), socket.now());
+        let (typed, mut next_frame) = (read_console(), socket.now());
         for _ in 0..self.options.frames.unwrap_or(u64::MAX) {
+            let tick = self.options.tick.unwrap_or_else(|| server.game.host.session.tick());
             next_frame = next_frame.max(socket.now().saturating_sub(MAX_LAG)) + Duration::from_secs_f32(tick);
             socket.serve_until(next_frame, gateway, server)?;
             // Typed lines go ahead of the queue, so taking one a frame keeps them in order.
             if let Ok(Err(full)) = typed.try_recv().map(|line| server.queue_typed(&plain_text(&line))) {
                 report_warning(&full);
             }
-            server.frame(tick.into())?;
+            server.frame(self.options.frame_time(server).into())?;
             recording.capture(server);
             gateway.publish(server, socket.now())?;
             socket.send(gateway);

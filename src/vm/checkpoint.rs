@@ -2,6 +2,7 @@
 
 use super::addons::Roster;
 use super::entities::Entities;
+use super::globals::Autocvars;
 use super::objects::Objects;
 use super::pointers::Heap;
 use super::{Hook, Machine};
@@ -16,6 +17,7 @@ pub(super) struct Checkpoint {
     entity_limit: u32,
     objects: Objects,
     heap: Heap,
+    autocvars: Autocvars,
     hooks: Vec<Hook>,
     roster: Roster,
     last_initialised: ProgsId,
@@ -40,6 +42,7 @@ impl Machine {
             entity_limit: self.memory.control().entity_limit,
             objects: self.objects.clone(),
             heap: self.heap.clone(),
+            autocvars: self.autocvars.clone(),
             hooks: self.hooks.clone(),
             roster: self.roster.clone(),
             last_initialised: self.last_initialised,
@@ -63,7 +66,7 @@ impl Machine {
         self.plan.go_back_to(checkpoint.plan);
         self.memory.control_mut().entity_limit = checkpoint.entity_limit;
         (self.entities, self.heap, self.hooks) = (checkpoint.entities, checkpoint.heap, checkpoint.hooks);
-        self.objects = checkpoint.objects;
+        (self.objects, self.autocvars) = (checkpoint.objects, checkpoint.autocvars);
         (self.roster, self.last_initialised) = (checkpoint.roster, checkpoint.last_initialised);
     }
 }

@@ -47,6 +47,7 @@ pub use config::{Config, Engine, Limits};
 pub use convert::{Argument, Arguments, Outcome, Parameters, Returned};
 pub use entities::Field;
 pub use fault::{Error, Fault, FaultKind, Frame, Position, Result};
+pub(crate) use globals::Autocvar;
 pub use globals::{Global, SystemGlobal};
 pub use hooks::Hook;
 pub(crate) use intrinsic::Intrinsic;

@@ -252,13 +252,13 @@ impl World {
     pub(super) fn undoing(&self) -> Box<dyn FnOnce(&mut Self)> {
         let (level, session) = (&self.level, &self.session);
         let of_level = (level.areas.clone(), level.assets.clone(), level.light_styles.clone(), level.next_map.clone());
-        let watch = level.watch.clone();
+        let (watch, server_keys) = (level.watch.clone(), session.server_keys.clone());
         let of_session = (session.console.clone(), session.clients.clone(), session.messages.clone());
         let restore_state = session.state.checkpoint();
         Box::new(move |Self { level, session, output }| {
             (level.areas, level.assets, level.light_styles, level.next_map) = of_level;
             (session.console, session.clients, session.messages) = of_session;
-            level.watch = watch;
+            (level.watch, session.server_keys) = (watch, server_keys);
             restore_state(&mut session.state).iter().for_each(|failure| output.warn(failure));
         })
     }

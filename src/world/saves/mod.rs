@@ -15,6 +15,7 @@ use self::players::SavedPlayer;
 use super::addons::{Finder, SavedListing};
 use super::console::SavedConsole;
 use super::server::empty_game;
+use super::session::InfoKeys;
 use super::{Error, Game, OnFault, Server};
 use crate::builtins::SavedState;
 use crate::text::{Shown, shown_path};
@@ -60,6 +61,8 @@ pub struct Save {
     console: SavedConsole,
     /// The bits of the game's `serverflags` at the start of the level.
     server_flags: u32,
+    #[serde(default)]
+    server_keys: InfoKeys,
 }
 
 impl Save {
@@ -118,6 +121,7 @@ impl Server {
             addons: SavedListing::of(self),
             console: session.console.save(),
             server_flags: session.server_flags.to_bits(),
+            server_keys: session.server_keys.clone(),
         })
     }
 
@@ -146,6 +150,7 @@ impl Server {
         swap(&mut game.host.session, &mut self.game.host.session);
         let session = &mut game.host.session;
         (session.state, session.console, session.server_flags) = (state, console, f32::from_bits(save.server_flags));
+        session.server_keys.clone_from(&save.server_keys);
         session.state.reopen_files(&save.builtins);
         session.messages.start_level(slots);
         save.level.restore_sign_on(&mut session.messages);
