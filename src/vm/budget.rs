@@ -30,6 +30,8 @@ pub(super) struct Budget {
     allowance: Option<u32>,
     /// How often the budget or the time has run out.
     overruns: u32,
+    /// What work that cannot fail has found, for the next check to raise.
+    unraised: Option<Fault>,
 }
 
 /// What a call that faults gives back, so that its caller can go on.
@@ -68,11 +70,23 @@ impl Machine {
         if self.fuel.is_negative() {
             if !self.is_running() {
                 self.fuel = self.full_fuel.with_budget(PORTION);
-                return self.check_time();
+                return self.budget.unraised.take().map_or_else(|| self.check_time(), Err);
             }
             self.fuel = self.next_portion(self.fuel)?;
         }
         Ok(())
+    }
+
+    /// For long work that cannot fail. Once this is true, the work is to be cut short, and the next check faults.
+    #[cfg(feature = "world")]
+    #[inline]
+    pub(crate) fn has_overrun(&mut self) -> bool {
+        if self.budget.unraised.is_none()
+            && let Err(fault) = self.check_budget()
+        {
+            (self.fuel, self.budget.unraised) = (self.fuel.with_budget(-1), Some(fault));
+        }
+        self.budget.unraised.is_some()
     }
 
     /// Faults if the call or the frame has taken too long.
@@ -120,6 +134,7 @@ impl Machine {
 
     pub(super) fn restore_balance(&mut self, balance: Balance) {
         (self.fuel, self.budget.reserve) = (balance.fuel, balance.reserve);
+        self.budget.unraised = None;
     }
 
     /// For running code that has overdrawn its fuel or its depth: gives it more, or raises the fault.
@@ -134,6 +149,9 @@ impl Machine {
 
     #[cold]
     fn next_portion(&mut self, overdrawn: Fuel) -> Result<Fuel> {
+        if let Some(fault) = self.budget.unraised.take() {
+            return Err(fault);
+        }
         let left = self.budget.reserve + overdrawn.budget();
         if left < 0 || self.has_compared_too_much() {
             return Err(self.used_up_budget());
