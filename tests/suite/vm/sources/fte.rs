@@ -29,14 +29,14 @@ fn serve(cases: &[Case]) -> String {
     let game = base.path().join("id1");
     write_file(&game.join("maps/box.bsp"), fs::read(shared_map("b_bh10")).unwrap());
     write_file(&game.join("maps/box.ent"), "{ \"classname\" \"worldspawn\" }");
-    let mut script = "set pr_maxedicts 256\nset pr_ssqc_memsize 4m\nset pr_ssqc_coreonerror 0\n".to_owned();
+    let mut script = "set pr_maxedicts 256\nset pr_ssqc_memsize 32m\nset pr_ssqc_coreonerror 0\n".to_owned();
     for case in cases {
         let mut names = [String::new(), String::new()];
         for (index, file) in case.files.iter().enumerate() {
             names[index] = format!("{}{}.dat", NAMES[index], case.seed);
             write_file(&game.join(&names[index]), file);
         }
-        script += &format!("echo {MARK}set sv_progs {}\nset addon0 \"{}\"\nmap box\nwait\n", names[0], names[1]);
+        script += &format!("echo {MARK}set sv_progs {}\nset addon0 \"{}\"\nmap box\n", names[0], names[1]);
     }
     write_file(&game.join("server.cfg"), script + "quit\n");
     let mut command = Command::new("unshare");
@@ -44,5 +44,5 @@ fn serve(cases: &[Case]) -> String {
     command.arg(env::var_os("MULTIPROGS_FTE").expect("MULTIPROGS_FTE names FTE's dedicated server"));
     command.arg("-basedir").arg(base.path()).args(OPTIONS.split(' '));
     let output = command.current_dir(&base).env("HOME", base.path()).stdin(Stdio::null()).output().unwrap();
-    String::from_utf8_lossy(&output.stdout).into_owned()
+    String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
 }
