@@ -34,7 +34,6 @@ pub fn obey(game: &mut Game, slot: usize, line: &[u8]) -> Result<()> {
         b"name" | b"color" => return game.player_command(slot, line),
         _ if !game.client(slot).is_some_and(|client| client.in_game) => {}
         b"impulse" if is_forbidden(game, parse_number(words.get(1)) as u8) => {}
-        b"ping" => game.print_to(slot, &ping_times(game)),
         _ => return game.player_command(slot, line),
     }
     Ok(())
@@ -48,14 +47,4 @@ fn harmless(byte: u8) -> u8 {
         0x07 | 0x08 | 0x0e | 0x0f => b'.',
         _ => byte,
     }
-}
-
-/// Some clients read this text to fill in their scoreboard, so it is worded as id's is.
-fn ping_times(game: &Game) -> Vec<u8> {
-    let mut text = b"Client ping times:\n".to_vec();
-    for client in game.host.session.clients.iter().flatten() {
-        let ping = client.connection.map_or(0, |link| link.ping.as_millis());
-        text.extend([format!("{ping:4} ").as_bytes(), &client.name, b"\n"].concat());
-    }
-    text
 }

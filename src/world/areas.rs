@@ -8,6 +8,8 @@ use super::Bounds;
 
 const SLABS: usize = 64;
 const BLOCK_ENTITIES: usize = 256;
+/// About how many nanoseconds a search spends on a block, or on an entity that is in the right slabs.
+const STEP_COST: u32 = 3;
 type Bits = [u64; BLOCK_ENTITIES / 64];
 
 /// What an entity was to others when it was last linked.
@@ -64,8 +66,13 @@ impl Areas {
     }
 
     /// Records where an entity now is.
-    #[inline]
     pub fn link(&mut self, number: u32, presence: Presence, bounds: Bounds) {
+        self.link_counting(number, presence, bounds);
+    }
+
+    /// Like [`Self::link`], and gives about how many nanoseconds the crossing of slabs has added.
+    #[inline]
+    pub(super) fn link_counting(&mut self, number: u32, presence: Presence, bounds: Bounds) -> u32 {
         let index = number as usize;
         if index >= self.slots.len() {
             self.grow(index);
@@ -74,9 +81,11 @@ impl Areas {
         let edges = [left, front, mirrored(right), mirrored(back)];
         let (slot, block) = (&mut self.slots[index], &mut self.blocks[index / BLOCK_ENTITIES]);
         let (word, bit) = bit_of(index);
+        let mut crossed = 0;
         if slot.edges != edges {
             for ((rows, old), new) in block.reached.iter_mut().zip(slot.edges).zip(edges) {
                 rows[old.min(new).into()..old.max(new).into()].iter_mut().for_each(|row| row[word] ^= bit);
+                crossed += u32::from(old.abs_diff(new));
             }
         }
         if let Some(old) = &slot.link {
@@ -85,6 +94,7 @@ impl Areas {
         block.members[presence as usize][word] |= bit;
         self.serial += 1;
         *slot = Slot { link: Some(Link { presence, bounds, serial: self.serial }), edges };
+        crossed
     }
 
     /// Forgets an entity.
@@ -103,9 +113,16 @@ impl Areas {
 
     /// Visits, by rising number, each entity of one presence that was linked in touch with `bounds`.
     #[inline]
-    pub fn search(&self, presence: Presence, bounds: Bounds, mut visit: impl FnMut(u32)) {
+    pub fn search(&self, presence: Presence, bounds: Bounds, visit: impl FnMut(u32)) {
+        self.search_counting(presence, bounds, visit);
+    }
+
+    /// Like [`Self::search`], and gives about how many nanoseconds the search itself takes.
+    #[inline]
+    pub(super) fn search_counting(&self, presence: Presence, bounds: Bounds, mut visit: impl FnMut(u32)) -> u32 {
         let [left, front, right, back] = self.slabs(bounds);
         let rows = [right, back, mirrored(left), mirrored(front)].map(|slab| usize::from(slab) % SLABS);
+        let mut steps = self.blocks.len() as u32;
         for (block_index, block) in self.blocks.iter().enumerate() {
             let mut found = block.members[presence as usize];
             for (edge, row) in block.reached.iter().zip(rows) {
@@ -118,12 +135,14 @@ impl Areas {
                 while bits != 0 {
                     let index = block_index * BLOCK_ENTITIES + word * 64 + bits.trailing_zeros() as usize;
                     bits &= bits - 1;
+                    steps += 1;
                     if self.slots[index].link.is_some_and(|link| link.bounds.touches(bounds)) {
                         visit(index as u32);
                     }
                 }
             }
         }
+        steps * STEP_COST
     }
 
     /// Sorts by the order in which id's engine meets entities, which decides ties and which trigger fires first.

@@ -48,8 +48,10 @@ fields! {
         Entity: GROUNDENTITY CHAIN ENEMY AIMENT GOALENTITY DMG_INFLICTOR OWNER;
     }
     Optional {
-        f32: GRAVITY MAXSPEED LASTRUNTIME IDEALPITCH PITCH_SPEED ITEMS2 ALPHA CLIENTCOLORS;
+        f32: GRAVITY MAXSPEED LASTRUNTIME IDEALPITCH PITCH_SPEED ITEMS2 ALPHA CLIENTCOLORS BOUNCEFACTOR BOUNCESTOP
+            TAG_INDEX;
         Vec3: PUNCHANGLE MOVEMENT;
+        Entity: TAG_ENTITY NODRAWTOCLIENT DRAWONLYTOCLIENT;
     }
 }
 
@@ -126,8 +128,11 @@ pub mod movetype {
     pub const NOCLIP: f32 = 8.0;
     pub const FLY_MISSILE: f32 = 9.0;
     pub const BOUNCE: f32 = 10.0;
+    pub const BOUNCE_MISSILE: f32 = 11.0;
+    /// What the 2021 re-release has in place of [`BOUNCE_MISSILE`].
     pub const GIB: f32 = 11.0;
     pub const FOLLOW: f32 = 12.0;
+    pub const FLY_WORLD_ONLY: f32 = 33.0;
 }
 
 /// The values of `solid`.
@@ -135,8 +140,9 @@ pub mod movetype {
 pub mod solid {
     pub const NOT: f32 = 0.0;
     pub const TRIGGER: f32 = 1.0;
+    pub const SLIDE_BOX: f32 = 3.0;
     pub const BSP: f32 = 4.0;
-    /// Stops shots, but nothing that has a size.
+    /// Stops missiles, but not players, monsters, items or other corpses.
     pub const CORPSE: f32 = 5.0;
 }
 

@@ -36,7 +36,7 @@ globals! {
     Entity: trace_ent msg_entity newmis;
     Str: mapname;
     Func: StartFrame PlayerPreThink PlayerPostThink ClientKill ClientConnect PutClientInServer ClientDisconnect
-        SetNewParms SetChangeParms;
+        SetNewParms SetChangeParms EndFrame SV_PlayerPhysics;
 }
 
 /// Picks one of the system globals.

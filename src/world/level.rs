@@ -11,6 +11,7 @@ use super::collision::Hit;
 use super::field::Layout;
 use super::globals::Globals;
 use super::map::{LeafSet, Map, Shortcuts};
+use super::physics::Conventions;
 use super::settings::Stage;
 use crate::value::{Entity, Vec3};
 
@@ -49,6 +50,7 @@ pub struct Level {
     /// How many fields the progs had when `layout` was found.
     pub(super) field_count: usize,
     pub(super) globals: Globals,
+    pub(super) conventions: Conventions,
     /// Sorted pairs of a `groundentity` other than the world, and the number of an entity that began the frame with it.
     pub(super) riders: Vec<(Entity, u32)>,
     pub(super) spare: Spare,
@@ -70,10 +72,13 @@ pub struct Watch {
 /// Lists that are empty between uses and kept for their memory.
 #[derive(Default)]
 pub(super) struct Spare {
-    pub hits: Vec<(u32, Hit)>,
-    pub triggers: Vec<u32>,
+    pub obstacles: Vec<u32>,
+    /// These two begin with an entity's [rank](Areas::rank).
+    pub hits: Vec<((u32, u64), Hit)>,
+    pub triggers: Vec<((u32, u64), u32)>,
     pub nearby: Vec<u32>,
-    pub carried: Vec<(Entity, Vec3)>,
+    /// Bodies that a pusher has moved, with the origin and yaw that they had.
+    pub carried: Vec<(Entity, Vec3, f32)>,
 }
 
 impl Level {
@@ -96,6 +101,7 @@ impl Level {
             layout: Layout::EMPTY,
             field_count: 0,
             globals: Globals::default(),
+            conventions: Conventions::default(),
             riders: Vec::new(),
             spare: Spare::default(),
             map,

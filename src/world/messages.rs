@@ -9,6 +9,7 @@ use crate::value::{Vec3, truncate};
 const BUFFER_BYTES: usize = 64_000;
 const SIGN_ON_BYTES: usize = 1 << 20;
 const MAX_SOUNDS: usize = 1024;
+const MAX_SPRITES: usize = 256;
 const MAX_FIXTURES: usize = 1 << 15;
 
 /// The first byte of each kind of NetQuake message that the world writes.
@@ -138,6 +139,17 @@ pub enum Fixture {
     Sound(Sound),
 }
 
+/// An animation that plays once, in one place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sprite {
+    pub origin: Vec3,
+    pub model: u16,
+    pub first_frame: u16,
+    /// How many frames it has, and how many of them play in a second.
+    pub frames: u8,
+    pub rate: u8,
+}
+
 /// What one client, or every client, is to be sent. The listener empties it.
 #[derive(Clone, Debug, Default)]
 pub struct Mailbox {
@@ -175,6 +187,8 @@ pub struct Messages {
     pub sign_on: Buffer,
     /// The rest of the sign-on.
     pub fixtures: Vec<Fixture>,
+    /// The animations that start now.
+    pub(crate) sprites: Vec<Sprite>,
     /// What a QuakeWorld game has written for its next `multicast`.
     pub(super) multicast: Buffer,
 }
@@ -192,6 +206,7 @@ impl Messages {
     pub fn clear(&mut self) {
         self.everyone.clear();
         self.clients.iter_mut().for_each(Mailbox::clear);
+        self.sprites.clear();
     }
 
     pub(super) fn start_level(&mut self, slots: usize) {
@@ -199,7 +214,14 @@ impl Messages {
         self.clients = vec![self.everyone.clone(); slots];
         self.sign_on = Buffer::with_limit(SIGN_ON_BYTES);
         self.fixtures.clear();
+        self.sprites.clear();
         self.multicast.clear();
+    }
+
+    pub(super) fn add_sprite(&mut self, sprite: Sprite) {
+        if self.everyone.unreliable.limit > 0 && self.sprites.len() < MAX_SPRITES {
+            self.sprites.push(sprite);
+        }
     }
 
     pub(super) fn add_fixture(&mut self, fixture: Fixture) {

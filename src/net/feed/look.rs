@@ -5,7 +5,10 @@ use crate::net::protocol::svc;
 use crate::value::{Entity, Vec3, truncate};
 use crate::world::Game;
 use crate::world::field::*;
-use crate::world::messages::{Fixture, angle_code, coord_code};
+use crate::world::messages::{Fixture, Sprite, angle_code, coord_code};
+
+/// The bit of `effects` that hides an entity, in a game that has no other use for it.
+const NO_DRAW: u8 = 16;
 
 /// The bits that say what an update holds.
 mod has {
@@ -46,7 +49,21 @@ impl Look {
     pub fn of(game: &Game, entity: Entity, catalog: &Catalog) -> Option<Self> {
         let model = catalog.model(game.at(entity, MODELINDEX) as u16);
         let shows = model != 0 && !game.is_free(entity) && !game.text_at(entity, MODEL).is_empty();
-        shows.then(|| Self::regardless(game, entity, catalog))
+        (shows && !is_hidden(game, entity, catalog)).then(|| Self::regardless(game, entity, catalog))
+    }
+
+    /// One frame of an animation, if clients have its model.
+    pub fn of_sprite(sprite: &Sprite, frame: u16, catalog: &Catalog) -> Option<Self> {
+        Some(Self::posed(sprite.model, frame, 0, sprite.origin, Vec3::ZERO, catalog)).filter(|look| look.model != 0)
+    }
+
+    /// The same look in another place.
+    pub fn placed(self, origin: Vec3, angles: Vec3) -> Self {
+        Self {
+            origin: <[f32; 3]>::from(origin).map(coord_code),
+            angles: <[f32; 3]>::from(angles).map(angle_code),
+            ..self
+        }
     }
 
     /// How an entity looks, even if it is hidden.
@@ -68,9 +85,7 @@ impl Look {
             frame: if frame < 256 || catalog.protocol.is_extended() { frame } else { 0 },
             // A client crashes on the colours of a player who cannot exist.
             colormap: if usize::from(colormap) <= catalog.slots { colormap } else { 0 },
-            origin: <[f32; 3]>::from(origin).map(coord_code),
-            angles: <[f32; 3]>::from(angles).map(angle_code),
-            ..Self::default()
+            ..Self::default().placed(origin, angles)
         }
     }
 
@@ -138,6 +153,11 @@ impl Look {
         out.extend_from_slice(&(bits | marks).to_le_bytes()[..length]);
         out[start..].rotate_right(length);
     }
+}
+
+/// Whether a game has hidden an entity that has a model.
+fn is_hidden(game: &Game, entity: Entity, catalog: &Catalog) -> bool {
+    truncate(game.at(entity, EFFECTS)) as u8 & !catalog.effect_bits & NO_DRAW != 0 || game.at(entity, ALPHA) < 0.0
 }
 
 /// 0 is the usual look, and the rest run from invisible to solid.

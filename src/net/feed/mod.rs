@@ -1,12 +1,14 @@
 //! What a viewer is told of a game, whether it is a client or a demo. What all viewers share is worked out once.
 
 mod catalog;
+mod figure;
 mod look;
 mod player;
 mod relay;
 mod scene;
 mod scoreboard;
 mod sound;
+mod sprites;
 
 use catalog::Catalog;
 use relay::Relay;
@@ -106,7 +108,7 @@ impl Feed {
             self.next_reload = game.host.level.time + SECONDS_BETWEEN_RELOADS;
             self.reissue(game);
         }
-        self.scene.outdate();
+        self.scene.advance(game, &self.catalog);
         self.news.clear();
         self.scoreboard.update(game, &mut self.news);
         self.news.extend(self.relayed(game, |game| &game.host.session.messages.everyone.reliable));

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::catalog::Catalog;
+use super::figure::{Audience, Figure};
 use super::look::Look;
+use super::sprites::Sprites;
 use crate::value::{Entity, Vec3};
 use crate::vm::Host;
 use crate::world::map::Leaf;
@@ -11,6 +13,8 @@ use crate::world::{Bounds, Game};
 
 /// A view bobs, so it sees what can be seen from anywhere this near to the eyes.
 const SWAY: f32 = 8.0;
+/// An entity that reaches into this many leaves is sent to everybody, which is cheaper than finding them all.
+const MAX_LEAVES: usize = 256;
 
 #[derive(Default)]
 pub struct Scene {
@@ -19,12 +23,14 @@ pub struct Scene {
     updates: Vec<u8>,
     /// By entity number, and kept from frame to frame, since most things stand still.
     places: Vec<Place>,
+    sprites: Sprites,
 }
 
 /// An entity that can be seen.
 struct Item {
     number: u32,
     update: Range<usize>,
+    audience: Audience,
 }
 
 #[derive(Default)]
@@ -34,9 +40,10 @@ struct Place {
 }
 
 impl Scene {
-    /// Notes that a frame has run. Nothing is worked out until somebody looks.
-    pub fn outdate(&mut self) {
+    /// Notes that a frame has run. Little is worked out until somebody looks.
+    pub fn advance(&mut self, game: &Game, catalog: &Catalog) {
         self.is_current = false;
+        self.sprites.update(game, catalog.protocol.limits().entities);
     }
 
     fn survey(&mut self, game: &mut Game, catalog: &Catalog) {
@@ -47,19 +54,37 @@ impl Scene {
         if game.entity_count() > most {
             game.host.warn(&catalog.excess(most as usize, "entities"));
         }
-        self.places.resize_with(game.entity_count().min(most) as usize, Place::default);
-        for (number, place) in (0..).zip(&mut self.places).skip(1) {
-            let Some(entity) = game.entity(number) else { break };
-            let Some(look) = Look::of(game, entity, catalog) else { continue };
-            let bounds = game.extent(entity);
-            if place.bounds.replace(bounds) != Some(bounds) {
-                place.leaves.clear();
-                game.host.level.map.visibility().add_leaves_in(bounds, &mut place.leaves);
+        for number in 1..game.entity_count().min(most) {
+            if let Some(figure) = game.entity(number).and_then(|entity| Figure::of(game, entity, catalog)) {
+                self.add(game, number, &figure, catalog);
             }
-            let start = self.updates.len();
-            look.add_update(number, &catalog.baseline(number), &mut self.updates);
-            self.items.push(Item { number, update: start..self.updates.len() });
         }
+        let sprites = std::mem::take(&mut self.sprites);
+        for (number, sprite, frame) in sprites.shown(game.host.level.time) {
+            if let Some(look) = Look::of_sprite(sprite, frame, catalog) {
+                let shape = game.host.level.assets.model(sprite.model.into()).map_or(Bounds::POINT, |it| it.bounds);
+                let figure = Figure { look, bounds: shape.moved(sprite.origin), audience: Audience::default() };
+                self.add(game, number, &figure, catalog);
+            }
+        }
+        self.sprites = sprites;
+    }
+
+    fn add(&mut self, game: &Game, number: u32, figure: &Figure, catalog: &Catalog) {
+        if self.places.len() <= number as usize {
+            self.places.resize_with(number as usize + 1, Place::default);
+        }
+        let Place { bounds, leaves } = &mut self.places[number as usize];
+        if bounds.replace(figure.bounds) != Some(figure.bounds) {
+            leaves.clear();
+            game.host.level.map.visibility().any_leaf_in(figure.bounds, &mut 0, |leaf| {
+                leaves.push(leaf);
+                leaves.len() == MAX_LEAVES
+            });
+        }
+        let start = self.updates.len();
+        figure.look.add_update(number, &catalog.baseline(number), &mut self.updates);
+        self.items.push(Item { number, update: start..self.updates.len(), audience: figure.audience });
     }
 
     /// Appends a player's own entity and those that it may see, until `out` is `room` bytes long.
@@ -72,7 +97,8 @@ impl Scene {
 
         let seen = game.host.level.map.visibility().seen_from(Bounds::cube(SWAY).moved(eyes));
         let place = |item: &Item| &self.places[item.number as usize];
-        let shows = |item: &&Item| item.number != own && place(item).leaves.iter().any(|&leaf| seen.contains(leaf));
+        let is_seen = |leaves: &[Leaf]| leaves.len() == MAX_LEAVES || leaves.iter().any(|&leaf| seen.contains(leaf));
+        let shows = |item: &&Item| item.number != own && item.audience.includes(player) && is_seen(&place(item).leaves);
         let mut visible: Vec<&Item> = self.items.iter().filter(shows).collect();
         if out.len() + visible.iter().map(|item| item.update.len()).sum::<usize>() > room {
             // Players matter most, and then what is near.

@@ -6,13 +6,29 @@ use crate::text::Shown;
 use crate::value::{Entity, Str, Vec3};
 use crate::vm::{Linker, Result};
 use crate::world::field::*;
-use crate::world::physics::{heading, turned, up};
+use crate::world::physics::{TURNING_PUSHERS, heading, turned, up};
 use crate::world::{Bounds, Game, World};
 
 /// How far `droptofloor` looks for a floor.
 const LONGEST_DROP: f32 = 256.0;
 
+/// The extensions that physics has, and that need no builtin.
+const RULES: [&str; 9] = [
+    TURNING_PUSHERS,
+    "DP_MONSTERWALK",
+    "DP_MOVETYPEBOUNCEMISSILE",
+    "DP_MOVETYPEFLYWORLDONLY",
+    "DP_MOVETYPEFOLLOW",
+    "DP_SOLIDCORPSE",
+    "DP_SV_BOUNCEFACTOR",
+    "DP_SV_PLAYERPHYSICS",
+    "DP_SV_PRECACHEANYTIME",
+];
+
 pub fn register(linker: &mut Linker<World>) {
+    for extension in RULES {
+        linker.extension(extension);
+    }
     register_lives(linker);
     register_shapes(linker);
     register_moves(linker);
@@ -55,13 +71,11 @@ fn register_lives(linker: &mut Linker<World>) {
 
 fn register_shapes(linker: &mut Linker<World>) {
     linker.func(2, "setorigin", |game: &mut Game, entity: Entity, origin: Vec3| {
-        game.charge(CHORE_COST);
         game.place(entity, origin);
         Ok(())
     });
     linker.func(3, "setmodel", set_model);
     linker.func(4, "setsize", |game: &mut Game, entity: Entity, min: Vec3, max: Vec3| {
-        game.charge(CHORE_COST);
         if min.x > max.x || min.y > max.y || min.z > max.z {
             game.warn_about(entity, "is given a size whose mins exceed its maxs");
         }
@@ -69,23 +83,38 @@ fn register_shapes(linker: &mut Linker<World>) {
         Ok(())
     });
     for (number, name) in [(20, "precache_model"), (75, "precache_model2")] {
-        linker.func(number, name, |game: &mut Game, name: Str| game.use_model(name).map(|_| name));
+        linker.func(number, name, |game: &mut Game, name: Str| {
+            charge_for_name(game, name);
+            game.use_model(name).map(|_| name)
+        });
     }
     for (number, name) in [(19, "precache_sound"), (76, "precache_sound2")] {
-        linker.func(number, name, |game: &mut Game, name: Str| game.use_sound(name).map(|_| name));
+        linker.func(number, name, |game: &mut Game, name: Str| {
+            charge_for_name(game, name);
+            game.use_sound(name).map(|_| name)
+        });
     }
     // These only tell the compiler what to put in a pak.
     for (number, name) in [(68, "precache_file"), (77, "precache_file2")] {
         linker.func(number, name, |_: &mut Game, name: Str| Ok(name));
     }
-    linker.func(200, "getmodelindex", |game: &mut Game, name: Str| game.use_model(name).map(f32::from));
+    linker.func(200, "getmodelindex", |game: &mut Game, name: Str| {
+        charge_for_name(game, name);
+        game.use_model(name).map(f32::from)
+    });
+}
+
+/// Charges for looking up a model or sound.
+pub(super) fn charge_for_name(game: &mut Game, name: Str) {
+    let length = game.string(name).len() as u32;
+    game.charge(CHORE_COST + length / 4);
 }
 
 fn register_moves(linker: &mut Linker<World>) {
     linker.func(32, "walkmove", walk_move);
     linker.func(34, "droptofloor", drop_to_floor);
     linker.func(40, "checkbottom", |game: &mut Game, entity: Entity| {
-        game.charge(2 * TRACE_COST);
+        game.charge(CHORE_COST);
         Ok(f32::from(game.has_footing(entity)))
     });
     linker
@@ -96,12 +125,11 @@ fn register_moves(linker: &mut Linker<World>) {
         .alias("changeyaw");
     linker.func(63, "changepitch", change_pitch).extension("DP_QC_CHANGEPITCH");
     linker.func(67, "movetogoal", |game: &mut Game, distance: f32| {
-        game.charge(10 * TRACE_COST);
+        game.charge(3 * TRACE_COST);
         game.pursue(game.check_entity(game.this())?, distance)?;
         Ok(0.0)
     });
     linker.func(279, "touchtriggers", |game: &mut Game| {
-        game.charge(TRACE_COST);
         let entity = game.check_entity(if game.arg_count() > 0 { game.arg(0) } else { game.this() })?;
         if game.arg_count() > 1 {
             game.put(entity, ORIGIN, game.arg(1));
@@ -111,7 +139,7 @@ fn register_moves(linker: &mut Linker<World>) {
 }
 
 fn set_model(game: &mut Game, entity: Entity, name: Str) -> Result<()> {
-    game.charge(2 * CHORE_COST);
+    charge_for_name(game, name);
     let index = game.use_model(name)?.into();
     game.put(entity, MODEL, name);
     game.put(entity, MODELINDEX, index);
@@ -124,7 +152,7 @@ fn set_model(game: &mut Game, entity: Entity, name: Str) -> Result<()> {
 }
 
 fn walk_move(game: &mut Game, yaw: f32, distance: f32) -> Result<f32> {
-    game.charge(2 * TRACE_COST);
+    game.charge(2 * CHORE_COST);
     let monster = game.check_entity(game.this())?;
     let moved = game.flags(monster).intersects(Flags::SUPPORTED) && game.step(monster, heading(yaw, distance));
     if moved {
@@ -134,7 +162,6 @@ fn walk_move(game: &mut Game, yaw: f32, distance: f32) -> Result<f32> {
 }
 
 fn drop_to_floor(game: &mut Game) -> Result<f32> {
-    game.charge(TRACE_COST);
     let entity = game.check_entity(game.this())?;
     let start = game.at(entity, ORIGIN);
     let hit = game.sweep_entity(entity, start, start - up(LONGEST_DROP));

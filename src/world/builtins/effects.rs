@@ -1,16 +1,20 @@
 //! What players see and hear: sounds, lights, particles and scenery.
 
 use super::CHORE_COST;
+use super::bodies::charge_for_name;
 use crate::value::{Entity, Str, Vec3, truncate};
-use crate::vm::{Linker, Result};
+use crate::vm::{Host, Linker, Result};
 use crate::world::field::*;
-use crate::world::messages::{Buffer, Fixture, Sound, svc};
+use crate::world::messages::{Buffer, Fixture, Sound, Sprite, svc};
 use crate::world::{Game, World};
 
 const MAX_LIGHT_STYLE_BYTES: usize = 63;
 const DUST_COLOR: f32 = 0.0;
 const BLOOD_COLOR: f32 = 73.0;
+const LIGHTNING_BLOOD_COLOR: f32 = 225.0;
 const FIRE_COLOR: f32 = 232.0;
+/// How many particles NetQuake shows for one wound of QuakeWorld's.
+const WOUND_PARTICLES: f32 = 20.0;
 
 /// Builtins that show an effect at a point, each with the kind of temporary entity that stock clients have for it.
 const POINT_EFFECTS: &[(u32, &str, u8)] = &[
@@ -40,7 +44,7 @@ pub fn register(linker: &mut Linker<World>) {
         8,
         "sound",
         |game: &mut Game, entity: Entity, channel: f32, name: Str, volume: f32, attenuation: f32| {
-            game.charge(CHORE_COST);
+            charge_for_name(game, name);
             let number = game.use_sound(name)?;
             let sound = game.sound_of(entity, number);
             let sound = Sound { channel: truncate(channel) as u8 & 7, ..at_level(sound, volume, attenuation) };
@@ -65,6 +69,11 @@ pub fn register(linker: &mut Linker<World>) {
     linker.func(35, "lightstyle", light_style);
     linker.func(69, "makestatic", make_static);
     linker.func(48, "particle", particles);
+    linker.func(404, "effect", sprite).extension("DP_SV_EFFECT");
+    linker.func(443, "setattachment", set_attachment);
+    for extension in ["DP_ENT_ALPHA", "DP_EF_NODRAW", "DP_SV_NODRAWTOCLIENT", "DP_SV_DRAWONLYTOCLIENT"] {
+        linker.extension(extension);
+    }
     register_temporary_entities(linker);
     register_named_effects(linker);
 }
@@ -108,6 +117,13 @@ fn register_temporary_entities(linker: &mut Linker<World>) {
             particles(game, origin, velocity * 0.1, color, count.min(254.0))
         });
     }
+    linker.func(219, "te_lightningblood", |game: &mut Game, origin: Vec3| {
+        particles(game, origin, Vec3::ZERO, LIGHTNING_BLOOD_COLOR, WOUND_PARTICLES)
+    });
+    linker.func(239, "te_bloodqw", |game: &mut Game, origin: Vec3| {
+        let wounds = if game.arg_count() > 1 { game.arg::<f32>(1).trunc() } else { 1.0 };
+        particles(game, origin, Vec3::ZERO, BLOOD_COLOR, (wounds * WOUND_PARTICLES).clamp(0.0, 254.0))
+    });
     linker.func(406, "te_bloodshower", |game: &mut Game, min: Vec3, max: Vec3, _speed: f32, count: f32| {
         particles(game, (min + max) * 0.5, Vec3::ZERO, BLOOD_COLOR, count.min(254.0))
     });
@@ -146,22 +162,49 @@ fn at_level(sound: Sound, volume: f32, attenuation: f32) -> Sound {
 }
 
 fn point_sound(game: &mut Game, origin: Vec3, name: Str, volume: f32, attenuation: f32) -> Result<Sound> {
+    charge_for_name(game, name);
     let number = game.use_sound(name)?;
     Ok(Sound { origin, ..at_level(game.sound_of(Entity::WORLD, number), volume, attenuation) })
 }
 
 fn temporary_entity(game: &mut Game, kind: u8) -> &mut Buffer {
+    game.charge(CHORE_COST);
     game.host.session.messages.everyone.unreliable.raw(&[svc::TEMP_ENTITY, kind])
 }
 
 fn particles(game: &mut Game, origin: Vec3, direction: Vec3, color: f32, count: f32) -> Result<()> {
+    game.charge(CHORE_COST);
     let direction = <[f32; 3]>::from(direction).map(|part| (part * 16.0) as i8 as u8);
     let out = &mut game.host.session.messages.everyone.unreliable;
     out.byte(svc::PARTICLE).position(origin).raw(&direction).raw(&[truncate(count) as u8, truncate(color) as u8]);
     Ok(())
 }
 
+/// Plays some frames of a model once.
+fn sprite(game: &mut Game, origin: Vec3, name: Str, first_frame: f32, frames: f32, rate: f32) -> Result<()> {
+    charge_for_name(game, name);
+    let (model, first_frame) = (game.use_model(name)?, first_frame as u16);
+    game.host.session.messages.add_sprite(Sprite {
+        origin,
+        model,
+        first_frame,
+        frames: frames as u8,
+        rate: (rate as u8).max(1),
+    });
+    Ok(())
+}
+
+fn set_attachment(game: &mut Game, entity: Entity, carrier: Entity) -> Result<()> {
+    game.charge(5 * CHORE_COST);
+    if entity == Entity::WORLD || game.is_free(entity) {
+        game.host.warn("setattachment is given the world or a removed entity to attach, and does nothing");
+        return Ok(());
+    }
+    game.attach(entity, carrier)
+}
+
 fn light_style(game: &mut Game, style: f32, pattern: Str) -> Result<()> {
+    charge_for_name(game, pattern);
     let pattern = game.machine.string(pattern);
     let pattern = &pattern[..pattern.len().min(MAX_LIGHT_STYLE_BYTES)];
     if let Some(kept) = game.host.level.light_styles.get_mut(truncate(style) as usize) {
@@ -173,6 +216,7 @@ fn light_style(game: &mut Game, style: f32, pattern: Str) -> Result<()> {
 
 /// Turns an entity into scenery, which only clients know of.
 fn make_static(game: &mut Game, entity: Entity) -> Result<()> {
+    charge_for_name(game, game.at(entity, MODEL));
     let fixture = Fixture::Model {
         model: game.use_model(game.at(entity, MODEL))?,
         frame: game.at(entity, FRAME) as u16,

@@ -1,12 +1,12 @@
 //! Asking what is where: traces, contents, sight and aim.
 
-use super::TRACE_COST;
+use super::CHORE_COST;
 use crate::value::{Entity, Vec3, truncate};
 use crate::vm::{Field, Linker, Result};
 use crate::world::collision::{Against, Sweep};
 use crate::world::field::*;
 use crate::world::level::Watch;
-use crate::world::map::LeafSet;
+use crate::world::map::{Leaf, LeafSet};
 use crate::world::physics::{up, without_nan};
 use crate::world::{Bounds, Game, World};
 
@@ -26,6 +26,7 @@ pub fn register(linker: &mut Linker<World>) {
             },
         )
         .extension("DP_QC_TRACEBOX");
+    linker.extension("DP_QC_TRACE_MOVETYPE_WORLDONLY");
     linker.func(64, "tracetoss", trace_toss).extension("DP_QC_TRACETOSS");
     linker.func(41, "pointcontents", |game: &mut Game, point: Vec3| Ok(game.contents(point).0 as f32));
     linker.func(22, "findradius", find_radius);
@@ -36,10 +37,11 @@ pub fn register(linker: &mut Linker<World>) {
 
 #[inline]
 fn trace(game: &mut Game, start: Vec3, shape: Bounds, end: Vec3, kind: f32, mover: Entity) -> Result<()> {
-    game.charge(TRACE_COST);
+    game.charge(CHORE_COST);
     let against = match truncate(kind) {
         1 => Against::Walls,
         2 => Against::MissileTargets,
+        3 => Against::World,
         _ => Against::Everything,
     };
     let hit = game.sweep(&Sweep { start: without_nan(start), end: without_nan(end), shape, against, mover });
@@ -49,18 +51,33 @@ fn trace(game: &mut Game, start: Vec3, shape: Bounds, end: Vec3, kind: f32, move
 
 /// Follows a thrown thing for up to ten seconds, to the first thing that it would hit other than `ignored`.
 fn trace_toss(game: &mut Game, thrown: Entity, ignored: Entity) -> Result<()> {
+    let (hides, solidity) = (ignored != Entity::WORLD && ignored != thrown, game.at(ignored, SOLID));
+    if hides {
+        game.put(ignored, SOLID, solid::NOT);
+    }
+    let outcome = follow_toss(game, thrown);
+    if hides {
+        game.put(ignored, SOLID, solidity);
+    }
+    game.tell(|g| g.trace_fraction, 0.0);
+    outcome
+}
+
+fn follow_toss(game: &mut Game, thrown: Entity) -> Result<()> {
     const STEP: f32 = 0.05;
     let (mut start, mut velocity) = (game.at(thrown, ORIGIN), game.at(thrown, VELOCITY));
+    let limit = game.rule(|r| r.sv_maxvelocity);
     for _ in 0..200 {
-        game.charge(TRACE_COST);
+        game.charge(CHORE_COST);
+        game.check_budget()?;
+        velocity = without_nan(velocity).map(|speed| speed.max(-limit).min(limit));
         velocity.z -= game.gravity_on(thrown) * STEP;
-        let end = start + velocity * STEP;
-        let hit = game.sweep_entity(thrown, start, end);
+        let hit = game.sweep_entity(thrown, start, start + velocity * STEP);
         game.tell_trace(&hit);
-        if hit.trace.fraction < 1.0 && (hit.entity != Some(ignored) || ignored == Entity::WORLD) {
+        if hit.trace.fraction < 1.0 {
             break;
         }
-        start = end;
+        start = hit.trace.end;
     }
     Ok(())
 }
@@ -69,7 +86,7 @@ fn trace_toss(game: &mut Game, thrown: Entity, ignored: Entity) -> Result<()> {
 fn find_radius(game: &mut Game, middle: Vec3, radius: f32) -> Result<Entity> {
     let chain: Field<Entity> = if game.arg_count() > 2 { game.arg(2) } else { game.locate(CHAIN) };
     let count = game.entity_count();
-    game.charge(2 * count);
+    game.charge(5 * count);
     let mut first = Entity::WORLD;
     for number in 1..count {
         let Some(entity) = game.entity(number) else { break };
@@ -92,15 +109,11 @@ fn check_client(game: &mut Game) -> Result<Entity> {
     }
     let player = game.entity(game.host.level.watch.player).filter(|&player| is_alive(game, player));
     let Some(player) = player else { return Ok(Entity::WORLD) };
-    game.charge(TRACE_COST);
-    let (eyes, level) = (game.eyes(game.this()), &mut game.host.level);
-    let (visibility, Watch { eyes: players_eyes, seen, .. }) = (level.map.visibility(), &mut level.watch);
-    let seen = seen.get_or_insert_with(|| {
-        let mut seen = LeafSet::default();
-        visibility.add_seen_from(visibility.leaf_at(*players_eyes), &mut seen);
-        seen
-    });
-    Ok(if seen.contains(visibility.leaf_at(eyes)) { player } else { Entity::WORLD })
+    if game.host.level.watch.seen.is_none() {
+        game.host.level.watch.seen = Some(game.seen_from(game.host.level.watch.eyes));
+    }
+    let leaf = game.leaf_at(game.eyes(game.this()));
+    Ok(if game.host.level.watch.seen.as_ref().is_some_and(|seen| seen.contains(leaf)) { player } else { Entity::WORLD })
 }
 
 fn is_alive(game: &Game, player: Entity) -> bool {
@@ -118,11 +131,30 @@ fn watch_next_player(game: &mut Game) {
 }
 
 fn check_pvs(game: &mut Game, eyes: Vec3, entity: Entity) -> Result<f32> {
-    game.charge(5 * TRACE_COST);
-    let visibility = game.host.level.map.visibility();
-    let mut seen = LeafSet::default();
-    visibility.add_seen_from(visibility.leaf_at(eyes), &mut seen);
-    Ok(visibility.shows(&seen, game.extent(entity)).into())
+    let (seen, mut visited) = (game.seen_from(eyes), 0);
+    let shows =
+        game.host.level.map.visibility().any_leaf_in(game.extent(entity), &mut visited, |leaf| seen.contains(leaf));
+    game.charge_for_nodes(2 * visited);
+    Ok(shows.into())
+}
+
+impl Game {
+    /// The part of the map that holds a point.
+    pub(super) fn leaf_at(&mut self, point: Vec3) -> Leaf {
+        let mut visited = 0;
+        let leaf = self.host.level.map.visibility().leaf_counting(point, &mut visited);
+        self.charge_for_nodes(visited);
+        leaf
+    }
+
+    /// The parts of the map that may be visible from a point.
+    pub(super) fn seen_from(&mut self, point: Vec3) -> LeafSet {
+        let (leaf, mut seen) = (self.leaf_at(point), LeafSet::default());
+        let visibility = self.host.level.map.visibility();
+        visibility.add_seen_from(leaf, &mut seen);
+        self.machine.charge(2 * CHORE_COST + visibility.row_bytes() as u32);
+        seen
+    }
 }
 
 /// The direction in which to shoot: `v_forward`, tilted towards a target within the angle that `sv_aim` allows.
@@ -132,7 +164,7 @@ fn aim(game: &mut Game, shooter: Entity) -> Result<Vec3> {
         return Ok(forward);
     }
     let count = game.entity_count();
-    game.charge(TRACE_COST + 2 * count);
+    game.charge(3 * count);
     let (origin, muzzle) = (game.at(shooter, ORIGIN), game.at(shooter, ORIGIN) + up(20.0));
     let struck = |game: &mut Game, end| game.sweep(&Sweep::line(muzzle, end, Against::Everything, shooter)).entity;
     let is_target = |game: &Game, other| {
@@ -144,6 +176,8 @@ fn aim(game: &mut Game, shooter: Entity) -> Result<Vec3> {
     let mut direction = forward;
     for number in 1..count {
         let Some(other) = game.entity(number).filter(|&other| is_target(game, other)) else { continue };
+        game.charge(CHORE_COST);
+        game.check_budget()?;
         let middle = game.center(other);
         let alignment = (middle - muzzle).normalized().dot(forward);
         if alignment >= least_alignment && struck(game, middle) == Some(other) {

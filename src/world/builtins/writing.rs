@@ -3,7 +3,6 @@
 use super::CHORE_COST;
 use crate::value::{Entity, Str, Vec3, truncate};
 use crate::vm::{Host, Linker, Machine, Result};
-use crate::world::map::LeafSet;
 use crate::world::messages::Buffer;
 use crate::world::{Game, World};
 
@@ -30,6 +29,8 @@ pub fn register(linker: &mut Linker<World>) {
     });
     linker
         .func(456, "WriteUnterminatedString", |game: &mut Game, to: f32, text: Str| {
+            let length = game.string(text).len() as u32;
+            game.charge(CHORE_COST + length / 4);
             write(game, to, |out, machine| out.raw(machine.string(text)))
         })
         .extension("DP_SV_WRITEUNTERMINATEDSTRING");
@@ -66,14 +67,14 @@ fn multicast(game: &mut Game, origin: Vec3, to: f32) -> Result<()> {
     let (is_reliable, needs_sight) = (to >= 3.0, to == 2.0 || to == 5.0);
     let message = game.host.session.messages.multicast.bytes().unwrap_or_default().to_vec();
     game.host.session.messages.multicast.clear();
+    game.charge(2 * CHORE_COST + message.len() as u32 / 8);
     if message.is_empty() {
         return Ok(());
     }
-    let (map, mut seen) = (game.host.level.map.clone(), LeafSet::default());
-    map.visibility().add_seen_from(map.visibility().leaf_at(origin), &mut seen);
+    let seen = game.seen_from(origin);
     for slot in game.taken_slots() {
-        game.charge(5 * CHORE_COST);
-        if !needs_sight || seen.contains(map.visibility().leaf_at(game.eyes(game.player(slot)))) {
+        game.charge(CHORE_COST + message.len() as u32 / 8);
+        if !needs_sight || seen.contains(game.leaf_at(game.eyes(game.player(slot)))) {
             let mailbox = game.mailbox(slot);
             if is_reliable { &mut mailbox.reliable } else { &mut mailbox.unreliable }.raw(&message);
         }

@@ -1,5 +1,8 @@
 //! One frame of the world: every entity thinks and moves, in the order of their numbers.
 
+mod attachment;
+mod conventions;
+mod follow;
 mod monster;
 mod pusher;
 mod slide;
@@ -7,9 +10,11 @@ mod steering;
 mod toss;
 mod walk;
 
+pub(super) use conventions::{Conventions, TURNING_PUSHERS};
 pub(super) use monster::{heading, turned};
 
 use super::Game;
+use super::collision::sorting_cost;
 use super::field::*;
 use crate::text::Shown;
 use crate::value::{Entity, Func, Vec3, truncate};
@@ -25,18 +30,28 @@ const MUZZLE_FLASH: i32 = 2;
 const MISSILE_LEAD: f64 = 0.05;
 /// QuakeWorld lets an entity catch up on its thinks. One that never does must not hang the frame.
 const MAX_THINKS: usize = 32;
+/// What the loop budget is charged for each entity in a frame, even if it does nothing.
+const IDLE_COST: u32 = 8;
+/// What it is charged for wording a warning, besides its length.
+const WARNING_COST: u32 = 300;
+/// How much of a classname a warning shows.
+const MAX_SHOWN_BYTES: usize = 200;
 
 impl Game {
     /// Advances the level by `seconds`.
     pub(super) fn simulate(&mut self, seconds: f64) -> Result<()> {
         self.host.level.frame_time = seconds;
+        self.find_conventions();
+        // What simulated players have surveyed is not the game's doing.
+        self.host.level.shortcuts.take_visited();
         self.review_entities();
         self.set_other(Entity::WORLD);
         self.enter_at(|g| g.StartFrame, Entity::WORLD)?;
 
         let (slots, quakeworld) = (self.host.session.clients.len() as u32, self.host.level.quakeworld);
+        let is_frozen = self.rule(|r| r.sv_freezenonclients) != 0.0;
         // As in QuakeSpasm, an entity that lengthens the list waits for the next frame.
-        for number in 0..self.entity_count() {
+        for number in 0..if is_frozen { slots + 1 } else { self.entity_count() } {
             let Some(entity) = self.entity(number).filter(|&entity| !self.is_free(entity)) else { continue };
             if self.ask_base(|g| g.force_retouch) != 0.0 {
                 self.relink_and_touch(entity)?;
@@ -57,7 +72,13 @@ impl Game {
         if retouches != 0.0 {
             self.tell(|g| g.force_retouch, retouches - 1.0);
         }
-        self.host.level.time += seconds;
+        if self.ask_base(|g| g.EndFrame) != Func::NULL {
+            self.set_other(Entity::WORLD);
+            self.enter_at(|g| g.EndFrame, Entity::WORLD)?;
+        }
+        if !is_frozen {
+            self.host.level.time += seconds;
+        }
         Ok(())
     }
 
@@ -78,6 +99,8 @@ impl Game {
             }
         }
         self.host.level.riders.sort_unstable();
+        let cost = self.entity_count() * IDLE_COST + sorting_cost(self.host.level.riders.len());
+        self.charge(cost);
     }
 
     #[inline(always)]
@@ -88,7 +111,7 @@ impl Game {
             NONE => self.think(entity).map(drop),
             PUSH => self.run_pusher(entity),
             STEP => self.run_monster(entity),
-            TOSS | BOUNCE | FLY | FLY_MISSILE | GIB => self.run_projectile(entity),
+            TOSS | BOUNCE | FLY | FLY_MISSILE | BOUNCE_MISSILE | FLY_WORLD_ONLY => self.run_projectile(entity),
             other => self.run_unusual(entity, other),
         }
     }
@@ -110,14 +133,12 @@ impl Game {
                 self.relink_and_touch(entity)?;
             }
             movetype::FOLLOW => {
-                let leader = self.at(entity, AIMENT);
-                self.put(entity, ORIGIN, self.at(leader, ORIGIN) + self.at(entity, VIEW_OFS));
-                self.put(entity, ANGLES, self.at(leader, ANGLES) + self.at(entity, V_ANGLE));
+                self.follow(entity);
                 self.relink_and_touch(entity)?;
             }
             _ => self.warn_about(entity, &format!("has the unknown movetype {kind}, and does not move")),
         }
-        Ok(())
+        self.check_budget()
     }
 
     /// In QuakeWorld, a missile that has had its head start does not move again in that frame.
@@ -237,8 +258,9 @@ impl Game {
     pub(super) fn warn_about(&mut self, entity: Entity, problem: &str) {
         let message = match self.text_at(entity, CLASSNAME) {
             b"" => format!("an entity without a classname {problem}"),
-            class => format!("an entity of class {} {problem}", Shown(class)),
+            class => format!("an entity of class {} {problem}", Shown(&class[..class.len().min(MAX_SHOWN_BYTES)])),
         };
+        self.charge(WARNING_COST + 4 * message.len() as u32);
         self.host.warn(&message);
     }
 }

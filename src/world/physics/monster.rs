@@ -29,8 +29,7 @@ impl Game {
             self.plunge(monster)?;
         }
         self.think(monster)?;
-        self.notice_water(monster);
-        Ok(())
+        self.notice_water(monster)
     }
 
     fn plunge(&mut self, monster: Entity) -> Result<()> {

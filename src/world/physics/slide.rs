@@ -43,6 +43,7 @@ impl Game {
     pub(super) fn shove(&mut self, mover: Entity, offset: Vec3) -> Result<Hit> {
         let against = match (self.at(mover, MOVETYPE), self.at(mover, SOLID)) {
             (movetype::FLY_MISSILE, _) => Against::MissileTargets,
+            (movetype::FLY_WORLD_ONLY, _) => Against::World,
             (_, solid::NOT | solid::TRIGGER) => Against::Walls,
             _ => Against::Everything,
         };

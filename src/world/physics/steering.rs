@@ -2,7 +2,7 @@
 
 use super::{flat, up};
 use crate::builtins::angle_vectors;
-use crate::value::{Entity, Vec3};
+use crate::value::{Entity, Func, Vec3};
 use crate::world::Game;
 use crate::world::collision::{Against, Sweep};
 use crate::world::field::*;
@@ -16,8 +16,17 @@ const SINK_SPEED: f32 = 60.0;
 const JUMP_SPEED: f32 = 270.0;
 
 impl Game {
+    /// Whether the game's `SV_PlayerPhysics` takes the place of all that is here.
+    #[inline]
+    pub(super) fn game_steers(&self) -> bool {
+        self.ask_base(|g| g.SV_PlayerPhysics) != Func::NULL && self.rule(|r| r.sv_playerphysicsqc) != 0.0
+    }
+
     /// Turns a player's body and changes its velocity. `keys` holds the speeds wanted forward, to the right and up.
     pub(in crate::world) fn steer(&mut self, player: Entity, keys: Vec3) {
+        if self.game_steers() {
+            return self.put(player, MOVEMENT, keys);
+        }
         let kind = self.at(player, MOVETYPE);
         if kind == movetype::NONE {
             return;
@@ -31,6 +40,8 @@ impl Game {
         self.lean(player, self.at(player, V_ANGLE) + punch);
         let velocity = if self.flags(player).contains(Flags::WATER_JUMP) {
             self.leave_water(player)
+        } else if kind == movetype::NOCLIP && self.rule(|r| r.sv_altnoclip) != 0.0 {
+            self.soar(player, keys)
         } else if self.at(player, WATERLEVEL) >= 2.0 && kind != movetype::NOCLIP {
             self.swim(player, keys)
         } else {
@@ -52,6 +63,13 @@ impl Game {
             self.put(player, TELEPORT_TIME, 0.0);
         }
         Vec3 { z: self.at(player, VELOCITY).z, ..self.at(player, MOVEDIR) }
+    }
+
+    /// QuakeSpasm's way of flying through walls: straight where the player looks.
+    fn soar(&self, player: Entity, keys: Vec3) -> Vec3 {
+        let axes = angle_vectors(self.at(player, V_ANGLE));
+        let (wish, most) = (axes.forward * keys.x + axes.right * keys.y + up(2.0 * keys.z), self.top_speed(player));
+        if wish.length() > most { wish.normalized() * most } else { wish }
     }
 
     fn swim(&self, player: Entity, keys: Vec3) -> Vec3 {

@@ -20,7 +20,11 @@ impl Game {
 
     fn fly(&mut self, entity: Entity) -> Result<()> {
         self.limit_velocity(entity);
-        if !matches!(self.at(entity, MOVETYPE), movetype::FLY | movetype::FLY_MISSILE) {
+        let is_weightless = match self.at(entity, MOVETYPE) {
+            movetype::FLY | movetype::FLY_MISSILE | movetype::FLY_WORLD_ONLY => true,
+            _ => self.is_bouncing_missile(entity),
+        };
+        if !is_weightless {
             self.fall(entity);
         }
         self.spin(entity);
@@ -28,21 +32,37 @@ impl Game {
         if trace.fraction == 1.0 || self.is_free(entity) {
             return Ok(());
         }
-        let bounces = self.at(entity, MOVETYPE) == movetype::BOUNCE;
-        let mut velocity = deflect(self.at(entity, VELOCITY), trace.plane.normal, if bounces { 1.5 } else { 1.0 });
-        if trace.plane.normal.z > FLOOR_NORMAL && (!bounces || velocity.z < SLOWEST_BOUNCE) {
+        let (rebound, slowest) = self.elasticity(entity);
+        let mut velocity = deflect(self.at(entity, VELOCITY), trace.plane.normal, 1.0 + rebound);
+        if trace.plane.normal.z > FLOOR_NORMAL && slowest.is_none_or(|slowest| velocity.z < slowest) {
             self.land(entity, obstacle.unwrap_or(Entity::WORLD));
             self.put(entity, AVELOCITY, Vec3::ZERO);
             velocity = Vec3::ZERO;
         }
         self.put(entity, VELOCITY, velocity);
-        self.notice_water(entity);
-        Ok(())
+        self.notice_water(entity)
+    }
+
+    fn is_bouncing_missile(&self, entity: Entity) -> bool {
+        self.at(entity, MOVETYPE) == movetype::BOUNCE_MISSILE && !self.host.level.conventions.is_rerelease
+    }
+
+    /// The part of its speed into a surface that a thing gets back, and the least with which it can leave a floor.
+    fn elasticity(&self, entity: Entity) -> (f32, Option<f32>) {
+        let own = |key| Some(self.at(entity, key)).filter(|&value| value != 0.0);
+        if self.at(entity, MOVETYPE) == movetype::BOUNCE {
+            let slowest = own(BOUNCESTOP).map_or(SLOWEST_BOUNCE, |share| share * self.gravity_on(entity));
+            (own(BOUNCEFACTOR).unwrap_or(0.5), Some(slowest))
+        } else if self.is_bouncing_missile(entity) {
+            (own(BOUNCEFACTOR).unwrap_or(1.0), Some(f32::NEG_INFINITY))
+        } else {
+            (0.0, None)
+        }
     }
 
     /// Keeps the water fields of something other than a player, and splashes when it enters or leaves.
     #[inline(always)]
-    pub(super) fn notice_water(&mut self, entity: Entity) {
+    pub(super) fn notice_water(&mut self, entity: Entity) -> Result<()> {
         let (number, origin) = (self.number(entity), self.at(entity, ORIGIN));
         let (here, air) = (self.host.level.shortcuts.contents_for(number, origin), Contents::EMPTY.0 as f32);
         let before = self.at(entity, WATERTYPE);
@@ -54,5 +74,7 @@ impl Game {
         if !is_new && here.is_liquid() == (before == air) {
             self.engine_sound(entity, b"misc/h2ohit1.wav");
         }
+        self.charge_for_map();
+        self.check_budget()
     }
 }

@@ -21,21 +21,30 @@ impl Game {
             return Ok(());
         }
         self.note_life(slot, player);
+        let is_steered_by_game = self.game_steers();
+        if is_steered_by_game {
+            self.limit_velocity(player);
+            self.enter_at(|g| g.SV_PlayerPhysics, player)?;
+            self.limit_velocity(player);
+        }
         self.enter_at(|g| g.PlayerPreThink, player)?;
         self.note_life(slot, player);
         self.limit_velocity(player);
         match self.at(player, MOVETYPE) {
-            movetype::TOSS | movetype::BOUNCE | movetype::GIB | movetype::FLY_MISSILE => self.run_projectile(player)?,
+            movetype::TOSS | movetype::BOUNCE | movetype::BOUNCE_MISSILE | movetype::FLY_MISSILE => {
+                self.run_projectile(player)?
+            }
             _ if self.is_free(player) => return Ok(()),
             kind if self.think(player)? => match kind {
                 movetype::WALK | movetype::STEP => {
-                    if self.host.level.quakeworld {
+                    if self.host.level.quakeworld && !is_steered_by_game {
                         self.jump(slot, player);
                     }
                     self.walk(player)?;
                 }
-                movetype::FLY => drop(self.slide(player, self.tick())?),
+                movetype::FLY | movetype::FLY_WORLD_ONLY => drop(self.slide(player, self.tick())?),
                 movetype::NOCLIP => self.drift(player),
+                movetype::FOLLOW => self.follow(player),
                 _ => {}
             },
             _ => return Ok(()),
@@ -127,6 +136,7 @@ impl Game {
         }
         let close_by = (0..18 * 9).map(|n| origin + [n / 3 % 3 - 1, n % 3 - 1, n / 9].map(|step| step as f32).into());
         for place in std::iter::once(self.at(body, OLDORIGIN)).chain(close_by) {
+            self.check_budget()?;
             if !self.sweep_entity(body, place, place).trace.start_solid {
                 self.put(body, ORIGIN, place);
                 return self.relink_and_touch(body);

@@ -1,0 +1,245 @@
+//! Where entities are, and what a move runs into.
+
+mod links;
+mod rotation;
+
+use std::mem::take;
+
+pub(super) use rotation::Pose;
+
+use super::areas::Presence;
+use super::field::*;
+use super::map::{Contents, HullSize, Trace, trace_box};
+use super::{Bounds, Game};
+use crate::profile::Phase;
+use crate::value::{Entity, Vec3};
+
+/// How much larger than a point a missile is to monsters.
+const MISSILE_SHAPE: Bounds = Bounds::cube(15.0);
+
+/// What the loop budget is charged for a move, besides what it passes.
+const SWEEP_COST: u32 = 60;
+/// What it is charged for each node of a map that is visited.
+const NODE_COST: u64 = 5;
+/// What it is charged for each entity near a move.
+const TEST_COST: u32 = 15;
+/// A box is tested as a tree of this many nodes, which are made first.
+const BOX_NODES: u64 = 12;
+/// Working out a pose takes as long as visiting this many nodes.
+const POSE_NODES: u64 = 24;
+
+/// What can stop a move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Against {
+    /// The map and every solid entity.
+    Everything,
+    /// The map and its doors and lifts.
+    Walls,
+    /// Everything, with monsters easier to hit.
+    MissileTargets,
+    /// The map alone, without its doors and lifts.
+    World,
+}
+
+/// A move to be tried.
+#[derive(Clone, Copy, Debug)]
+pub struct Sweep {
+    /// Where it starts.
+    pub start: Vec3,
+    /// Where it should end.
+    pub end: Vec3,
+    /// The box that moves.
+    pub shape: Bounds,
+    /// What can stop it.
+    pub against: Against,
+    /// It passes through this entity, through its owner and through what it owns.
+    pub mover: Entity,
+}
+
+impl Sweep {
+    /// The move of a point.
+    #[inline]
+    pub fn line(start: Vec3, end: Vec3, against: Against, mover: Entity) -> Self {
+        Self { start, end, shape: Bounds::POINT, against, mover }
+    }
+
+    /// Runs the move in the space of something whose origin is at `offset`.
+    #[inline(always)]
+    fn relative_to(&self, offset: Vec3, trace: impl FnOnce(Vec3, Vec3) -> Trace) -> Trace {
+        let mut trace = trace(self.start - offset, self.end - offset);
+        trace.end = if trace.fraction == 1.0 { self.end } else { trace.end + offset };
+        trace
+    }
+}
+
+/// The outcome of a move.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    /// How far it got.
+    pub trace: Trace,
+    /// What was in the way, which may be the world.
+    pub entity: Option<Entity>,
+}
+
+impl Game {
+    /// What the map has at a point.
+    #[inline]
+    pub fn contents(&mut self, point: Vec3) -> Contents {
+        let contents = self.host.level.shortcuts.contents(point);
+        self.charge_for_map();
+        contents
+    }
+
+    /// Charges for the nodes of the map that have been visited since the last call.
+    #[inline(always)]
+    pub(super) fn charge_for_map(&mut self) {
+        let visited = self.host.level.shortcuts.take_visited();
+        self.charge_for_nodes(visited);
+    }
+
+    /// Charges for visiting some nodes of any tree.
+    #[inline(always)]
+    pub(super) fn charge_for_nodes(&mut self, visited: u64) {
+        self.charge((visited * NODE_COST).min(u32::MAX.into()) as u32);
+    }
+
+    /// Tries a move, and changes nothing.
+    pub fn sweep(&mut self, sweep: &Sweep) -> Hit {
+        self.during(Phase::Collision, |game| game.first_hit(sweep))
+    }
+
+    #[inline]
+    fn first_hit(&mut self, sweep: &Sweep) -> Hit {
+        let size = HullSize::fitting(sweep.shape);
+        let shortcuts = &mut self.host.level.shortcuts;
+        let offset = size.shape().min - sweep.shape.min;
+        let trace = sweep.relative_to(offset, |start, end| shortcuts.trace(size, start, end));
+        let mut nearest = Hit { trace, entity: trace.is_obstructed().then_some(Entity::WORLD) };
+        self.charge(SWEEP_COST);
+        self.charge_for_map();
+        if trace.all_solid || sweep.against == Against::World {
+            return nearest;
+        }
+
+        let reach = if sweep.against == Against::MissileTargets { MISSILE_SHAPE } else { sweep.shape };
+        let path = Bounds::spanning(sweep.start, trace.end).swept_by(reach).grown(1.0);
+        let (mut near, mut hits) = (take(&mut self.host.level.spare.obstacles), take(&mut self.host.level.spare.hits));
+        let work = self.host.level.areas.search_counting(Presence::Solid, path, |number| near.push(number));
+        self.charge(work + near.len() as u32 * TEST_COST);
+        for number in near.drain(..) {
+            let mut visited = 0;
+            let hit = self.entity(number).and_then(|other| self.collide(sweep, other, &mut visited));
+            hits.extend(hit.map(|hit| ((0, 0), hit)));
+            self.charge_for_nodes(visited);
+            // Many copies of a huge model could make one move outlast the budget.
+            if self.has_overrun() {
+                break;
+            }
+        }
+        self.host.level.spare.obstacles = near;
+        if hits.len() > 1 {
+            for (rank, hit) in &mut hits {
+                *rank = self.host.level.areas.rank(self.number(hit.entity.unwrap_or(Entity::WORLD)));
+            }
+            hits.sort_unstable_by_key(|&(rank, _)| rank);
+            self.charge(sorting_cost(hits.len()));
+        }
+        for (_, mut hit) in hits.drain(..) {
+            if !nearest.trace.all_solid && (hit.trace.start_solid || hit.trace.fraction < nearest.trace.fraction) {
+                hit.trace.start_solid |= nearest.trace.start_solid;
+                nearest = hit;
+            }
+        }
+        self.host.level.spare.hits = hits;
+        nearest
+    }
+
+    /// Tries a move of an entity's box between two places.
+    #[inline]
+    pub fn sweep_entity(&mut self, mover: Entity, start: Vec3, end: Vec3) -> Hit {
+        let against =
+            if self.at(mover, MOVETYPE) == movetype::FLY_WORLD_ONLY { Against::World } else { Against::Everything };
+        self.sweep(&Sweep { start, end, shape: self.shape(mover), against, mover })
+    }
+
+    /// Whether an entity is inside something solid.
+    pub fn is_stuck(&mut self, entity: Entity) -> bool {
+        let origin = self.at(entity, ORIGIN);
+        self.sweep_entity(entity, origin, origin).trace.start_solid
+    }
+
+    /// Whether an entity is inside one other.
+    pub(super) fn is_stuck_in(&mut self, mover: Entity, other: Entity) -> bool {
+        let (start, mut visited) = (self.at(mover, ORIGIN), 0);
+        let sweep = Sweep { start, end: start, shape: self.shape(mover), against: Against::Everything, mover };
+        let hit = self.collide(&sweep, other, &mut visited);
+        self.charge(TEST_COST);
+        self.charge_for_nodes(visited);
+        hit.is_some_and(|hit| hit.trace.start_solid)
+    }
+
+    /// How one entity obstructs a move, if it does. It adds to `visited` the nodes that this takes.
+    #[inline(always)]
+    fn collide(&self, sweep: &Sweep, other: Entity, visited: &mut u64) -> Option<Hit> {
+        let (kind, mover) = (self.at(other, SOLID), sweep.mover);
+        if other == mover || kind != solid::BSP && sweep.against == Against::Walls {
+            return None;
+        }
+        let is_easy = sweep.against == Against::MissileTargets && self.flags(other).contains(Flags::MONSTER);
+        let (shape, origin) = (if is_easy { MISSILE_SHAPE } else { sweep.shape }, self.at(other, ORIGIN));
+        let model = if kind == solid::BSP { self.host.level.assets.model(self.at(other, MODELINDEX)) } else { None };
+        let brush = model.and_then(|model| model.brush.as_ref());
+        let size = HullSize::fitting(shape);
+        if let Some((map, brush)) = brush
+            && self.host.level.conventions.is_extended
+            && self.at(other, ANGLES) != Vec3::ZERO
+        {
+            if self.passes(sweep, other) {
+                return None;
+            }
+            *visited += POSE_NODES;
+            let trace = self.pose(other).trace(map.hull(brush, size), size.shape().min - shape.min, sweep, visited);
+            return trace.is_obstructed().then_some(Hit { trace, entity: Some(other) });
+        }
+        let (obstacle, offset) = match brush {
+            Some((_, brush)) => (brush.bounds.obstacle_for(size.shape()), size.shape().min - shape.min + origin),
+            None => (self.shape(other).obstacle_for(shape), origin),
+        };
+        // A grown hull can stick out of its box at sharp corners, so only boxes and point hulls are ruled out by theirs.
+        let fits_obstacle = brush.is_none() || size == HullSize::Point;
+        let misses = fits_obstacle && obstacle.grown(1.0).is_clear_of_line(sweep.start - offset, sweep.end - offset);
+        if misses || self.passes(sweep, other) {
+            return None;
+        }
+        *visited += BOX_NODES;
+        let trace = sweep.relative_to(offset, |from, to| match brush {
+            Some((map, brush)) => map.hull(brush, size).trace_counting(from, to, visited),
+            None => trace_box(obstacle, from, to),
+        });
+        trace.is_obstructed().then_some(Hit { trace, entity: Some(other) })
+    }
+
+    /// Whether a move goes through an entity even if that is in its way.
+    #[inline(always)]
+    fn passes(&self, sweep: &Sweep, other: Entity) -> bool {
+        let (kind, mover, conventions) = (self.at(other, SOLID), sweep.mover, &self.host.level.conventions);
+        let is_immaterial = match kind {
+            solid::NOT | solid::TRIGGER => true,
+            solid::CORPSE if conventions.is_rerelease => sweep.shape.size() != Vec3::ZERO,
+            solid::CORPSE => matches!(self.at(mover, SOLID), solid::SLIDE_BOX | solid::CORPSE | solid::TRIGGER),
+            _ => false,
+        };
+        if mover == Entity::WORLD && (conventions.is_extended || kind == solid::CORPSE) {
+            return is_immaterial;
+        }
+        is_immaterial
+            || self.at(other, OWNER) == mover
+            || self.at(mover, OWNER) == other
+            || self.at(other, SIZE).x == 0.0 && self.at(mover, SIZE).x != 0.0
+    }
+}
+
+/// What the loop budget is charged for sorting a list of entities.
+pub(super) fn sorting_cost(length: usize) -> u32 {
+    length as u32 * 2 * (length as u32 + 1).ilog2()
+}

@@ -1,0 +1,59 @@
+//! Where engines disagree, a game gets the rules of those that it was written for.
+
+use bstr::ByteSlice;
+
+use crate::analysis::Module;
+use crate::format::Function;
+use crate::link::ProgsId;
+use crate::world::Game;
+
+/// The extension whose name a progs holds if it knows of pushers that turn.
+pub(in crate::world) const TURNING_PUSHERS: &str = "DP_SV_ROTATINGBMODEL";
+
+/// Which engines' rules a level follows.
+#[derive(Default)]
+pub(in crate::world) struct Conventions {
+    /// The rules are those of DarkPlaces and FTE, not id's: pushers turn, brush models collide at their angles, and
+    /// the world does not count as the owner of what has none.
+    pub is_extended: bool,
+    /// The 2021 re-release has its own meanings for movetype 11 and for corpses.
+    pub is_rerelease: bool,
+    /// The progs that this was worked out from.
+    progs: Vec<ProgsId>,
+}
+
+impl Game {
+    /// Works the conventions out again if a progs has come or gone.
+    #[inline]
+    pub(in crate::world) fn find_conventions(&mut self) {
+        if self.host.level.conventions.progs != self.running_progs() {
+            self.host.level.conventions = self.conventions();
+        }
+    }
+
+    #[cold]
+    fn conventions(&self) -> Conventions {
+        let module = |progs: ProgsId| &*self.progs()[progs.0 as usize].module;
+        let (base, progs) = (module(ProgsId::BASE), self.running_progs().to_vec());
+        let is_rerelease = is_rerelease(base);
+        // This pusher has an `avelocity` and has always stood still. Games that grew from id's source all have it.
+        let is_ids = is_rerelease || function(base, b"misc_teleporttrain").is_some();
+        let asks = |&progs: &ProgsId| module(progs).progs().strings.contains_str(TURNING_PUSHERS);
+        Conventions { is_extended: !is_ids || progs.iter().any(asks), is_rerelease, progs }
+    }
+}
+
+fn is_rerelease(base: &Module) -> bool {
+    if base.global(b"MOVETYPE_GIB").is_some() {
+        return true;
+    }
+    match function(base, b"centerprint") {
+        // Its first versions had a number of their own for it.
+        Some(builtin) => builtin.entry == -90,
+        None => function(base, b"ex_centerprint").is_some(),
+    }
+}
+
+fn function<'a>(module: &'a Module, name: &[u8]) -> Option<&'a Function> {
+    (0..).zip(&module.progs().functions).find_map(|(index, it)| (module.function_name(index) == name).then_some(it))
+}
