@@ -8,4 +8,5 @@ mod playing;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod quakespasm;
 mod screen;
+mod sights;
 mod table;

@@ -10,6 +10,8 @@ pub struct Thing {
     pub model: usize,
     pub frame: usize,
     pub origin: [f32; 3],
+    /// In 256ths of a turn.
+    pub angles: [usize; 3],
 }
 
 /// What a client knows.
@@ -35,6 +37,8 @@ pub struct Screen {
     pub ammo: [u8; 5],
     pub printed: String,
     pub sounds_heard: usize,
+    /// The count and the colour of each burst.
+    pub particles: Vec<(usize, usize)>,
     pub fixtures: usize,
     pub is_intermission: bool,
     pub is_disconnected: bool,
@@ -140,7 +144,10 @@ impl Screen {
                 let slot = from.byte();
                 self.colors[slot] = from.byte() as u8;
             }
-            18 => from.skip(11),
+            18 => {
+                from.skip(9);
+                self.particles.push((from.byte(), from.byte()));
+            }
             19 => from.skip(8),
             20 | 43 => {
                 self.baseline(kind == 43, from);
@@ -208,9 +215,9 @@ impl Screen {
         let (model, frame) = (from.number(bits & 1 != 0), from.number(bits & 2 != 0));
         assert!(model < self.models.len() && from.byte() <= self.names.len());
         from.skip(1);
-        let origin = [(); 3].map(|()| (f32::from(from.short()) / 8.0, from.byte()).0);
+        let axes = [(); 3].map(|()| (f32::from(from.short()) / 8.0, from.byte()));
         from.skip_flagged(bits, 4);
-        Thing { model, frame, origin }
+        Thing { model, frame, origin: axes.map(|axis| axis.0), angles: axes.map(|axis| axis.1) }
     }
 
     /// Reads the further bytes of flags that protocol 666 adds.
@@ -243,7 +250,9 @@ impl Screen {
             if has(1 + axis) {
                 thing.origin[axis] = f32::from(from.short()) / 8.0;
             }
-            from.skip_flagged(bits, 1 << angle);
+            if has(angle) {
+                thing.angles[axis] = from.byte();
+            }
         }
         from.skip_flagged(bits, 1 << 16);
         for (bit, part) in [(17, &mut thing.frame), (18, &mut thing.model)] {
