@@ -1,5 +1,6 @@
 //! Console variables.
 
+mod autocvars;
 mod builtins;
 
 use std::hash::{BuildHasher, Hasher};

@@ -128,6 +128,7 @@ impl<'a> Merger<'a> {
         for def in member.variables[from..].iter().take_while(|def| def.offset < run.end) {
             let name = match unit.id {
                 ProgsId::BASE => def.name,
+                _ if self.is_autocvar(unit, def) => self.image.string(progs.string(def.name)),
                 _ => self.image.unique_name(&member.label, progs.string(def.name)),
             };
             self.image.declare(first + (def.offset - run.start), def.ty, name, def.saved);

@@ -22,6 +22,7 @@
 //! ```
 
 mod assembler;
+mod autocvars;
 mod chains;
 mod engines;
 mod entries;
@@ -165,6 +166,8 @@ struct Merger<'a> {
     originals: HashMap<u32, u32>,
     system: system::System<'a>,
     startup: startup::Startup,
+    /// The first words of the addons' autocvars that keep their names.
+    autocvars: HashSet<u32>,
     lookups: lookup::Lookups,
     wiring: chains::Wiring,
     saved_hooks: Option<saves::SavedHooks>,
@@ -204,6 +207,7 @@ impl<'a> Merger<'a> {
             uncopied: Vec::new(),
             originals: HashMap::default(),
             system: system::System::of(roster, survey),
+            autocvars: HashSet::default(),
             lookups: lookup::Lookups::default(),
             wiring: chains::Wiring::default(),
             saved_hooks: None,
@@ -217,6 +221,7 @@ impl<'a> Merger<'a> {
     fn build(mut self, switches: Option<&Switches>) -> Self {
         self.offer_base_constants();
         self.place_base_names();
+        self.place_autocvars();
         let (mut entries, wires) = (self.prepare_entries(), self.prepare_chains());
         self.prepare_services();
         for function in 1..self.base().module.progs().functions.len() as u32 {

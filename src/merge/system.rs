@@ -55,7 +55,7 @@ struct OwnCopy<'a> {
 
 #[derive(Debug, Default)]
 pub(super) struct System<'a> {
-    /// The words of the plan that can be the base's, and their slots there.
+    /// The words of the plan that can be another progs', and the words there.
     pub aliases: HashMap<u32, u32>,
     copies: Vec<OwnCopy<'a>>,
 }

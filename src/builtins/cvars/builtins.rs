@@ -1,6 +1,6 @@
 //! The builtins that read and set cvars.
 
-use super::{COST_PER_BYTE, CvarId};
+use super::{COST_PER_BYTE, CvarId, autocvars};
 use crate::builtins::Services;
 use crate::builtins::numbers::push_float;
 use crate::builtins::support::{charge, new_string, optional, truth};
@@ -14,6 +14,8 @@ const EXISTS: f32 = 1.0;
 const ENGINES: f32 = 8.0;
 
 pub fn register<H: Services>(linker: &mut Linker<H>) {
+    linker.fill_autocvars = Some(autocvars::fill_all);
+    linker.extension("DP_QC_AUTOCVARS");
     linker.func(45, "cvar", |vm: &mut Vm<H>, name: Str| {
         Ok(find(vm, name).map_or(0.0, |id| vm.host.state().cvars.value(id)))
     });
@@ -56,7 +58,7 @@ fn set<H: Services>(vm: &mut Vm<H>, name: Str, text: &[u8]) -> Result<()> {
     let cost = SET_COST + COST_PER_BYTE * (name.len() + text.len());
     vm.host.state().cvars.set(name, text).map_err(Fault::limit)?;
     charge(vm, cost);
-    Ok(())
+    vm.follow_cvars()
 }
 
 /// Creates a cvar unless it exists, and says whether it did.
