@@ -5,6 +5,9 @@ use super::support::{index, optional, truth};
 use crate::value::{Entity, Str, truncate};
 use crate::vm::{Fault, Field, Linker, Machine, Result, Vm};
 
+/// The time that a search takes over an entity, which in a large game is not in the processor's cache.
+const PASSING_COST: u32 = 3;
+
 pub fn register<H: Services>(linker: &mut Linker<H>) {
     register_lives(linker);
     register_searches(linker);
@@ -38,10 +41,11 @@ fn register_searches<H: Services>(linker: &mut Linker<H>) {
     linker.func(18, "find", |vm: &mut Vm<H>, after: Entity, field: Field<Str>, wanted: Str| {
         Ok(find(vm, after, |machine, first| machine.find_by(first, field, machine.has_text_of(wanted))))
     });
-    // It compares bits, which is what makes it serve for entities too.
+    // It compares bits, which is what makes it serve for entities too. Only zero has two forms.
     linker
         .func(98, "findfloat", |vm: &mut Vm<H>, after: Entity, field: Field<u32>, wanted: u32| {
-            Ok(find(vm, after, |machine, first| machine.find_by(first, field, |bits| bits == wanted)))
+            let compared = if f32::from_bits(wanted) == 0.0 { u32::MAX >> 1 } else { u32::MAX };
+            Ok(find(vm, after, |machine, first| machine.find_by(first, field, |bits| (bits ^ wanted) & compared == 0)))
         })
         .alias("findentity")
         .extension("DP_QC_FINDFLOAT");
@@ -95,7 +99,7 @@ fn has_any_of(wanted: f32) -> impl Fn(f32) -> bool {
 fn find(machine: &mut Machine, after: Entity, search: impl Fn(&Machine, u32) -> Option<Entity>) -> Entity {
     let start = machine.number(after);
     let found = search(machine, start + 1);
-    machine.charge(found.map_or(machine.entity_count(), |found| machine.number(found)) - start);
+    machine.charge(PASSING_COST * (found.map_or(machine.entity_count(), |found| machine.number(found)) - start));
     found.unwrap_or(Entity::WORLD)
 }
 

@@ -70,24 +70,25 @@ fn register_arithmetic<H: Services>(linker: &mut Linker<H>) {
 }
 
 fn register_trigonometry<H: Services>(linker: &mut Linker<H>) {
-    linker.func(60, "sin", |_: &mut Vm<H>, angle: f32| Ok(libm::sin(angle.into()) as f32));
-    linker.func(61, "cos", |_: &mut Vm<H>, angle: f32| Ok(libm::cos(angle.into()) as f32));
+    linker.func(60, "sin", |vm: &mut Vm<H>, angle: f32| Ok(libm::sin(charged(vm, angle).into()) as f32));
+    linker.func(61, "cos", |vm: &mut Vm<H>, angle: f32| Ok(libm::cos(charged(vm, angle).into()) as f32));
     linker.func(471, "asin", |_: &mut Vm<H>, sine: f32| Ok(libm::asin(sine.into()) as f32));
     linker.func(472, "acos", |_: &mut Vm<H>, cosine: f32| Ok(libm::acos(cosine.into()) as f32));
     linker.func(473, "atan", |_: &mut Vm<H>, slope: f32| Ok(libm::atan(slope.into()) as f32));
     linker.func(474, "atan2", |_: &mut Vm<H>, y: f32, x: f32| Ok(libm::atan2(y.into(), x.into()) as f32));
     linker
-        .func(475, "tan", |_: &mut Vm<H>, angle: f32| Ok(libm::tan(angle.into()) as f32))
+        .func(475, "tan", |vm: &mut Vm<H>, angle: f32| Ok(libm::tan(charged(vm, angle).into()) as f32))
         .extension("DP_QC_ASINACOSATANATAN2TAN");
-    linker.func(102, "anglemod", |_: &mut Vm<H>, angle: f32| Ok(angle.rem_euclid(360.0)));
-    linker.func(0, "anglesub", |_: &mut Vm<H>, to: f32, from: f32| {
-        let turn = (to - from) % 360.0;
+    linker.func(102, "anglemod", |vm: &mut Vm<H>, angle: f32| Ok(charged(vm, angle).rem_euclid(360.0)));
+    linker.func(0, "anglesub", |vm: &mut Vm<H>, to: f32, from: f32| {
+        let turn = charged(vm, to - from) % 360.0;
         Ok(if turn.abs() > 180.0 { turn - 360.0_f32.copysign(turn) } else { turn })
     });
 }
 
 fn register_directions<H: Services>(linker: &mut Linker<H>) {
     linker.func(1, "makevectors", |vm: &mut Vm<H>, angles: Vec3| {
+        charged(vm, angles.x.abs() + angles.y.abs() + angles.z.abs());
         publish_axes(vm, angle_vectors(angles));
         Ok(())
     });
@@ -104,6 +105,7 @@ fn register_directions<H: Services>(linker: &mut Linker<H>) {
         })
         .extension("DP_QC_VECTORVECTORS");
     linker.func(235, "rotatevectorsbyangle", |vm: &mut Vm<H>, angles: Vec3| {
+        charged(vm, angles.x.abs() + angles.y.abs() + angles.z.abs());
         let turned = angle_vectors(Vec3 { x: -angles.x, ..angles }).within(callers_axes(vm));
         publish_axes(vm, turned);
         Ok(())
@@ -114,6 +116,13 @@ fn register_directions<H: Services>(linker: &mut Linker<H>) {
         Ok(())
     });
     linker.func(0, "crossproduct", |_: &mut Vm<H>, a: Vec3, b: Vec3| Ok(a.cross(b))).extension("FTE_QC_CROSSPRODUCT");
+}
+
+/// Passes an angle on. Taking the whole turns off a huge one is slow, and is charged for.
+#[inline]
+fn charged(machine: &mut Machine, angle: f32) -> f32 {
+    machine.charge(if angle.abs() < 1e6 { 20 } else { 400 });
+    angle
 }
 
 fn best_argument(machine: &Machine, is_better: impl Fn(f32, f32) -> bool) -> f32 {

@@ -21,6 +21,12 @@ pub fn push_float(out: &mut Vec<u8>, value: f32) {
     drop_trailing_zeros(out, start);
 }
 
+/// About how many nanoseconds it takes to print a number. One that is very large or small needs long arithmetic.
+#[inline]
+pub fn printing_cost(value: f64) -> usize {
+    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { 20 } else { 1500 }
+}
+
 /// Appends a vector as `vtos` shows it.
 pub fn push_vector(out: &mut Vec<u8>, vector: Vec3) {
     out.push(b'\'');

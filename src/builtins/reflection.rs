@@ -1,7 +1,9 @@
 //! Fields and functions by name, and the values of fields as text.
 
 use super::Services;
-use super::numbers::{parse_float, parse_int, parse_vector, push_display, push_fixed, push_general, push_int};
+use super::numbers::{
+    parse_float, parse_int, parse_vector, printing_cost, push_display, push_fixed, push_general, push_int,
+};
 use super::support::{build, charge, index, new_string, scan, truth};
 use crate::format::type_number;
 use crate::value::{Double, Entity, Func, Str, Type, Vec3};
@@ -34,22 +36,25 @@ fn register_fields<H: Services>(linker: &mut Linker<H>) {
         Ok(Field::<u32>::at(field(vm, number).map_or(0, |field| field.offset)))
     });
     linker.func(0, "findentityfield", |vm: &mut Vm<H>, name: Str| {
-        let name = vm.string(name);
-        let number = vm.fields().iter().position(|field| *field.name == *name);
-        let cost = name.len() + number.unwrap_or(vm.fields().len());
+        let number = vm.field_info(vm.string(name)).and_then(|field| vm.fields().element_offset(field));
+        let cost = LOOKUP_COST + vm.string(name).len();
         charge(vm, cost);
         Ok(number.unwrap_or(0) as f32)
     });
     linker.func(499, "getentityfieldstring", |vm: &mut Vm<H>, number: f32, entity: Entity| {
         match field(vm, number).filter(|field| is_set(vm, entity, field)).map(|field| (field.ty, field.offset)) {
-            Some((ty, offset)) => build(vm, |machine, out| push_value(out, machine, entity, ty, offset)),
+            Some((ty, offset)) => {
+                let cost = showing_cost(vm, entity, ty, offset);
+                charge(vm, cost);
+                build(vm, |machine, out| push_value(out, machine, entity, ty, offset))
+            }
             None => Ok(Str::NULL),
         }
     });
     linker.func(500, "putentityfieldstring", |vm: &mut Vm<H>, number: f32, entity: Entity, text: Str| {
         let Some(&FieldInfo { ty, offset, .. }) = field(vm, number) else { return Ok(0.0) };
         let text = scan(vm, [text], |[text]| text.to_vec());
-        charge(vm, LOOKUP_COST);
+        charge_for_lookup(vm, text.len());
         Ok(truth(set_value(vm, entity, ty, offset, &text)?))
     });
 }
@@ -59,8 +64,13 @@ fn field(machine: &Machine, number: f32) -> Option<&FieldInfo> {
 }
 
 fn find_function(machine: &mut Machine, name: Str) -> Option<Func> {
-    charge(machine, LOOKUP_COST + machine.string(name).len());
+    charge_for_lookup(machine, machine.string(name).len());
     function_named(machine, machine.string(name))
+}
+
+/// Each progs is asked for a name in turn.
+fn charge_for_lookup(machine: &mut Machine, length: usize) {
+    charge(machine, machine.running_progs().len() * (LOOKUP_COST + length));
 }
 
 fn function_named(machine: &Machine, name: &[u8]) -> Option<Func> {
@@ -88,6 +98,19 @@ pub fn push_entity(out: &mut Vec<u8>, machine: &Machine, entity: Entity) {
             push_value(out, machine, entity, field.ty, field.offset);
         }
         out.push(b'\n');
+    }
+}
+
+/// The time that [`push_value`] takes.
+fn showing_cost(machine: &Machine, entity: Entity, ty: Type, offset: u32) -> usize {
+    match ty {
+        Type::String => 2 * machine.string(machine.get(entity, Field::at(offset))).len(),
+        Type::Float | Type::Vector => {
+            (0..ty.words()).map(|word| printing_cost(machine.get::<f32>(entity, Field::at(offset + word)).into())).sum()
+        }
+        Type::Double => 8 * printing_cost(machine.get::<Double>(entity, Field::at(offset)).0),
+        Type::Field => machine.fields().len(),
+        _ => LOOKUP_COST,
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use byteorder::{ByteOrder, LE};
 use foldhash::HashMap;
 
+use super::files::archive_key;
 use super::map::{BrushModel, Map};
 use super::{Bounds, Game, World};
 use crate::text::Shown;
@@ -14,6 +15,9 @@ use crate::vm::{Fault, Host, Result};
 /// No client takes more, of any kind.
 const MAX_NAMES: usize = 1 << 15;
 const MAX_NAME_BYTES: usize = 255;
+/// The time that looking for a file takes, and that each of its bytes does.
+const LOOKING_COST: usize = 10_000;
+const READING_COST: usize = 2;
 
 /// id's engine gives every animated model this size, whatever its file holds. So does a missing model here.
 const STANDARD_BOUNDS: Bounds = Bounds::cube(16.0);
@@ -80,8 +84,8 @@ impl Model {
         Self { bounds, brush: None }
     }
 
-    fn parse(file: &[u8]) -> Result<Self, String> {
-        match file {
+    fn parse(file: Vec<u8>) -> Result<Self, String> {
+        match file[..] {
             [b'I', b'D', b'S', b'P', ..] => {
                 let size = file.get(16..24).ok_or("the sprite is cut short")?;
                 let [wide, high] = [0, 4].map(|at| (LE::read_i32(&size[at..]).max(0) / 2) as f32);
@@ -90,7 +94,7 @@ impl Model {
             }
             [b'I', b'D', b'P', ..] => Ok(Self::boxed(STANDARD_BOUNDS)),
             _ => {
-                let map = Arc::new(Map::parse(file).map_err(|error| error.to_string())?);
+                let map = Arc::new(Map::from_file(file).map_err(|error| error.to_string())?);
                 Ok(Self::brush(&map, map.world()))
             }
         }
@@ -107,6 +111,10 @@ pub struct Assets {
     /// The names of the particle effects.
     pub effect_names: Names,
     models: Vec<Model>,
+    /// The models that have been read, by the one spelling of their files' names.
+    read: HashMap<Vec<u8>, u16>,
+    /// The time that reading them has taken, and that has not been charged yet.
+    unpaid: usize,
 }
 
 impl Assets {
@@ -115,7 +123,14 @@ impl Assets {
         let model_names = Names::new(std::iter::once([b"maps/", map_name, b".bsp"].concat()).chain(inline_names));
         let brushes = map.models().iter().map(|model| Model::brush(map, model));
         let models = std::iter::once(Model::boxed(Bounds::POINT)).chain(brushes).take(MAX_NAMES).collect();
-        Self { model_names, sound_names: Names::new([]), effect_names: Names::new([]), models }
+        Self {
+            model_names,
+            sound_names: Names::new([]),
+            effect_names: Names::new([]),
+            models,
+            read: HashMap::default(),
+            unpaid: 0,
+        }
     }
 
     /// The model that a `modelindex` names.
@@ -132,10 +147,20 @@ impl World {
         if usize::from(number) < self.level.assets.models.len() {
             return Ok(number);
         }
-        let needs_file = [b".bsp", b".spr"].iter().any(|suffix| name.to_ascii_lowercase().ends_with(*suffix));
+        let (assets, key) = (&mut self.level.assets, archive_key(name));
+        let needs_file = key.ends_with(b".bsp") || key.ends_with(b".spr");
+        // However many ways a game finds to spell a name, its file is held once.
+        if let Some(&first) = assets.read.get(&key) {
+            assets.models.push(assets.models[usize::from(first)].clone());
+            return Ok(number);
+        }
         let file = if needs_file { self.session.files.read(name) } else { Ok(None) };
-        let model =
-            file.map_err(|error| error.to_string()).and_then(|file| file.as_deref().map(Model::parse).transpose());
+        assets.unpaid += LOOKING_COST;
+        if let Ok(Some(file)) = &file {
+            assets.unpaid += READING_COST * file.len();
+            assets.read.insert(key, number);
+        }
+        let model = file.map_err(|error| error.to_string()).and_then(|file| file.map(Model::parse).transpose());
         let model = model.unwrap_or_else(|cause| {
             self.warn(&format!("the model {} is left out: {cause}", Shown(name)));
             None
@@ -149,7 +174,10 @@ impl Game {
     /// The number of a model, which is loaded if it is new.
     #[inline]
     pub(super) fn use_model(&mut self, name: Str) -> Result<u16> {
-        self.host.use_model(self.machine.string(name))
+        let number = self.host.use_model(self.machine.string(name));
+        let cost = std::mem::take(&mut self.host.level.assets.unpaid);
+        self.charge(cost.try_into().unwrap_or(u32::MAX));
+        number
     }
 
     /// The number of a sound.

@@ -40,7 +40,7 @@ macro_rules! probes {
 }
 probes!(entities files maths sprintf stores tokens);
 #[cfg(feature = "digests")]
-probes!(strings);
+probes!(edges strings);
 
 /// FTE does not round these, so the values are from id's definition: each angle is truncated, then made positive.
 #[test]

@@ -4,6 +4,7 @@ use chrono::DateTime;
 use chrono::format::StrftimeItems;
 use crc::{CRC_16_IBM_3740, Crc};
 
+use super::charge_for_each_byte;
 use super::tokens::push_quoted;
 use crate::builtins::Services;
 use crate::builtins::numbers::{hex_digits, push_display};
@@ -14,17 +15,24 @@ use crate::vm::{Linker, Vm};
 static CRC_16: Crc<u16> = Crc::<u16>::new(&CRC_16_IBM_3740);
 
 pub fn register<H: Services>(linker: &mut Linker<H>) {
-    linker.func(295, "argescape", |vm: &mut Vm<H>, text: Str| derive(vm, [text], |[text], out| push_quoted(out, text)));
-    linker
-        .func(510, "uri_escape", |vm: &mut Vm<H>, text: Str| derive(vm, [text], |[text], out| push_escaped(out, text)));
+    linker.func(295, "argescape", |vm: &mut Vm<H>, text: Str| {
+        charge_for_each_byte(vm, text, 4);
+        derive(vm, [text], |[text], out| push_quoted(out, text))
+    });
+    linker.func(510, "uri_escape", |vm: &mut Vm<H>, text: Str| {
+        charge_for_each_byte(vm, text, 3);
+        derive(vm, [text], |[text], out| push_escaped(out, text))
+    });
     linker
         .func(511, "uri_unescape", |vm: &mut Vm<H>, text: Str| {
+            charge_for_each_byte(vm, text, 2);
             derive(vm, [text], |[text], out| push_unescaped(out, text))
         })
         .extension("DP_QC_URI_ESCAPE");
     linker
         .func(494, "crc16", |vm: &mut Vm<H>, ignore_case: f32| {
             let mut text = joined(vm, 1);
+            charge(vm, 3 * text.len());
             if ignore_case != 0.0 {
                 text.make_ascii_lowercase();
             }
@@ -33,17 +41,23 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
         .extension("DP_QC_CRC16");
     let digest_hex = linker.func(639, "digest_hex", |vm: &mut Vm<H>, algorithm: Str| {
         let text = joined(vm, 1);
-        charge(vm, 500 + 4 * text.len());
+        charge(vm, 1500 + 4 * text.len());
         let Some(digest) = digest(vm.string(algorithm), &text) else { return Ok(Str::NULL) };
         build(vm, |_, out| digest.iter().for_each(|byte| push_display(out, format_args!("{byte:02x}"))))
     });
     if cfg!(feature = "digests") {
-        digest_hex.extension("DP_QC_DIGEST").extension("DP_QC_DIGEST_SHA256");
+        digest_hex
+            .extension("DP_QC_DIGEST")
+            .extension("DP_QC_DIGEST_SHA256")
+            .extension("FTE_QC_DIGEST_SHA1")
+            .extension("FTE_QC_DIGEST_SHA224")
+            .extension("FTE_QC_DIGEST_SHA384")
+            .extension("FTE_QC_DIGEST_SHA512");
     }
     linker
         .func(478, "strftime", |vm: &mut Vm<H>| {
             let pattern = joined(vm, 1);
-            charge(vm, 20 * pattern.len());
+            charge(vm, 200 + 100 * pattern.len());
             let now = vm.host.state().start_date.saturating_add(vm.time() as i64);
             build(vm, |_, out| push_date(out, &pattern, now))
         })
@@ -55,7 +69,8 @@ fn push_escaped(out: &mut Vec<u8>, text: &[u8]) {
         if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
             out.push(byte);
         } else {
-            push_display(out, format_args!("%{byte:02X}"));
+            let [high, low] = [byte >> 4, byte & 15].map(|digit| b"0123456789ABCDEF"[usize::from(digit)]);
+            out.extend([b'%', high, low]);
         }
     }
 }

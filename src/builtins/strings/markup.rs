@@ -1,7 +1,11 @@
 //! The colours of text, and info strings.
 
+use bstr::ByteSlice;
+
+use super::charge_for_each_byte;
 use crate::builtins::Services;
-use crate::builtins::support::{build, derive, joined, push_args, scan};
+use crate::builtins::numbers::hex_digits;
+use crate::builtins::support::{build, charge, derive, joined, scan};
 use crate::value::Str;
 use crate::vm::{Linker, Vm};
 
@@ -10,26 +14,32 @@ const RED: u8 = 0x80;
 
 pub fn register<H: Services>(linker: &mut Linker<H>) {
     linker.func(224, "strconv", |vm: &mut Vm<H>, case: f32, letters: f32, digits: f32| {
-        build(vm, |machine, out| {
-            push_args(machine, 3, out);
-            for (position, glyph) in out.iter_mut().enumerate() {
-                *glyph = restyle(*glyph, position, [case as u8, letters as u8, digits as u8]);
-            }
+        let (text, styles) = (joined(vm, 3), [case as u8, letters as u8, digits as u8]);
+        charge(vm, 3 * text.len());
+        build(vm, |_, out| {
+            out.extend(text.iter().enumerate().map(|(position, &glyph)| restyle(glyph, position, styles)))
         })
     });
     linker.func(476, "strlennocol", |vm: &mut Vm<H>, text: Str| {
-        Ok(scan(vm, [text], |[text]| without_colours(text).count() as f32))
+        charge_for_each_byte(vm, text, 3);
+        let shown = &mut vm.host.state().scratch;
+        shown.clear();
+        scan(&mut vm.machine, [text], |[text]| push_shown(shown, text));
+        Ok(shown.len() as f32)
     });
     linker
         .func(477, "strdecolorize", |vm: &mut Vm<H>, text: Str| {
-            derive(vm, [text], |[text], out| out.extend(without_colours(text)))
+            charge_for_each_byte(vm, text, 3);
+            derive(vm, [text], |[text], out| push_shown(out, text))
         })
         .extension("DP_QC_STRINGCOLORFUNCTIONS");
     linker.func(226, "infoadd", |vm: &mut Vm<H>, info: Str, key: Str| {
         let value = joined(vm, 2);
+        charge_for_each_byte(vm, info, 4);
         derive(vm, [info, key], |[info, key], out| push_info(out, info, key, &value))
     });
     linker.func(227, "infoget", |vm: &mut Vm<H>, info: Str, key: Str| {
+        charge_for_each_byte(vm, info, 2);
         derive(vm, [info, key], |[info, wanted], out| {
             out.extend(info_pairs(info).find(|&(key, _)| key == wanted).unwrap_or_default().1);
         })
@@ -59,22 +69,49 @@ fn restyle(glyph: u8, position: usize, [case, letters, digits]: [u8; 3]) -> u8 {
     }
 }
 
-/// The characters of `text` that are not colour codes: `^0` to `^9`, `^xRGB`, or FTE's `^&FB` and style letters.
-fn without_colours(mut text: &[u8]) -> impl Iterator<Item = u8> {
-    std::iter::from_fn(move || {
-        loop {
-            text = match text {
-                [b'^', b'0'..=b'9' | b'a' | b'b' | b'd' | b'h' | b'm' | b'r' | b's', rest @ ..] => rest,
-                [b'^', b'x', r, g, b, rest @ ..] if [r, g, b].into_iter().all(u8::is_ascii_hexdigit) => rest,
-                [b'^', b'&', b'0'..=b'9' | b'A'..=b'F' | b'-', b'0'..=b'9' | b'A'..=b'F' | b'-', rest @ ..] => rest,
-                [b'^', shown @ b'^', rest @ ..] | [shown, rest @ ..] => {
-                    text = rest;
-                    return Some(*shown);
-                }
-                [] => return None,
-            };
-        }
-    })
+/// Appends what is shown of `text`. Colours are `^0` to `^9` and `^xRGB`. FTE adds `^&FB`, style letters, characters
+/// by their numbers, and links, as in `^[shown\key\value^]`.
+fn push_shown(out: &mut Vec<u8>, mut text: &[u8]) {
+    let mut link = None;
+    loop {
+        text = match text {
+            [b'^', b'0'..=b'9' | b'a' | b'b' | b'd' | b'h' | b'm' | b'r' | b's', rest @ ..] => rest,
+            [b'^', b'x', rest @ ..] if hex_digits(rest).nth(2).is_some() => &rest[3..],
+            [b'^', b'&', b'0'..=b'9' | b'A'..=b'F' | b'-', b'0'..=b'9' | b'A'..=b'F' | b'-', rest @ ..] => rest,
+            [b'^', b'U', rest @ ..] if hex_digits(rest).nth(3).is_some() => {
+                out.push(numbered_glyph(&rest[..4]));
+                &rest[4..]
+            }
+            [b'^', b'{', rest @ ..] => {
+                let (digits, rest) = rest.split_at(hex_digits(rest).count());
+                out.push(numbered_glyph(digits));
+                rest.strip_prefix(b"}").unwrap_or(rest)
+            }
+            [b'^', b'[', rest @ ..] if link.is_none() => {
+                link = Some(out.len());
+                out.push(b'[');
+                rest
+            }
+            [b'^', b']', rest @ ..] if let Some(start) = link.take() => {
+                out.remove(start);
+                out.truncate(out[start..].find_byte(b'\\').map_or(out.len(), |length| start + length));
+                rest
+            }
+            [b'^', shown @ (b'^' | b']'), rest @ ..] | [shown, rest @ ..] => {
+                out.push(*shown);
+                rest
+            }
+            [] => return,
+        };
+    }
+}
+
+/// The glyph for a character's number in hexadecimal. A private range of Unicode stands for Quake's font.
+fn numbered_glyph(digits: &[u8]) -> u8 {
+    match hex_digits(digits).fold(0, |code: u32, digit| code.saturating_mul(16) | digit) {
+        code @ (1..0x80 | 0xe001..=0xe0ff) => code as u8,
+        _ => b'?',
+    }
 }
 
 /// The keys and values of `\key\value\key\value`.

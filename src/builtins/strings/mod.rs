@@ -11,13 +11,16 @@ pub use tokens::Tokens;
 
 use super::Services;
 use super::numbers::{
-    parse_float, parse_hex, parse_int, parse_vector, push_display, push_float, push_int, push_vector,
+    parse_float, parse_hex, parse_int, parse_vector, printing_cost, push_display, push_float, push_int, push_vector,
 };
 use super::support::{
     MAX_TEXT_BYTES, build, charge, derive, index, joined, new_string, optional, peek, push_args, scan,
 };
 use crate::value::{Entity, Str, Vec3, truncate};
 use crate::vm::{Linker, Machine, Result, Vm};
+
+/// The time that a byte of text takes if each one is replaced.
+const REPLACING_COST: usize = 8;
 
 pub fn register<H: Services>(linker: &mut Linker<H>) {
     register_conversions(linker);
@@ -31,11 +34,17 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
 
 fn register_conversions<H: Services>(linker: &mut Linker<H>) {
     linker
-        .func(26, "ftos", |vm: &mut Vm<H>, value: f32| build(vm, |_, out| push_float(out, value)))
+        .func(26, "ftos", |vm: &mut Vm<H>, value: f32| {
+            charge(vm, printing_cost(value.into()));
+            build(vm, |_, out| push_float(out, value))
+        })
         .extension("DP_QC_MULTIPLETEMPSTRINGS")
         .extension("DP_QC_UNLIMITEDTEMPSTRINGS")
         .extension("FTE_QC_PERSISTENTTEMPSTRINGS");
-    linker.func(27, "vtos", |vm: &mut Vm<H>, value: Vec3| build(vm, |_, out| push_vector(out, value)));
+    linker.func(27, "vtos", |vm: &mut Vm<H>, value: Vec3| {
+        charge(vm, (0..3).map(|axis| printing_cost(value[axis].into())).sum());
+        build(vm, |_, out| push_vector(out, value))
+    });
     linker
         .func(65, "etos", |vm: &mut Vm<H>, entity: Entity| {
             build(vm, |machine, out| push_display(out, format_args!("entity {}", machine.number(entity))))
@@ -99,12 +108,13 @@ fn register_searches<H: Services>(linker: &mut Linker<H>) {
         let rest = peek(vm, text, |text| text.len().saturating_sub(start));
         let (wanted, text) = (vm.string(wanted), vm.string(text).get(start..));
         let found = text.and_then(|text| text.find(wanted));
-        let cost = found.unwrap_or(rest) + wanted.len();
+        let cost = found.unwrap_or(rest) + 4 * wanted.len();
         charge(vm, cost);
         Ok(found.map_or(-1.0, |at| (start + at) as f32))
     });
     linker.func(206, "instr", |vm: &mut Vm<H>, text: Str| {
         let wanted = joined(vm, 1);
+        charge(vm, 4 * wanted.len());
         let Some(at) = scan(vm, [text], |[text]| text.find(wanted)) else { return Ok(Str::NULL) };
         derive(vm, [text], |[text], out| out.extend(&text[at..]))
     });
@@ -113,15 +123,22 @@ fn register_searches<H: Services>(linker: &mut Linker<H>) {
         linker.func(number, name, |vm: &mut Vm<H>| Ok(compare(vm, |byte| byte.to_ascii_lowercase())));
     }
     linker.func(484, "strreplace", |vm: &mut Vm<H>, old: Str, new: Str, text: Str| {
+        charge_for_each_byte(vm, text, REPLACING_COST);
         derive(vm, [old, new, text], |[old, new, text], out| replace(out, text, text, old, new))
     });
     linker
         .func(485, "strireplace", |vm: &mut Vm<H>, old: Str, new: Str, text: Str| {
+            charge_for_each_byte(vm, text, REPLACING_COST);
             derive(vm, [old, new, text], |[old, new, text], out| {
                 replace(out, text, &text.to_ascii_lowercase(), &old.to_ascii_lowercase(), new);
             })
         })
         .extension("DP_QC_STRREPLACE");
+}
+
+/// Charges for work on a string that is slower than a scan of it.
+fn charge_for_each_byte(machine: &mut Machine, text: Str, cost: usize) {
+    charge(machine, machine.string(text).len() * cost);
 }
 
 fn concatenate<H: Services>(vm: &mut Vm<H>) -> Result<Str> {
@@ -163,7 +180,7 @@ fn compare(machine: &mut Machine, fold: impl Fn(u8) -> u8) -> f32 {
     });
     let mut differences = a.zip(b).take(length.unwrap_or(usize::MAX)).map(|(a, b)| a - b).enumerate();
     let (compared, difference) = differences.find(|&(_, step)| step != 0).unwrap_or((length.unwrap_or(longest), 0));
-    charge(machine, compared.min(longest));
+    charge(machine, 2 * compared.min(longest));
     difference.into()
 }
 

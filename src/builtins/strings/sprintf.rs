@@ -4,16 +4,18 @@
 
 use super::tokens::push_quoted;
 use crate::builtins::Services;
-use crate::builtins::numbers::{push_display, push_exponential, push_fixed, push_general};
+use crate::builtins::numbers::{printing_cost, push_display, push_exponential, push_fixed, push_general};
 use crate::builtins::support::{BYTES_SEARCHED_PER_COST, MAX_TEXT_BYTES, charge, new_string, optional};
+use crate::format::Format;
 use crate::text::Shown;
-use crate::value::{Double, Str, Value, Vec3};
+use crate::value::{Double, Entity, Str, Value, Vec3};
 use crate::vm::{Linker, Machine, Vm};
 
 /// More decimals than any double has.
 const MAX_DECIMALS: usize = 1100;
 /// The time that a conversion takes, beside its output.
 const CONVERSION_COST: usize = 100;
+const DIGIT_COST: usize = 40;
 
 pub fn register<H: Services>(linker: &mut Linker<H>) {
     linker
@@ -47,6 +49,7 @@ struct Conversion {
     precision: Option<usize>,
     is_int: bool,
     is_wide: bool,
+    may_be_entity: bool,
 }
 
 struct Printer<'a> {
@@ -86,7 +89,7 @@ impl Printer<'_> {
         if self.take(b".").is_some() {
             conversion.precision = usize::try_from(self.amount()?).ok();
         }
-        let mut is_int = None;
+        let (mut is_int, may_be_entity) = (None, !self.rest.starts_with(b"ll"));
         while let Some(modifier) = self.take(b"hlLqjzt") {
             match modifier {
                 b'h' | b'l' | b'L' => is_int = Some(modifier != b'h'),
@@ -98,6 +101,7 @@ impl Printer<'_> {
         conversion.zero_padded |= is_pointer;
         conversion.width = width.map_or(if is_pointer { 8 } else { 0 }, isize::unsigned_abs);
         conversion.is_int = is_int.unwrap_or(is_pointer || conversion.letter == b'i');
+        conversion.may_be_entity = may_be_entity && !is_pointer;
         conversion.arg = position.unwrap_or_else(|| self.next_arg());
         Some(conversion)
     }
@@ -152,9 +156,20 @@ impl Printer<'_> {
         match (conversion.is_int, conversion.is_wide) {
             (false, _) => self.real(conversion) as i64,
             (true, true) => self.arg(conversion.arg),
+            (true, false) if let Some(number) = self.entity_number(conversion) => number.into(),
             (true, false) if signed => self.arg::<i32>(conversion.arg).into(),
             (true, false) => self.arg::<u32>(conversion.arg).into(),
         }
+    }
+
+    /// Other engines hold an entity as its number, so `%i` shows that. Here it is an offset, and nothing tells it from
+    /// an int, unless the caller has no ints: it is in id's format, and declares none of the builtins that make one.
+    fn entity_number(&self, conversion: &Conversion) -> Option<u32> {
+        let (machine, value) = (self.machine, self.arg::<Entity>(conversion.arg));
+        let number = Some(machine.number(value)).filter(|&number| machine.entity(number) == Some(value))?;
+        let caller = &machine.progs()[machine.caller().0 as usize].module;
+        let makes_ints = || ["ftoi", "stoi", "stoh"].iter().any(|name| caller.global(name.as_bytes()).is_some());
+        (conversion.may_be_entity && caller.progs().format == Format::V6 && !makes_ints()).then_some(number)
     }
 
     fn convert(&mut self, conversion: &Conversion, out: &mut Vec<u8>) -> Option<()> {
@@ -190,11 +205,27 @@ impl Printer<'_> {
             }
             _ => return None,
         }
+        // Digits past the first few take long arithmetic, as do those of a very large or small number.
+        let slow = match conversion.letter.to_ascii_lowercase() {
+            b'e' | b'f' | b'g' => printing_cost(self.real(conversion)) + DIGIT_COST * conversion.decimals(),
+            b'v' => (0..3)
+                .map(|axis| {
+                    printing_cost(self.arg::<Vec3>(conversion.arg)[axis].into()) + DIGIT_COST * conversion.decimals()
+                })
+                .sum(),
+            b's' if conversion.letter == b'S' => 4 * self.machine.string(self.arg(conversion.arg)).len(),
+            _ => 0,
+        };
+        self.cost = self.cost.saturating_add(slow);
         Some(())
     }
 }
 
 impl Conversion {
+    fn decimals(&self) -> usize {
+        self.precision.unwrap_or(6).min(MAX_DECIMALS)
+    }
+
     fn push_integer(&self, out: &mut Vec<u8>, value: i64) {
         let (start, signed) = (out.len(), matches!(self.letter, b'd' | b'i'));
         let magnitude = if signed { value.unsigned_abs() } else { value as u64 };
@@ -219,8 +250,7 @@ impl Conversion {
     fn push_real(&self, out: &mut Vec<u8>, value: f64) {
         let start = out.len();
         out.extend(if value.is_sign_negative() { Some(b'-') } else { self.positive_sign });
-        let (digits_start, magnitude, precision) =
-            (out.len(), value.abs(), self.precision.unwrap_or(6).min(MAX_DECIMALS));
+        let (digits_start, magnitude, precision) = (out.len(), value.abs(), self.decimals());
         match self.letter.to_ascii_lowercase() {
             letter if letter == b'f' || !value.is_finite() => push_fixed(out, magnitude, precision),
             b'e' => push_exponential(out, magnitude, precision),

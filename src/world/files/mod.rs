@@ -176,7 +176,7 @@ fn path_parts(name: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The one spelling under which archives keep a name.
-fn archive_key(name: &[u8]) -> Vec<u8> {
+pub(super) fn archive_key(name: &[u8]) -> Vec<u8> {
     bstr::join("/", path_parts(name)).to_ascii_lowercase()
 }
 

@@ -10,6 +10,9 @@ use crate::value::Vec3;
 /// What DarkPlaces has in place of a texture that is missing.
 const NO_TEXTURE: Texture<'_> = Texture { name: b"NO TEXTURE FOUND", size: [16.0; 2] };
 
+/// A liquid has a surface on each side of its plane. This much makes the one that faces a point the nearer.
+const BACK_HANDICAP: f32 = 1.0 / 64.0;
+
 /// A convex polygon of a brush model.
 #[derive(Clone, Copy)]
 pub struct Surface<'a> {
@@ -61,7 +64,10 @@ impl Map {
             (0..model.faces).take_while(|&number| self.record(FACES, model.first_face.saturating_add(number)).is_some())
         {
             let surface = self.surface(model, number).filter(|surface| surface.height(point).abs() < least);
-            let distance = surface.and_then(|surface| Some((surface.point_nearest(point)? - point).length()));
+            let distance = surface.and_then(|surface| {
+                let handicap = if surface.height(point) < 0.0 { BACK_HANDICAP } else { 0.0 };
+                Some((surface.point_nearest(point)? - point).length() + handicap)
+            });
             if let Some(distance) = distance.filter(|&distance| distance < least) {
                 (best, least) = (Some(number), distance);
             }

@@ -1,14 +1,16 @@
 //! BSP files, hulls and the index of entities.
 
 use std::fs;
+use std::sync::Arc;
 
 use multiprogs::builtins::Random;
 use multiprogs::value::Vec3;
-use multiprogs::world::Bounds;
 use multiprogs::world::areas::{Areas, Presence};
 use multiprogs::world::map::{Contents, HullSize, LeafSet, Map, Shortcuts};
+use multiprogs::world::{Bounds, Error, Server, Settings, Transcript};
 
-use crate::support::shared_map;
+use super::{folder_with, settings};
+use crate::support::{own, shared_map};
 
 const SOLID: i32 = -2;
 
@@ -18,7 +20,14 @@ pub fn bsp(wide: bool, entities: &str) -> Vec<u8> {
 }
 
 fn bsp_with_clip_nodes(wide: bool, entities: &str, clip_nodes: &[[i32; 2]]) -> Vec<u8> {
-    let words = |words: &[i32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
+    assembled(wide, &lumps(wide, entities, clip_nodes))
+}
+
+fn words(words: &[i32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+fn lumps(wide: bool, entities: &str, clip_nodes: &[[i32; 2]]) -> Vec<Vec<u8>> {
     let floats = |floats: &[f32]| floats.iter().flat_map(|float| float.to_le_bytes()).collect::<Vec<u8>>();
     let padded = |mut record: Vec<u8>, narrow_bytes, wide_bytes| {
         record.resize(if wide { wide_bytes } else { narrow_bytes }, 0);
@@ -37,8 +46,12 @@ fn bsp_with_clip_nodes(wide: bool, entities: &str, clip_nodes: &[[i32; 2]]) -> V
     lumps[10] = [[SOLID, -1], [-1, 0], [-3, 1]].map(|leaf| padded(words(&leaf), 28, 44)).concat();
     lumps[14] =
         [floats(&[-99.0, -99.0, -9.0, 99.0, 99.0, 99.0, 0.0, 0.0, 0.0]), words(&[0, 0, 0, 0, 2, 0, 0])].concat();
+    lumps
+}
+
+fn assembled(wide: bool, lumps: &[Vec<u8>]) -> Vec<u8> {
     let (mut file, mut start) = (if wide { b"BSP2".to_vec() } else { words(&[29]) }, 124);
-    for lump in &lumps {
+    for lump in lumps {
         file.extend(words(&[start, lump.len() as i32]));
         start += lump.len() as i32;
     }
@@ -74,18 +87,131 @@ fn both_formats_give_hulls_visibility_and_entities() {
     }
 }
 
+fn chain(length: i32, link: impl Fn(i32) -> [i32; 2]) -> Vec<[i32; 2]> {
+    (1..length).map(link).chain([[-1, SOLID]]).collect()
+}
+
 #[test]
-fn trees_that_would_never_end_are_refused() {
-    let chain = |length: i32, link: fn(i32) -> [i32; 2]| (1..length).map(link).chain([[-1, SOLID]]).collect::<Vec<_>>();
-    let cases = [
-        (vec![[1, SOLID], [-1, 0]], "cycle"),
-        (chain(100_000, |next| [next, SOLID]), "deep"),
-        (chain(60, |next| [next, next]), "too many paths"),
-        (vec![[7, SOLID]], "does not exist"),
-    ];
-    for (nodes, cause) in cases {
+fn a_world_whose_trees_would_never_end_is_refused() {
+    for (nodes, cause) in [(vec![[1, SOLID], [-1, 0]], "cycle"), (chain(60, |next| [next, next]), "too many paths")] {
         let error = Map::parse(&bsp_with_clip_nodes(true, "", &nodes)).err().unwrap().to_string();
         assert!(error.contains("clip nodes") && error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_tree_of_any_depth_needs_little_stack() {
+    const DEPTH: i32 = 200_000;
+    let mut lumps = lumps(true, "", &chain(DEPTH, |next| [next, SOLID]));
+    let node = |next| [words(&[0, if next == DEPTH { !1 } else { next }, !0]), vec![0; 32]].concat();
+    lumps[5] = (1..=DEPTH).flat_map(node).collect();
+    let explore = move || {
+        let map = Map::parse(&assembled(true, &lumps)).unwrap();
+        let mut shortcuts = Shortcuts::new(&map);
+        let falls =
+            [HullSize::Point, HullSize::Player].map(|size| shortcuts.trace(size, at_height(30.0), at_height(-8.0)));
+        assert_eq!(falls.map(|fall| fall.end), [at_height(0.03125), at_height(24.03125)]);
+        let visibility = map.visibility();
+        assert!(visibility.seen_from(Bounds::cube(8.0)).contains(visibility.leaf_at(at_height(1.0))));
+        assert!(map.flaws().is_empty());
+    };
+    std::thread::Builder::new().stack_size(256 << 10).spawn(explore).unwrap().join().unwrap();
+}
+
+#[test]
+fn quake_64s_maps_are_read_as_ids() {
+    let map = Map::parse(&[b" 46Q", &bsp(false, "")[4..]].concat()).unwrap();
+    assert_eq!(map.hull(map.world(), HullSize::Point).contents(at_height(1.0)), Contents::WATER);
+}
+
+/// The contents are what QuakeSpasm's `pointcontents` gave for the same damage.
+#[test]
+fn damage_that_quakespasm_survives_is_reported_and_mended() {
+    // A lump, a place in it, a new word, the flaw, and the contents at heights 1 and 17.
+    let cases = [
+        (5, 48, !9, "record 1 of the nodes lump names a node or leaf that does not exist", [-3, SOLID]),
+        (5, 52, 0, "record 1 of the nodes lump names a node or leaf that does not exist", [SOLID, -1]),
+        (5, 44, 3, "record 1 of the nodes lump names a plane that does not exist", [-1, -1]),
+        (10, 88, -300, "record 2 of the leaves lump has contents of no known kind", [-300, -1]),
+        (1, 32, f32::NAN.to_bits() as i32, "record 1 of the planes lump holds a number that is not finite", [-1, -1]),
+        (9, 16, 1, "record 1 of the clip nodes lump is part of a cycle", [-3, -1]),
+        (9, 16, 7, "record 1 of the clip nodes lump names a node that does not exist", [-3, -1]),
+        (14, 44, 7, "record 0 of the models lump names a node that does not exist", [-3, -1]),
+        (14, 0, f32::NAN.to_bits() as i32, "record 0 of the models lump holds a number that is not finite", [-3, -1]),
+    ];
+    for (lump, at, word, flaw, contents) in cases {
+        let mut lumps = lumps(true, "", &[[-1, SOLID]; 2]);
+        lumps[lump][at..at + 4].copy_from_slice(&word.to_le_bytes());
+        let map = Map::parse(&assembled(true, &lumps)).unwrap();
+        assert_eq!(Vec::from_iter(map.flaws().iter().map(ToString::to_string)), [flaw]);
+        let mut shortcuts = Shortcuts::new(&map);
+        assert_eq!([1.0, 17.0].map(|height| shortcuts.contents(at_height(height)).0), contents, "{flaw}");
+    }
+}
+
+#[test]
+fn a_lump_of_text_may_run_past_the_end_of_the_file() {
+    let mut file = bsp(false, "");
+    let extent = words(&[file.len() as i32, 99]);
+    file[4..12].copy_from_slice(&extent);
+    file.extend(b"{}");
+    let map = Map::parse(&file).unwrap();
+    assert_eq!((map.entities(), map.flaws().len()), (&b"{}"[..], 1));
+}
+
+/// Runs the probe of surfaces on a map, with an item box at hand.
+fn surfaces_of(map: &[u8], item: &[u8]) -> Result<String, Error> {
+    let folder = folder_with(&[("maps/probed.bsp", map), ("maps/b_explob.bsp", item)]);
+    let settings = settings("tests/fixtures/world/surfaces/progs.dat", "developer=1");
+    let transcript = Arc::new(Transcript::default());
+    Server::start(Settings { map: Some(folder.path().join("maps/probed.bsp")), ..settings }, transcript.clone())?;
+    Ok(transcript.printed())
+}
+
+/// The test map, with a square of 64 units on its floor.
+fn bsp_with_a_surface(wide: bool) -> Vec<u8> {
+    let floats = |floats: &[f32]| words(&Vec::from_iter(floats.iter().map(|float| float.to_bits() as i32)));
+    let mut lumps = lumps(wide, "{ classname worldspawn }", &[[-1, SOLID]]);
+    lumps[2] = [words(&[1, 8]), b"Floor\0\0\0\0\0\0\0\0\0\0\0".to_vec(), words(&[32, 16, 0, 0, 0, 0])].concat();
+    lumps[3] = floats(&[0.0, 0.0, 0.0, 0.0, 64.0, 0.0, 64.0, 64.0, 0.0, 64.0, 0.0, 0.0]);
+    lumps[6] = floats(&[1.0, 0.0, 0.0, 8.0, 0.0, -1.0, 0.0, 0.0, 0.0, 0.0]);
+    lumps[7] = words(if wide { &[0, 0, 0, 4, 0, -1, -1] } else { &[0, 0, 4, -1, -1] });
+    lumps[12] = words(if wide { &[0, 0, 0, 1, 2, 1, 2, 3, 3, 0] } else { &[0, 1 << 16, 2 | 1 << 16, 2 | 3 << 16, 3] });
+    lumps[13] = words(&[1, -2, 3, 4]);
+    lumps[14][60] = 1;
+    assembled(wide, &lumps)
+}
+
+#[test]
+fn a_surface_has_the_points_and_texture_that_darkplaces_finds() {
+    for wide in [false, true] {
+        let printed = surfaces_of(&bsp_with_a_surface(wide), &bsp_with_a_surface(wide)).unwrap();
+        assert_eq!(printed, fs::read_to_string(own("tests/fixtures/world/surfaces/square.txt")).unwrap());
+    }
+}
+
+#[test]
+fn damaged_surfaces_are_safe_to_ask_about() {
+    let (mut random, mut asked) = (Random::new(4), 0);
+    for round in 0..150 {
+        let mut file = bsp_with_a_surface(round % 2 == 0);
+        for _ in 0..3 {
+            let at = random.below(file.len() as u32) as usize;
+            file[at] = [1, 0x7f, 0x80, 0xff][random.below(4) as usize];
+        }
+        asked += u32::from(surfaces_of(&file, &file).is_ok_and(|printed| printed.contains("out of range")));
+    }
+    assert!(asked > 50, "{asked}");
+}
+
+#[test]
+#[ignore = "needs the maps in ../shared"]
+fn outside_surfaces_match_darkplaces() {
+    // DarkPlaces only estimates distances, and on each map takes a neighbour for the surface that is under a point.
+    for (name, neighbour, itself) in [("lqdm11", "near 861", "near 860"), ("lq_e0m7", "near 2369", "near 2370")] {
+        let [map, item] = [name, "b_explob"].map(|name| fs::read(shared_map(name)).unwrap());
+        let expected = fs::read_to_string(own(&format!("tests/fixtures/world/surfaces/{name}.txt"))).unwrap();
+        assert_eq!(surfaces_of(&map, &item).unwrap(), expected.replace(neighbour, itself));
     }
 }
 
@@ -108,7 +234,7 @@ fn a_damaged_map_is_refused_or_safe_to_use() {
         }
         map.visibility().seen_from(Bounds::spanning(start, end));
     }
-    assert!((200..1800).contains(&accepted), "{accepted}");
+    assert!((200..1900).contains(&accepted), "{accepted}");
 }
 
 fn assert_shortcuts_change_nothing(map: &Map) {
