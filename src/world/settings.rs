@@ -1,23 +1,20 @@
 //! What a server is to play, and where those things are.
 
+mod stage;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use crc::{CRC_16_IBM_3740, Crc};
 
-use super::entity_text::{EntityList, Reading};
-use super::files::{GameFiles, read_file};
-use super::map::Map;
+use super::files::read_file;
 use super::{Error, Session};
 use crate::analysis::Module;
 use crate::companion::lines_beside;
 use crate::profile::Mode;
-use crate::text::{Shown, shown_path};
+use crate::text::shown_path;
 use crate::vm::Config;
-
-/// The name of the built-in map.
-const ARENA: &[u8] = b"arena";
+pub(super) use stage::Stage;
 
 /// Where a progs comes from.
 #[derive(Clone, Debug)]
@@ -111,75 +108,6 @@ impl Settings {
     pub(super) fn has_players(&self) -> bool {
         self.bots > 0 || self.expects_clients
     }
-}
-
-/// A map, with the entities to spawn in it.
-#[derive(Clone)]
-pub(super) struct Stage {
-    pub name: Vec<u8>,
-    pub map: Arc<Map>,
-    pub entities: EntityList,
-}
-
-impl Stage {
-    /// The map on which a game starts. The folder of one that is given as a file supplies its item boxes and sequels.
-    pub fn first(settings: &Settings, session: &mut Session) -> Result<Self, Error> {
-        let given = settings.entities.as_deref();
-        let given = given.map(|path| EntityList::read(shown_path(path), &read_file(path)?, Reading::Forgiving));
-        let given = given.transpose()?;
-        match &settings.map {
-            None => Self::new(ARENA, "the arena", Map::arena(settings.has_players()), given),
-            Some(path) if path.is_file() => {
-                let (name, file) = (path.file_stem().unwrap_or_default().as_encoded_bytes(), shown_path(path));
-                let (map, mut beside) = (parse_map(&file, read_file(path)?)?, GameFiles::default());
-                beside.add_map_folder(folder_of(path));
-                session.files.add_map_folder(folder_of(path));
-                let entities = if given.is_some() { given } else { external_entities(&beside, name, &map)? };
-                Self::new(name, &file, map, entities)
-            }
-            Some(name) => Self::find(name.as_os_str().as_encoded_bytes(), session, given)
-                .map_err(|error| prefer_path_error(error, name)),
-        }
-    }
-
-    /// A map from the game folders. Its entities are those given, or those of its `.ent` file, or its own.
-    pub fn find(name: &[u8], session: &Session, given: Option<EntityList>) -> Result<Self, Error> {
-        let lower = name.to_ascii_lowercase();
-        let name = &name[..lower.strip_suffix(b".bsp").unwrap_or(&lower).len()];
-        let name = if lower.starts_with(b"maps/") { name.get(5..).unwrap_or_default() } else { name };
-        let path = in_maps(name, ".bsp");
-        let file = Shown(&path).to_string();
-        let (name, map) = match name.eq_ignore_ascii_case(ARENA) && !session.files.contains(&path) {
-            true => (ARENA, Map::arena(true)),
-            false => (name, parse_map(&file, session.require(&path)?)?),
-        };
-        let entities = if given.is_some() { given } else { external_entities(&session.files, name, &map)? };
-        Self::new(name, &file, map, entities)
-    }
-
-    fn new(name: &[u8], file: &str, map: Map, entities: Option<EntityList>) -> Result<Self, Error> {
-        let own = || EntityList::read(format!("{file}, entities lump"), map.entities(), Reading::Exact);
-        Ok(Self { name: name.to_vec(), entities: entities.map_or_else(own, Ok)?, map: Arc::new(map) })
-    }
-}
-
-fn in_maps(name: &[u8], suffix: &str) -> Vec<u8> {
-    [b"maps/", name, suffix.as_bytes()].concat()
-}
-
-fn parse_map(file: &str, bytes: Vec<u8>) -> Result<Map, Error> {
-    Map::from_file(bytes).map_err(|cause| Error::Map { file: file.to_owned(), cause })
-}
-
-/// The `.ent` file for this very version of a map, or else for its name. One from a lower game folder than the map's
-/// was made for the map that this one replaces.
-fn external_entities(files: &GameFiles, name: &[u8], map: &Map) -> Result<Option<EntityList>, Error> {
-    // The checksum leaves out the lump's last byte, which is usually a NUL.
-    let version = map.entities().split_last().map_or(0, |(_, text)| Crc::<u16>::new(&CRC_16_IBM_3740).checksum(text));
-    let paths = [in_maps(name, &format!("@{version:04x}.ent")), in_maps(name, ".ent")];
-    let path = paths.iter().find(|path| files.contains(path));
-    let path = path.filter(|path| files.rank(path) >= files.rank(&in_maps(name, ".bsp")));
-    path.map(|path| EntityList::read(Shown(path).to_string(), &files.require(path)?, Reading::Exact)).transpose()
 }
 
 impl Source {

@@ -51,10 +51,9 @@ impl EntityText {
 }
 
 /// How closely a list is held to what other engines would make of it.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
     /// For a game's own files, which other engines read too.
-    #[default]
     Exact,
     /// For a list written for this server: letter case and Windows' line ends make no difference.
     Forgiving,
@@ -74,7 +73,7 @@ impl Reading {
 }
 
 /// The entities that a level starts with.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct EntityList {
     entities: Arc<[EntityText]>,
     reading: Reading,
@@ -114,11 +113,5 @@ impl Deref for EntityList {
 
     fn deref(&self) -> &[EntityText] {
         &self.entities
-    }
-}
-
-impl FromIterator<EntityText> for EntityList {
-    fn from_iter<I: IntoIterator<Item = EntityText>>(entities: I) -> Self {
-        Self { entities: entities.into_iter().collect(), ..Self::default() }
     }
 }

@@ -67,6 +67,9 @@ impl<'a> Reader<'a> {
             }
             entities.push(entity);
         }
+        if entities.is_empty() {
+            self.flaw(0, || "there are no entities".into());
+        }
         Ok(entities)
     }
 

@@ -58,7 +58,7 @@ fn malformed_text_draws_a_warning_with_its_line() {
             "{:?}",
             game.transcript.warnings()
         );
-        assert_eq!(listed(&game).lines().count(), 2, "{text}");
+        assert_eq!(listed(&game).matches("> ").count(), 2, "{text}");
     }
 }
 
@@ -100,6 +100,7 @@ fn an_ent_file_counts_only_from_the_folder_of_its_map_or_a_higher() {
     for (folders, expected) in cases {
         assert_eq!(listed(&probe(folders, "")), format!("> 1 classname [worldspawn] message [{expected}]\n"));
     }
+    assert!(listed(&probe(&[&[map, plain]], "external_ents=0")).contains("[own]"));
 }
 
 fn deaths(game: &Match) -> usize {

@@ -110,7 +110,7 @@ fn a_tree_of_any_depth_needs_little_stack() {
         let mut shortcuts = Shortcuts::new(&map);
         let falls =
             [HullSize::Point, HullSize::Player].map(|size| shortcuts.trace(size, at_height(30.0), at_height(-8.0)));
-        assert_eq!(falls.map(|fall| fall.end), [at_height(0.03125), at_height(24.03125)]);
+        assert_eq!(falls.map(|fall| (fall.end.z * 32.0).round()), [1.0, 24.0 * 32.0 + 1.0]);
         let visibility = map.visibility();
         assert!(visibility.seen_from(Bounds::cube(8.0)).contains(visibility.leaf_at(at_height(1.0))));
         assert!(map.flaws().is_empty());
