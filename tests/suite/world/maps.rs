@@ -160,9 +160,9 @@ fn a_lump_of_text_may_run_past_the_end_of_the_file() {
 }
 
 /// Runs the probe of surfaces on a map, with an item box at hand.
-fn surfaces_of(map: &[u8], item: &[u8]) -> Result<String, Error> {
+fn surfaces_of(map: &[u8], item: &[u8], cvars: &str) -> Result<String, Error> {
     let folder = folder_with(&[("maps/probed.bsp", map), ("maps/b_explob.bsp", item)]);
-    let settings = settings("tests/fixtures/world/surfaces/progs.dat", "developer=1");
+    let settings = settings("tests/fixtures/world/surfaces/progs.dat", &format!("developer=1 {cvars}"));
     let transcript = Arc::new(Transcript::default());
     Server::start(Settings { map: Some(folder.path().join("maps/probed.bsp")), ..settings }, transcript.clone())?;
     Ok(transcript.printed())
@@ -185,9 +185,16 @@ fn bsp_with_a_surface(wide: bool) -> Vec<u8> {
 #[test]
 fn a_surface_has_the_points_and_texture_that_darkplaces_finds() {
     for wide in [false, true] {
-        let printed = surfaces_of(&bsp_with_a_surface(wide), &bsp_with_a_surface(wide)).unwrap();
+        let printed = surfaces_of(&bsp_with_a_surface(wide), &bsp_with_a_surface(wide), "").unwrap();
         assert_eq!(printed, fs::read_to_string(own("tests/fixtures/world/surfaces/square.txt")).unwrap());
     }
+}
+
+#[test]
+fn the_nearest_point_of_a_moved_and_turned_surface_is_exact() {
+    // The square then reaches from x = 36 to 100, and from y = 0 to 64.
+    let printed = surfaces_of(&bsp_with_a_surface(false), &bsp_with_a_surface(false), "temp1=1").unwrap();
+    assert!(printed.contains("> turned 0 above 9000 1000 0 edge 9000 6400 0 corner 3600 6400 0\n"), "{printed}");
 }
 
 #[test]
@@ -199,7 +206,7 @@ fn damaged_surfaces_are_safe_to_ask_about() {
             let at = random.below(file.len() as u32) as usize;
             file[at] = [1, 0x7f, 0x80, 0xff][random.below(4) as usize];
         }
-        asked += u32::from(surfaces_of(&file, &file).is_ok_and(|printed| printed.contains("out of range")));
+        asked += u32::from(surfaces_of(&file, &file, "temp1=1").is_ok_and(|printed| printed.contains("out of range")));
     }
     assert!(asked > 50, "{asked}");
 }
@@ -211,7 +218,7 @@ fn outside_surfaces_match_darkplaces() {
     for (name, neighbour, itself) in [("lqdm11", "near 861", "near 860"), ("lq_e0m7", "near 2369", "near 2370")] {
         let [map, item] = [name, "b_explob"].map(|name| fs::read(shared_map(name)).unwrap());
         let expected = fs::read_to_string(own(&format!("tests/fixtures/world/surfaces/{name}.txt"))).unwrap();
-        assert_eq!(surfaces_of(&map, &item).unwrap(), expected.replace(neighbour, itself));
+        assert_eq!(surfaces_of(&map, &item, "").unwrap(), expected.replace(neighbour, itself));
     }
 }
 
