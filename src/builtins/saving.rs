@@ -50,7 +50,7 @@ impl State {
 
     /// The state that was saved, with this one's data folder. Every [`CvarId`](super::CvarId) of this one holds for it.
     ///
-    /// It touches no file, and has none open, until [`Self::reopen_files`].
+    /// It has no file open until [`Self::reopen_files`].
     pub fn restored(&self, saved: &SavedState) -> Result<Self, RestoreError> {
         let mut state = Self::default();
         state.cvars = restored_cvars(&self.cvars, saved).ok_or(RestoreError::Damaged("cvars"))?;

@@ -200,13 +200,15 @@ fn line_numbers_that_cannot_be_read_cost_only_themselves() {
 }
 
 #[test]
-fn work_on_files_is_charged_by_its_size() {
+fn work_on_files_and_stores_is_charged_by_its_size() {
     const BUDGET: u64 = 20_000_000;
     let folder = game_folder(&["loops"]);
     write_file(&folder.path().join("data/large"), vec![0; 1 << 20]);
     (0..100).for_each(|number| write_file(&folder.path().join(format!("data/{number:a>190}")), ""));
     let config = Config { limits: Limits { loop_budget: BUDGET, ..Limits::default() }, ..Config::default() };
-    for (name, least_nanoseconds) in [("load_nowhere", 1e6), ("read_on", 1e6), ("rewrite", 1e5), ("search", 1e6)] {
+    let on_files = [("load_nowhere", 1e6), ("read_on", 1e6), ("rewrite", 1e5), ("search", 1e6)];
+    let on_stores = [("sort", 1.5e6), ("fill", 150.0), ("find_by_name", 1e5), ("remove_group", 2e5)];
+    for (name, least_nanoseconds) in on_files.into_iter().chain(on_stores) {
         let game = &mut Match::start(Settings { config, ..playing(&folder, "loops", "") }).server.game;
         assert_eq!(call(game, "loops", name, 0.0).unwrap_err().kind(), FaultKind::Runaway);
         let turns: f32 = game.read(game.global(game.addon_named("loops").unwrap().progs, "turns").unwrap());
