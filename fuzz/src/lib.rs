@@ -5,7 +5,7 @@
 pub mod agreement;
 #[path = "../../tests/suite/vm/assembler.rs"]
 mod assembler;
-#[path = "../../tests/suite/vm/generators.rs"]
+#[path = "../../tests/suite/vm/generators/mod.rs"]
 mod generators;
 #[path = "../../tests/suite/vm/harness.rs"]
 mod harness;

@@ -1,11 +1,15 @@
 //! Builds a NetQuake progs statement by statement.
 
+use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use multiprogs::analysis::{Game, Module};
 use multiprogs::format::{Def, Format, Function, Progs, Statement};
 use multiprogs::isa::{Kind, Opcode, RESERVED_SLOTS, Role, argument_slot};
 use multiprogs::value::Type;
+
+/// A statement that only leads to the next.
+pub const NOTHING: Statement = Statement { op: Opcode::GOTO as u16, a: 1, b: 0, c: 0 };
 
 #[derive(Clone, Debug)]
 pub struct Assembler {
@@ -153,5 +157,35 @@ impl Assembler {
 
     pub fn done(&mut self) {
         self.emit(Opcode::DONE, 0, 0, 0);
+    }
+}
+
+/// The functions with their raw operands, and the definitions and values of the globals past the system's.
+impl Display for Assembler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (progs, system) = (&self.progs, Self::new().progs);
+        let name = |offset| progs.string(offset).escape_ascii();
+        for (at, &statement) in (0..).zip(&progs.statements).skip(1) {
+            for Function { name: text, param_sizes, param_count, locals, first_local, .. } in
+                progs.functions.iter().filter(|function| function.entry == at)
+            {
+                writeln!(
+                    f,
+                    "{}{:?}, {locals} locals at {first_local}",
+                    name(*text),
+                    &param_sizes[..*param_count as usize]
+                )?;
+            }
+            if statement != NOTHING {
+                let Statement { op, a, b, c } = statement;
+                let value =
+                    |slot: u32| progs.globals.get(slot as usize).filter(|_| slot as usize >= system.globals.len());
+                let [a, b, c] = [a, b, c]
+                    .map(|slot| value(slot).map_or(progs.jump(slot).to_string(), |bits| format!("{slot}={bits:x}")));
+                writeln!(f, "{at:5} {} {a} {b} {c}", Opcode::ALL[usize::from(op)])?;
+            }
+        }
+        let defs = &progs.global_defs[system.global_defs.len()..];
+        defs.iter().try_for_each(|def| write!(f, "{} {} at {}; ", def.ty, name(def.name), def.offset))
     }
 }

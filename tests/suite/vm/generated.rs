@@ -1,17 +1,30 @@
 //! Generated programs: every engine must agree with the others, and with the reference.
 
 use multiprogs::analysis::Module;
+use multiprogs::builtins::Random;
 use multiprogs::vm::Limits;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::generators::wild_program;
+use super::generators::{FUNCTIONS, wild_program};
 use super::{ENGINES, agreement, start};
 
 fn config(cases: u32) -> ProptestConfig {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(5927), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+#[test]
+fn untyped_programs_run_as_on_the_reference() {
+    let cases = config(200).cases;
+    let compared = (0..cases).map(|seed| {
+        let mut random = Random::new(seed.into());
+        let choices = (0..random.below(500)).map(|_| random.bits() as u16).collect();
+        agreement::untyped_program_runs_as_on_the_reference(choices)
+    });
+    let (compared, made) = (compared.sum::<usize>(), cases as usize * 2 * FUNCTIONS);
+    assert!(compared > made * 3 / 4, "only {compared} of {made} calls are defined");
 }
 
 proptest! {

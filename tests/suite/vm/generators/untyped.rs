@@ -1,0 +1,264 @@
+//! Programs that no compiler would write, but that mean something to an engine that only copies words.
+
+use multiprogs::format::Format;
+use multiprogs::isa::Opcode::{self, *};
+use multiprogs::isa::{Kind, Meaning, RETURN_SLOT, Role, argument_slot};
+use multiprogs::value::Type;
+
+use super::super::assembler::Assembler;
+use super::{Choices, FUNCTIONS};
+
+/// How many words the functions work on. Locals, temporaries, constants and named globals lie among them at random.
+const WORDS: u32 = 48;
+const OUTPUTS: u32 = 8;
+
+/// Operands overlap and straddle, arguments and results have any width, indices lead into neighbours, definitions are
+/// wrong, and functions jump and fall into each other.
+pub struct Untyped {
+    pub code: Assembler,
+    /// The globals that a host can find, each with its place and width.
+    pub named: Vec<(String, u32, u32)>,
+    choices: Choices,
+    words: u32,
+    outputs: u32,
+    /// Counts the loops and recursive calls that may still be made.
+    allowance: u32,
+    functions: Vec<u32>,
+    builtins: [u32; 3],
+    /// Most operands of the function being written are a little past this word.
+    near: u32,
+    /// The statements at which steps start, which are where jumps may lead.
+    steps: Vec<u32>,
+    /// The jumps that lead forward, and by how many steps.
+    jumps: Vec<(u32, usize)>,
+}
+
+impl Untyped {
+    pub fn program(choices: Vec<u16>) -> Self {
+        let (mut code, mut choices) = (Assembler::new(), Choices(choices.into_iter()));
+        code.progs.format = Format::Fte16;
+        let builtins = [("vlen", 12), ("floor", 37), ("fabs", 43)].map(|(name, number)| code.builtin(name, number));
+        let functions = (0..FUNCTIONS).map(|index| code.declare(&format!("f{index}"))).collect();
+        let allowance = code.global("allowance", Type::Float);
+        code.progs.globals[allowance as usize] = 12f32.to_bits();
+        let mut named: Vec<_> = (0..OUTPUTS)
+            .map(|index| format!("output{index}"))
+            .map(|name| (name.clone(), code.global(&name, Type::Float), 1))
+            .collect();
+        let words = code.words(&Vec::from_iter((1..=WORDS + 8).map(|value| (value as f32).to_bits())));
+        for _ in 0..choices.below(8) {
+            let odd = choices.of(&[0, 1, 2, 0x8000_0000, 0xbf00_0000, 0x4f80_0000]);
+            code.progs.globals[(words + choices.below(WORDS)) as usize] = odd;
+        }
+        for index in 0..choices.below(6) {
+            let ty = choices.of(&[Type::Float, Type::Vector, Type::String, Type::Function, Type::Entity, Type::Field]);
+            let (slot, is_found) = (words + choices.below(WORDS), choices.below(3) > 0);
+            let name = if is_found { format!("named{index}") } else { "IMMEDIATE".to_owned() };
+            code.define(&name, ty, slot);
+            code.progs.global_defs.last_mut().unwrap().saved = is_found && choices.below(2) == 0;
+            named.extend(is_found.then_some((name, slot, ty.words())));
+        }
+        let (outputs, steps, jumps) = (named[0].1, Vec::new(), Vec::new());
+        let mut untyped =
+            Self { code, named, choices, words, outputs, allowance, functions, builtins, near: 0, steps, jumps };
+        (0..FUNCTIONS).for_each(|index| untyped.function(index));
+        for &(jump, distance) in &untyped.jumps {
+            let next = untyped.steps.partition_point(|&step| step <= jump);
+            untyped.code.aim(jump, untyped.steps[(next + distance).min(untyped.steps.len() - 1)]);
+        }
+        untyped
+    }
+
+    fn function(&mut self, index: usize) {
+        self.near = self.words + self.choices.below(WORDS - 12);
+        let parameters: Vec<u8> = (0..self.choices.below(3)).map(|_| self.choices.of(&[1, 3, 2])).collect();
+        let passed = parameters.iter().map(|&words| u32::from(words)).sum::<u32>();
+        let locals = if self.choices.below(16) == 15 { passed / 2 } else { passed + self.choices.below(5) };
+        self.code.begin(self.functions[index], self.near + 1, locals, &parameters);
+        let first = self.steps.len();
+        for _ in 0..self.choices.below(14) {
+            self.steps.push(self.code.here());
+            self.step(index, first);
+        }
+        self.steps.push(self.code.here());
+        if index + 1 == FUNCTIONS || self.choices.below(16) < 15 {
+            self.leave();
+        } else {
+            self.output();
+        }
+    }
+
+    fn step(&mut self, function: usize, first_step: usize) {
+        match self.choices.below(20) {
+            0..=2 => self.output(),
+            3..=6 => {
+                let opcode = self.choices.of(&[STORE_F, STORE_V, ADD_F, ADD_V, MUL_VF, MUL_V, LT_F, AND_F, STORE_I64]);
+                self.compute(opcode);
+            }
+            7..=9 => {
+                let opcodes: Vec<_> = Opcode::ALL.iter().copied().filter(|&opcode| only_computes(opcode)).collect();
+                let opcode = self.choices.of(&opcodes);
+                self.compute(opcode);
+            }
+            10..=12 => self.call(function),
+            13 | 14 => {
+                let (opcode, condition) = (self.choices.of(&[IF, IFNOT, IF_F, IFNOT_F, GOTO]), self.operand());
+                let jump = self.code.emit(opcode, condition, 0, 0);
+                self.jump_forward(jump);
+            }
+            15 => self.use_field(),
+            16 => self.use_index(),
+            17 => self.use_pointer(),
+            18 => {
+                let target = self.choices.of(&self.steps[first_step..]);
+                self.spend(|untyped| {
+                    let jump = untyped.code.emit(GOTO, 0, 0, 0);
+                    untyped.code.aim(jump, target);
+                });
+            }
+            _ if self.choices.below(2) == 0 => self.leave(),
+            _ => self.switch(),
+        }
+    }
+
+    fn operand(&mut self) -> u32 {
+        match self.choices.below(8) {
+            0..=4 => self.near + self.choices.below(12),
+            5 => self.words + self.choices.below(WORDS),
+            6 => RETURN_SLOT + self.choices.below(3),
+            _ => argument_slot(0) + self.choices.below(7),
+        }
+    }
+
+    fn output(&mut self) {
+        let (value, output) = (self.operand(), self.outputs + self.choices.below(OUTPUTS));
+        self.code.emit(STORE_F, value, output, 0);
+    }
+
+    fn leave(&mut self) {
+        let value = if self.choices.below(4) == 3 { 0 } else { self.operand() };
+        self.code.emit(self.choices.of(&[RETURN, DONE]), value, 0, 0);
+    }
+
+    fn compute(&mut self, opcode: Opcode) {
+        let [a, b, c] =
+            opcode.meaning().roles(Kind::Float).map(|role| if role.is_global() { self.operand() } else { 0 });
+        self.code.emit(opcode, a, b, c);
+    }
+
+    fn jump_forward(&mut self, jump: u32) {
+        let distance = if self.choices.below(8) == 7 { 20 } else { 3 };
+        self.jumps.push((jump, self.choices.below(distance) as usize));
+    }
+
+    /// Runs some code only while the allowance lasts.
+    fn spend(&mut self, body: impl FnOnce(&mut Self)) {
+        let (spent, one) = (self.code.emit(IFNOT, self.allowance, 0, 0), self.code.float(1.0));
+        self.code.emit(SUB_F, self.allowance, one, self.allowance);
+        body(self);
+        self.code.land(spent);
+    }
+
+    /// A constant, or a word that has just been given its value.
+    fn holding(&mut self, value: u32) -> u32 {
+        let constant = self.code.words(&[value]);
+        if self.choices.below(2) == 0 {
+            return constant;
+        }
+        let variable = self.near + self.choices.below(12);
+        self.code.emit(STORE_F, constant, variable, 0);
+        variable
+    }
+
+    fn call(&mut self, caller: usize) {
+        let callee = self.choices.below(FUNCTIONS as u32 + 1) as usize;
+        let mut global = self.functions.get(callee).copied().unwrap_or_else(|| self.choices.of(&self.builtins));
+        for index in 0..self.choices.below(3) as usize {
+            let (opcode, value) = (self.choices.of(&[STORE_F, STORE_V, STORE_I64]), self.operand());
+            self.code.emit(opcode, value, argument_slot(index), 0);
+        }
+        if self.choices.below(4) == 3 {
+            global = self.holding(self.code.progs.globals[global as usize]);
+        }
+        let (opcode, b, c) = match self.choices.below(5) {
+            3 => (CALL1H, self.operand(), 0),
+            4 => (CALL2H, self.operand(), self.operand()),
+            count => ([CALL0, CALL1, CALL2][count as usize], 0, 0),
+        };
+        let call = |untyped: &mut Self| _ = untyped.code.emit(opcode, global, b, c);
+        if callee > caller {
+            call(self)
+        } else {
+            self.spend(call)
+        }
+        if self.choices.below(2) == 1 {
+            let (opcode, variable) = (self.choices.of(&[STORE_V, STORE_F, STORE_I64]), self.operand());
+            self.code.emit(opcode, RETURN_SLOT, variable, 0);
+        }
+    }
+
+    fn use_field(&mut self) {
+        let offset = self.choices.below(8);
+        let (field, value) = (self.holding(offset), self.operand());
+        let opcode = self.choices.of(&[LOAD_F, LOAD_V, LOAD_I64, STOREF_F, STOREF_V, STOREF_I64]);
+        self.code.emit(opcode, self.code.named("world"), field, value);
+    }
+
+    fn use_index(&mut self) {
+        let (array, index, value) = (self.near + self.choices.below(12), self.choices.below(6), self.operand());
+        match self.choices.of(&[LOADA_F, LOADA_V, LOADA_I64, FETCH_GBL_F, GLOAD_F, GLOAD_V, GSTOREP_F, GSTOREP_V]) {
+            opcode @ (GLOAD_F | GLOAD_V) => {
+                let slot = self.holding(array);
+                self.code.emit(opcode, slot, 0, value)
+            }
+            opcode @ (GSTOREP_F | GSTOREP_V) => {
+                let slot = self.holding(array);
+                self.code.emit(opcode, value, slot, 0)
+            }
+            opcode => {
+                let index = self.holding(if opcode == FETCH_GBL_F { (index as f32).to_bits() } else { index });
+                self.code.emit(opcode, array, index, value)
+            }
+        };
+    }
+
+    fn use_pointer(&mut self) {
+        let (pointer, distance) = (self.code.words(&[0]), self.choices.below(4));
+        let distance = self.holding(distance);
+        match self.choices.below(3) {
+            0 => self.code.emit(ADDRESS, self.code.named("world"), distance, pointer),
+            _ => self.code.emit(GLOBALADDRESS, self.near + self.choices.below(12), distance, pointer),
+        };
+        for _ in 0..1 + self.choices.below(2) {
+            let (value, result, index) = (self.operand(), self.operand(), self.code.words(&[self.choices.below(3)]));
+            match self.choices.below(4) {
+                0 => self.code.emit(self.choices.of(&[LOADP_F, LOADP_V, LOADP_I64, LOADP_U8]), pointer, index, result),
+                1 => self.code.emit(self.choices.of(&[ADDSTOREP_F, SUBSTOREP_V, MULSTOREP_VF]), value, pointer, result),
+                2 => self.code.emit(self.choices.of(&[STOREP_F, STOREP_V]), value, pointer, 0),
+                _ => self.code.emit(self.choices.of(&[STOREP_V, STOREP_I64, STOREP_I16]), value, pointer, index),
+            };
+            if self.choices.below(2) == 1 {
+                let opcode = self.choices.of(&[ADD_F, STORE_V]);
+                self.compute(opcode);
+            }
+        }
+    }
+
+    fn switch(&mut self) {
+        let (opcode, subject) = (self.choices.of(&[SWITCH_F, SWITCH_V, SWITCH_I]), self.operand());
+        self.code.emit(opcode, subject, 1, 0);
+        for _ in 0..1 + self.choices.below(3) {
+            let (low, high) = (self.operand(), self.operand());
+            let jump = self.code.emit(self.choices.of(&[CASE, CASERANGE]), low, high, 0);
+            self.jump_forward(jump);
+        }
+    }
+}
+
+fn only_computes(opcode: Opcode) -> bool {
+    use Meaning::{Assign, Binary, Compare, Convert, Dot, Not, Update};
+    match opcode.meaning() {
+        meaning @ (Compare(..) | Not(..)) => !meaning.roles(Kind::Float).contains(&Role::Read(Kind::String)),
+        meaning => matches!(meaning, Binary(..) | Dot | Convert(..) | Assign(..) | Update(..)),
+    }
+}
