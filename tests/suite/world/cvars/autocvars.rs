@@ -73,6 +73,15 @@ fn a_loaded_game_goes_on_as_the_saved_one_does() {
     assert_eq!(loaded.command("bonus 9").last_line(), "> tuned 9 1");
 }
 
+/// It was saved with the cvar at 4 and the global at 5, and has no info keys.
+#[test]
+fn a_save_whose_autocvars_did_not_follow_loads() {
+    let mut game = Match::start(Settings { saves_folder: Some(fixture("")), ..probe("autocvars", "") });
+    game.server.load(b"version_1").unwrap();
+    let vm = &game.play(1).server.game;
+    assert_eq!(vm.read::<f32>(vm.global(ProgsId::BASE, "autocvar_round_length").unwrap()), 4.0);
+}
+
 #[test]
 fn a_host_without_a_world_has_them_too() {
     let module = Module::from_file(fixture("tuned.dat")).unwrap();

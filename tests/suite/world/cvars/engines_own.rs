@@ -1,6 +1,12 @@
 //! The cvars that a server has from its start.
 
+use multiprogs::value::Entity;
+use multiprogs::vm::ProgsId;
+use multiprogs::world::{Settings, field};
+
 use super::{Match, probe};
+use crate::support::corpus;
+use crate::world::settings;
 
 #[test]
 fn they_have_quakespasms_values() {
@@ -15,6 +21,19 @@ fn they_have_quakespasms_values() {
     for (name, value) in listed.split_whitespace().filter_map(|cvar| cvar.split_once('=')) {
         assert_eq!(game.cvar(name), value, "{name}");
     }
+}
+
+#[test]
+#[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
+fn corpus_coppers_players_swim_up() {
+    let mut game = Match::start(Settings { bots: 1, ..settings(corpus("copper"), "") });
+    let vm = &mut game.play(1).server.game;
+    let (player, jump) = (vm.player(0), vm.function(ProgsId::BASE, "PlayerJump").unwrap());
+    vm.put(player, field::WATERLEVEL, 3.0);
+    vm.call_on(jump, player, Entity::WORLD).unwrap();
+    // Copper swims up at seven tenths of `cl_upspeed`, less the drag of one frame.
+    let speed = vm.at(player, field::VELOCITY).z;
+    assert!((speed - 0.7 * 200.0 * (1.0 - 0.8 * 3.0 * 0.05)).abs() < 0.01, "{speed}");
 }
 
 #[cfg(feature = "cli")]

@@ -76,8 +76,12 @@ fn a_bot_keeps_the_name_and_colours_in_its_fields_on_the_next_level() {
 #[test]
 #[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
 fn corpus_crmod7_plays_a_match() {
-    let mut game =
-        Match::start(Settings { map: Some(shared_map("lqdm11")), bots: 4, ..settings(corpus("crmod7"), "") });
-    let scores = game.play(4000).server.game.scores();
-    assert!(scores.iter().map(|score| score.frags).sum::<i32>() > 5, "{scores:?}");
+    let map = Some(shared_map("lqdm11"));
+    let mut game = Match::start(Settings { map, bots: 2, ..settings(corpus("crmod7"), "") });
+    // Players watch until they say that they are ready, and then play for ten minutes.
+    game.play(100).command("as 1 impulse 120; as 2 impulse 120").play(13_000);
+    let (printed, scores) = (game.printed(), game.server.game.scores());
+    assert!(printed.contains("The match has begun!") && printed.contains("Match Statistics"), "{printed}");
+    let fighters = scores.iter().filter_map(|score| score.tally).filter(|tally| tally.deaths > 3);
+    assert_eq!(fighters.count(), 2, "{scores:?}");
 }
