@@ -1,8 +1,8 @@
 //! The polygons of an entity's brush model. As in DarkPlaces, they move and turn with the entity.
 
-use crate::builtins::{Axes, angle_vectors};
 use crate::value::{Entity, Str, Vec3};
 use crate::vm::{Linker, Result};
+use crate::world::collision::Pose;
 use crate::world::field::*;
 use crate::world::map::{BrushModel, Map, Surface};
 use crate::world::{Game, World};
@@ -21,7 +21,7 @@ pub fn register(linker: &mut Linker<World>) {
         ask(game, entity, number, |surface, pose| attribute(surface, pose, point, 0.0))
     });
     linker.func(436, "getsurfacenormal", |game: &mut Game, entity: Entity, number: f32| {
-        ask(game, entity, number, |surface, pose| Some(pose.turn(surface.plane.normal)))
+        ask(game, entity, number, |surface, pose| Some(pose.direction(surface.plane.normal)))
     });
     linker.func(437, "getsurfacetexture", |game: &mut Game, entity: Entity, number: f32| {
         let name = ask(game, entity, number, |surface, _| Some(Some(surface.texture().name.to_ascii_lowercase())))?;
@@ -31,7 +31,7 @@ pub fn register(linker: &mut Linker<World>) {
     linker.func(439, "getsurfaceclippedpoint", |game: &mut Game, entity: Entity, number: f32, point: Vec3| {
         let points = ask(game, entity, number, |surface, _| Some(surface.point_count() as u32))?;
         game.charge(points.saturating_mul(POINT_COST));
-        ask(game, entity, number, |surface, pose| Some(pose.in_world(surface.point_nearest(pose.in_model(point))?)))
+        ask(game, entity, number, |surface, pose| Some(pose.global(surface.point_nearest(pose.local(point))?)))
     });
     linker
         .func(486, "getsurfacepointattribute", |game: &mut Game, entity: Entity, number: f32, point: f32, kind: f32| {
@@ -50,31 +50,6 @@ pub fn register(linker: &mut Linker<World>) {
             Some(Vec3::new(0.0, triangle as f32 + 1.0, triangle as f32 + 2.0))
         })
     });
-}
-
-/// Where an entity is, and how it is turned.
-struct Pose {
-    origin: Vec3,
-    axes: Axes,
-}
-
-impl Pose {
-    fn of(game: &Game, entity: Entity) -> Self {
-        Self { origin: game.at(entity, ORIGIN), axes: angle_vectors(game.at(entity, ANGLES)) }
-    }
-
-    fn turn(&self, direction: Vec3) -> Vec3 {
-        self.axes.forward * direction.x - self.axes.right * direction.y + self.axes.up * direction.z
-    }
-
-    fn in_world(&self, point: Vec3) -> Vec3 {
-        self.origin + self.turn(point)
-    }
-
-    fn in_model(&self, point: Vec3) -> Vec3 {
-        let offset = point - self.origin;
-        Vec3::new(offset.dot(self.axes.forward), -offset.dot(self.axes.right), offset.dot(self.axes.up))
-    }
 }
 
 fn index(number: f32) -> Option<usize> {
@@ -96,23 +71,23 @@ fn ask<T: Default>(
     game.charge(SURFACE_COST + POINT_COST);
     let surface =
         brush_model(game, entity).and_then(|(map, model)| map.surface(model, index(number)?.try_into().ok()?));
-    Ok(surface.and_then(|surface| question(surface, &Pose::of(game, entity))).unwrap_or_default())
+    Ok(surface.and_then(|surface| question(surface, &game.pose(entity))).unwrap_or_default())
 }
 
 /// One of the `SPA_*` attributes of a point. A server has no light maps, so theirs are zero.
 fn attribute(surface: Surface<'_>, pose: &Pose, point: f32, kind: f32) -> Option<Vec3> {
     let point = surface.point(index(point)?)?;
     match index(kind)? {
-        0 => Some(pose.in_world(point)),
-        axis @ (1 | 2) => Some(pose.turn(surface.tangents()?[axis - 1])),
-        3 => Some(pose.turn(surface.plane.normal)),
+        0 => Some(pose.global(point)),
+        axis @ (1 | 2) => Some(pose.direction(surface.tangents()?[axis - 1])),
+        3 => Some(pose.direction(surface.plane.normal)),
         4 => surface.texture_coordinates(point).map(|[s, t]| Vec3::new(s, t, 0.0)),
         _ => None,
     }
 }
 
 fn near_point(game: &mut Game, entity: Entity, point: Vec3) -> Result<f32> {
-    let (point, mut cost) = (Pose::of(game, entity).in_model(point), 0_u32);
+    let (point, mut cost) = (game.pose(entity).local(point), 0_u32);
     // The surfaces of a damaged map can share their points, so the work is not bounded by its size.
     let may_go_on = |points: usize| {
         cost = cost.saturating_add((points as u32).saturating_mul(POINT_COST)).saturating_add(SURFACE_COST);
