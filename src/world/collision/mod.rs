@@ -191,8 +191,8 @@ impl Game {
         let brush = model.and_then(|model| model.brush.as_ref());
         let size = HullSize::fitting(shape);
         if let Some((map, brush)) = brush
-            && self.host.level.conventions.is_extended
             && self.at(other, ANGLES) != Vec3::ZERO
+            && self.can_turn(other)
         {
             if self.passes(sweep, other) {
                 return None;
@@ -229,7 +229,7 @@ impl Game {
             solid::CORPSE => matches!(self.at(mover, SOLID), solid::SLIDE_BOX | solid::CORPSE | solid::TRIGGER),
             _ => false,
         };
-        if mover == Entity::WORLD && (conventions.is_extended || kind == solid::CORPSE) {
+        if mover == Entity::WORLD && (conventions.is_extended || kind == solid::CORPSE || self.is_turned(other)) {
             return is_immaterial;
         }
         is_immaterial

@@ -58,8 +58,8 @@ impl Game {
     #[inline]
     pub(in crate::world) fn is_turned(&self, entity: Entity) -> bool {
         self.at(entity, SOLID) == solid::BSP
-            && self.host.level.conventions.is_extended
             && (self.at(entity, ANGLES) != Vec3::ZERO || self.at(entity, AVELOCITY) != Vec3::ZERO)
+            && self.can_turn(entity)
     }
 
     /// A box around its origin that holds a turned entity, however far it goes on turning.

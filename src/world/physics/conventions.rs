@@ -5,16 +5,25 @@ use bstr::ByteSlice;
 use crate::analysis::Module;
 use crate::format::Function;
 use crate::link::ProgsId;
+use crate::value::Entity;
 use crate::world::Game;
+use crate::world::field::CLASSNAME;
 
 /// The extension whose name a progs holds if it knows of pushers that turn.
 pub(in crate::world) const TURNING_PUSHERS: &str = "DP_SV_ROTATINGBMODEL";
 
+/// The classes of the pushers in Quake and its two mission packs, both in a map and once they have spawned.
+const IDS_PUSHERS: &str = "train func_train door func_door func_door_secret plat func_plat func_button func_wall \
+    func_bossgate func_episodegate misc_teleporttrain \
+    train2 func_train2 func_movewall breakaway func_breakawaywall togglewall func_togglewall damagethreshold \
+    trigger_damagethreshold pushablewall pushablewallproxy func_pushable \
+    func_new_plat func_elvtr_button func_ctf_wall";
+
 /// Which engines' rules a level follows.
 #[derive(Default)]
 pub(in crate::world) struct Conventions {
-    /// The rules are those of DarkPlaces and FTE, not id's: pushers turn, brush models collide at their angles, and
-    /// the world does not count as the owner of what has none.
+    /// The rules are those of DarkPlaces and FTE, not id's: every pusher can turn, and the world does not count as
+    /// the owner of what has none.
     pub is_extended: bool,
     /// The 2021 re-release has its own meanings for movetype 11 and for corpses.
     pub is_rerelease: bool,
@@ -29,6 +38,13 @@ impl Game {
         if self.host.level.conventions.progs != self.running_progs() {
             self.host.level.conventions = self.conventions();
         }
+    }
+
+    /// Whether physics heeds a pusher's `avelocity` and `angles`. It does for any that a mod adds to id's.
+    pub(in crate::world) fn can_turn(&self, pusher: Entity) -> bool {
+        let Conventions { is_extended, is_rerelease, .. } = self.host.level.conventions;
+        let class = self.text_at(pusher, CLASSNAME);
+        is_extended || !is_rerelease && !IDS_PUSHERS.split(' ').any(|known| known.as_bytes() == class)
     }
 
     #[cold]

@@ -115,7 +115,7 @@ impl Game {
 
     #[inline(always)]
     fn spins(&self, pusher: Entity) -> bool {
-        self.host.level.conventions.is_extended && self.at(pusher, AVELOCITY) != Vec3::ZERO
+        self.at(pusher, AVELOCITY) != Vec3::ZERO && self.can_turn(pusher)
     }
 
     fn face(&mut self, body: Entity, yaw: f32) {

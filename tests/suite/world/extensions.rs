@@ -69,6 +69,16 @@ fn a_mutator_can_ask_for_turning_pushers_in_such_a_game() {
 }
 
 #[test]
+fn a_class_that_a_mod_adds_to_such_a_game_turns() {
+    let (ours, fte) = (probe(in_room("ids", "temp1=1")), recording("fte"));
+    // The first plank is not turned, so a trace that ignores the world passes it as it does in Quake.
+    assert_eq!(ours[..3], recording("quakespasm")[..3]);
+    for line in &ours[3..] {
+        assert!(fte.iter().any(|expected| agree(line, expected)), "{line}");
+    }
+}
+
+#[test]
 #[ignore = "needs the corpus"]
 fn corpus_the_teleporter_train_of_ids_games_does_not_turn() {
     let entities = br#"{ "classname" "worldspawn" }
@@ -122,7 +132,7 @@ fn noclip_follows_the_view_unless_sv_altnoclip_is_off() {
 #[test]
 fn sv_freezenonclients_stops_the_clock_and_all_but_players() {
     let mut played = Match::start(in_room("ids", ""));
-    let wheel = played.play(20).find("wheel");
+    let wheel = played.play(20).find("train");
     let state = |played: &Match| (played.server.game.host.level.time, played.server.game.at(wheel, ORIGIN));
     let before = state(&played);
     assert_eq!(state(played.command("sv_freezenonclients 1").play(3)), before);
