@@ -19,7 +19,10 @@ pub fn register<H: Services>(linker: &mut Linker<H>) {
     linker.func(45, "cvar", |vm: &mut Vm<H>, name: Str| {
         Ok(find(vm, name).map_or(0.0, |id| vm.host.state().cvars.value(id)))
     });
-    linker.func(72, "cvar_set", |vm: &mut Vm<H>, name: Str, text: Str| set(vm, name, &vm.string(text).to_vec()));
+    linker.func(72, "cvar_set", |vm: &mut Vm<H>, name: Str, text: Str| {
+        let text = vm.string(text).to_vec();
+        set(vm, name, &text)
+    });
     linker.func(176, "cvar_setf", |vm: &mut Vm<H>, name: Str, value: f32| {
         let mut text = Vec::new();
         push_float(&mut text, value);
