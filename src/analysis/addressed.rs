@@ -1,9 +1,13 @@
 //! Finds the globals that pointers and indices can reach.
 //!
-//! A progs does not say how long an array is. An *object* here runs from one name to the next that is not a part of it.
+//! A progs does not say how long an array is. So once it takes an address, all its variables are kept in memory, and a
+//! function that takes that of a local keeps all its locals there. That leaves the temporaries, and the nameless globals
+//! that no statement writes. Those are literals, unless they are part of the *object* whose address is taken, which
+//! runs from one name to the next that is not a part of it.
 
 use std::ops::Range;
 
+use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 
 use super::flow::Flow;
@@ -16,8 +20,8 @@ use crate::value::Type;
 /// Set in the initial value of a pointer to a global, whose other bits are that global's offset in bytes.
 pub(crate) const POINTS_TO_GLOBAL: u32 = 1 << 31;
 
-/// Marks the addressed globals, and gives each function's addressed locals in ascending order.
-pub(super) fn mark(progs: &Progs, code: &[Instruction], flow: &Flow, usage: &mut [Usage]) -> Vec<Vec<Range<u32>>> {
+/// Marks the addressed globals, and gives the functions that take the address of a local.
+pub(super) fn mark(progs: &Progs, code: &[Instruction], flow: &Flow, usage: &mut [Usage]) -> FixedBitSet {
     let mut globals: Vec<u32> = progs
         .global_defs
         .iter()
@@ -26,22 +30,21 @@ pub(super) fn mark(progs: &Progs, code: &[Instruction], flow: &Flow, usage: &mut
         .map(|bytes| bytes / 4)
         .filter(|&slot| (slot as usize) < usage.len())
         .collect();
-    let mut own: Vec<(usize, u32)> = Vec::new();
+    let mut own = FixedBitSet::with_capacity(progs.functions.len());
     let mut any_global = false;
     for (index, function) in progs.functions.iter().enumerate() {
         for (_, instruction) in flow.instructions(index as u32, code) {
             any_global |= matches!(instruction.meaning(), Meaning::LoadGlobal(_) | Meaning::StoreGlobal(_));
             match instruction.roles()[0] {
-                (Role::Array, slot) if locals(function).contains(&slot) => own.push((index, slot)),
+                (Role::Array, slot) if locals(function).contains(&slot) => own.insert(index),
                 (Role::Array, slot) => globals.push(slot),
                 _ => {}
             }
         }
     }
-    let mut addressed_locals = vec![Vec::new(); progs.functions.len()];
     if any_global {
         usage.iter_mut().for_each(|usage| *usage |= Usage::ADDRESSED);
-    } else if !(globals.is_empty() && own.is_empty()) {
+    } else if !globals.is_empty() {
         let starts = object_starts(progs, usage);
         let object = |slot: u32| {
             let next = starts.partition_point(|&start| start <= slot);
@@ -56,13 +59,11 @@ pub(super) fn mark(progs: &Progs, code: &[Instruction], flow: &Flow, usage: &mut
                 *usage |= Usage::ADDRESSED;
             }
         }
-        own.sort_unstable();
-        for (function, slot) in own {
-            let (object, locals) = (object(slot), locals(&progs.functions[function]));
-            addressed_locals[function].push(object.start.max(locals.start)..object.end.min(locals.end));
-        }
+        let exempt = Usage::NAMED | Usage::LOCAL | Usage::TEMPORARY;
+        let nameless = usage.iter_mut().filter(|usage| usage.contains(Usage::WRITTEN) && !usage.intersects(exempt));
+        nameless.for_each(|usage| *usage |= Usage::CARRIED);
     }
-    addressed_locals
+    own
 }
 
 /// The first global of every object, and then the end of the last.

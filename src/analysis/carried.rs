@@ -5,6 +5,7 @@
 
 use fixedbitset::FixedBitSet;
 
+use super::copies::Width;
 use super::flow::successors;
 use super::{Module, Usage, locals};
 use crate::isa::{Instruction, Role};
@@ -27,18 +28,19 @@ pub(super) fn find(module: &Module) -> Vec<u32> {
             None => carried.extend(search.exposed.iter().map(|&slot| slot as usize)),
         }
     }
-    let mut found: Vec<u32> = carried.ones().map(|slot| slot as u32).collect();
-    // If a value of unknown type is carried, so is the rest of the vector that it may be.
-    for function in functions {
-        for (role, slot) in module.instructions(function).flat_map(|(_, instruction)| instruction.roles()) {
-            if role == Role::ReadAny && carried.contains(slot as usize) && !module.is_scalar(function, slot) {
-                found.extend(
-                    [slot + 1, slot + 2].into_iter().filter(|&slot| module.usage(slot).contains(Usage::WRITTEN)),
-                );
-            }
-        }
-    }
-    found
+    let rests = functions.flat_map(|function| rest_of_carried(module, function, &carried));
+    rests.chain(carried.ones().map(|slot| slot as u32)).collect()
+}
+
+/// Where an untyped operand starts with a carried value, the words that may be the rest of it.
+fn rest_of_carried<'a>(module: &'a Module, function: u32, carried: &'a FixedBitSet) -> impl Iterator<Item = u32> + 'a {
+    let own = locals(&module.progs.functions[function as usize]);
+    let scope = move |slot: u32| (own.contains(&slot), module.usage(slot).contains(Usage::LOCAL));
+    let operands = module.instructions(function).flat_map(|(statement, _)| operands(module, statement));
+    let untyped = operands.filter(|&(role, first, _)| role == Role::ReadAny && carried.contains(first as usize));
+    let words = untyped.flat_map(|(_, first, width)| (1..width.possible.into()).map(move |word| (first, first + word)));
+    let rest = words.filter(move |&(first, slot)| scope(first) == scope(slot)).map(|(_, slot)| slot);
+    rest.filter(|&slot| module.usage(slot).contains(Usage::WRITTEN))
 }
 
 struct Search<'a> {
@@ -57,8 +59,9 @@ impl Search<'_> {
         self.exposed.drain(..).for_each(|slot| self.numbers[slot as usize] = None);
         for block in self.module.blocks(function) {
             self.stretch += 1;
-            for instruction in &self.module.code[block.start as usize..block.end as usize] {
-                for slot in slots(instruction, Role::words_read) {
+            for statement in block.clone() {
+                let instruction = &self.module.code[statement as usize];
+                for slot in read(self.module, statement) {
                     if self.written_in[slot as usize] != self.stretch
                         && self.numbers[slot as usize].is_none()
                         && self.module.usage(slot).contains(Usage::WRITTEN)
@@ -68,7 +71,7 @@ impl Search<'_> {
                         self.exposed.push(slot);
                     }
                 }
-                slots(instruction, Role::words_written).for_each(|slot| self.written_in[slot as usize] = self.stretch);
+                written(instruction).for_each(|slot| self.written_in[slot as usize] = self.stretch);
                 self.stretch += u32::from(instruction.meaning().call_arguments().is_some());
             }
         }
@@ -91,12 +94,13 @@ impl Search<'_> {
             for (index, block) in blocks.iter().enumerate().rev() {
                 live.clear();
                 successors(block, &module.code).for_each(|next| live.union_with(&live_in[block_at(next)]));
-                for instruction in module.code[block.start as usize..block.end as usize].iter().rev() {
+                for statement in block.clone().rev() {
+                    let instruction = &module.code[statement as usize];
                     if instruction.meaning().call_arguments().is_some() {
                         across_calls.union_with(&live);
                     }
-                    slots(instruction, Role::words_written).filter_map(number).for_each(|number| live.remove(number));
-                    live.extend(slots(instruction, Role::words_read).filter_map(number));
+                    written(instruction).filter_map(number).for_each(|number| live.remove(number));
+                    live.extend(read(module, statement).filter_map(number));
                 }
                 changed |= live_in[index] != live;
                 live_in[index].clone_from(&live);
@@ -118,6 +122,24 @@ impl Search<'_> {
     }
 }
 
-fn slots(instruction: &Instruction, words: impl Fn(Role) -> u32) -> impl Iterator<Item = u32> {
-    instruction.roles().into_iter().flat_map(move |(role, first)| first..first + words(role))
+/// The globals whose values a statement depends on. Of an untyped operand, those are the words that are needed, and
+/// any other that may be part of a variable which outlives the call.
+fn read(module: &Module, statement: u32) -> impl Iterator<Item = u32> {
+    operands(module, statement).flat_map(move |(role, first, width)| {
+        let (needed, possible) = match role {
+            Role::ReadAny => (width.needed.into(), width.possible.into()),
+            _ => (role.words_read(), role.words_read()),
+        };
+        let may_last = move |slot: u32| !module.usage(slot).intersects(Usage::LOCAL | Usage::TEMPORARY);
+        (first..first + possible).filter(move |&slot| slot < first + needed || may_last(slot))
+    })
+}
+
+fn operands(module: &Module, statement: u32) -> impl Iterator<Item = (Role, u32, Width)> {
+    let roles = module.code[statement as usize].roles().into_iter();
+    roles.zip(module.widths[statement as usize]).map(|((role, first), width)| (role, first, width))
+}
+
+fn written(instruction: &Instruction) -> impl Iterator<Item = u32> {
+    instruction.roles().into_iter().flat_map(|(role, first)| first..first + role.words_written())
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
-use super::{Problem, locals, name_at, padded_slots, parameters};
+use super::{Problem, frame_end, locals, name_at, padded_slots};
 use crate::format::{Function, Progs};
 use crate::isa::{Instruction, Meaning};
 use crate::text::Shown;
@@ -24,7 +24,13 @@ pub(super) struct Flow {
 
 impl Flow {
     pub fn verify(progs: &Progs, code: &[Instruction]) -> Result<Self, Problem> {
-        let mut walk = Walk { progs, code, leaders: leaders(progs, code), visitors: vec![u32::MAX; code.len()] };
+        let mut walk = Walk {
+            progs,
+            code,
+            slots: padded_slots(progs),
+            leaders: leaders(progs, code),
+            visitors: vec![u32::MAX; code.len()],
+        };
         let mut flow = Self { blocks: Vec::new(), starts: vec![0] };
         let (mut statements, mut local_words) = (0, 0);
         for (index, function) in (0..).zip(&progs.functions) {
@@ -62,8 +68,7 @@ impl Flow {
 
 /// The statements that can follow a block.
 pub(super) fn successors(block: &Range<u32>, code: &[Instruction]) -> impl Iterator<Item = u32> + use<> {
-    let last = &code[block.end as usize - 1];
-    last.jump_target().into_iter().chain(last.meaning().falls_through().then_some(block.end))
+    code[block.end as usize - 1].successors(block.end)
 }
 
 fn leaders(progs: &Progs, code: &[Instruction]) -> FixedBitSet {
@@ -81,6 +86,7 @@ fn leaders(progs: &Progs, code: &[Instruction]) -> FixedBitSet {
 struct Walk<'a> {
     progs: &'a Progs,
     code: &'a [Instruction],
+    slots: u32,
     leaders: FixedBitSet,
     /// For each leader, the last function that reached it.
     visitors: Vec<u32>,
@@ -88,8 +94,8 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn function(&mut self, index: u32, function: &Function, blocks: &mut Vec<Range<u32>>) -> Result<(), Problem> {
-        let used = parameters(function).chain([locals(function)]).filter(|slots| !slots.is_empty());
-        if let Some(end) = used.map(|slots| slots.end).find(|&end| end > padded_slots(self.progs)) {
+        let end = frame_end(function);
+        if end > self.slots {
             return Err(Problem::LocalsOutside {
                 function: self.describe(index),
                 end,
@@ -119,7 +125,7 @@ impl Walk<'_> {
             let opcode = self.progs.statements[statement as usize].op;
             return Err(Problem::UnknownOpcode { function: self.describe(function), statement, opcode });
         }
-        let limit = padded_slots(self.progs) - 2;
+        let limit = self.slots - 2;
         match instruction.roles().into_iter().find(|&(role, slot)| role.is_global() && slot >= limit) {
             Some((_, slot)) => {
                 let count = self.progs.globals.len();

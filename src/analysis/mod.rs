@@ -2,9 +2,11 @@
 
 mod addressed;
 mod carried;
+mod copies;
 mod debug;
 mod error;
 mod flow;
+mod spent;
 mod symbols;
 mod system;
 pub mod trace;
@@ -14,9 +16,12 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use fixedbitset::FixedBitSet;
+
 pub(crate) use addressed::POINTS_TO_GLOBAL;
 pub use debug::Parameter;
 pub use error::{LoadError, Problem};
+pub use spent::CopiedWords;
 #[cfg(feature = "merge")]
 pub(crate) use symbols::AXES;
 pub(crate) use symbols::vector_of;
@@ -26,6 +31,7 @@ pub use usage::Usage;
 
 use crate::format::{Function, Progs};
 use crate::isa::{self, Instruction, MAX_ARGUMENTS, RESERVED_SLOTS};
+use copies::Width;
 use flow::Flow;
 use symbols::Symbols;
 
@@ -33,6 +39,8 @@ use symbols::Symbols;
 pub const MAX_ENTITY_WORDS: u32 = 1 << 16;
 /// How much of a name counts. The rest is ignored.
 pub const MAX_NAME_BYTES: usize = 256;
+/// How far past the end of the globals a function's locals may reach.
+const MAX_MISSING_LOCALS: u32 = 1 << 20;
 
 /// A verified progs. It never changes, so any number of VMs can share it.
 #[derive(Debug)]
@@ -44,8 +52,10 @@ pub struct Module {
     symbols: Symbols,
     /// One for each global, those in `symbols.added` included.
     usage: Vec<Usage>,
-    /// For each function, those of its locals that it takes the address of.
-    addressed_locals: Vec<Vec<Range<u32>>>,
+    /// For each statement, how many words of each untyped operand matter.
+    widths: Vec<[Width; 3]>,
+    /// The functions that take the address of one of their locals.
+    addresses_locals: FixedBitSet,
     first_local_defs: OnceLock<Vec<Option<u32>>>,
 }
 
@@ -67,10 +77,12 @@ impl Module {
         let flow = Flow::verify(&progs, &code).map_err(refuse)?;
         let mut usage = usage::survey(&progs, &code, &flow);
         let symbols = Symbols::collect(&progs, &mut usage).map_err(refuse)?;
-        let addressed_locals = addressed::mark(&progs, &code, &flow, &mut usage);
-        let file_name = file_name.to_owned();
+        usage::mark_temporaries(&progs, &code, &flow, &mut usage);
+        let addresses_locals = addressed::mark(&progs, &code, &flow, &mut usage);
+        let (file_name, widths, first_local_defs) = (file_name.to_owned(), Vec::new(), OnceLock::new());
         let mut module =
-            Self { file_name, progs, code, flow, symbols, usage, addressed_locals, first_local_defs: OnceLock::new() };
+            Self { file_name, progs, code, flow, symbols, usage, widths, addresses_locals, first_local_defs };
+        module.widths = copies::widths(&module);
         for slot in carried::find(&module) {
             module.usage[slot as usize] |= Usage::CARRIED;
         }
@@ -139,7 +151,7 @@ impl Module {
 
     /// Where the globals that functions were given start.
     pub fn padded_slots(&self) -> u32 {
-        padded_slots(&self.progs)
+        self.slot_count() - self.symbols.added.len() as u32
     }
 
     /// Where the globals that it shares with its engine end.
@@ -155,7 +167,7 @@ impl Module {
 
     /// A global's value before linking.
     pub fn initial(&self, slot: u32) -> u32 {
-        let added = || self.symbols.added.get(slot.checked_sub(padded_slots(&self.progs))? as usize);
+        let added = || self.symbols.added.get(slot.checked_sub(self.padded_slots())? as usize);
         self.progs.globals.get(slot as usize).or_else(added).copied().unwrap_or(0)
     }
 
@@ -178,26 +190,9 @@ impl Module {
         })
     }
 
-    /// Whether a global is known to be no vector, nor the start of anything else that is longer than a word.
-    pub fn is_scalar(&self, function: u32, slot: u32) -> bool {
-        let usage = self.usage(slot);
-        let declared = usage.contains(Usage::SCALAR) && !usage.intersects(Usage::COMPOUND | Usage::OVERLAPPED);
-        let variable = Usage::NAMED | Usage::LOCAL;
-        let literal_before_variable = slot >= RESERVED_SLOTS
-            && !usage.intersects(variable | Usage::WRITTEN | Usage::ADDRESSED)
-            && (self.usage(slot + 1) | self.usage(slot + 2)).intersects(variable);
-        let is_parameter =
-            || parameters(&self.progs.functions[function as usize]).any(|slots| slots == (slot..slot + 1));
-        let own = locals(&self.progs.functions[function as usize]);
-        let ends_locals = own.contains(&slot) && !own.contains(&(slot + 2)) && usage.contains(Usage::WRITTEN);
-        declared || literal_before_variable || ends_locals || is_parameter()
-    }
-
-    /// Whether a global is only scratch space to a function: it has no name, is no local, and carries no value.
-    pub fn is_temporary(&self, function: u32, slot: u32) -> bool {
-        let usage = self.usage(slot);
-        let is_local = locals(&self.progs.functions[function as usize]).contains(&slot);
-        usage.contains(Usage::WRITTEN) && !usage.is_in_memory() && !is_local
+    /// How many words each of a function's untyped arguments and results copies.
+    pub fn copied_words(&self, function: u32) -> CopiedWords<'_> {
+        CopiedWords::of(self, function)
     }
 
     /// The globals of each of a function's parameters.
@@ -206,14 +201,21 @@ impl Module {
     }
 
     fn is_addressed_local(&self, function: u32, slot: u32) -> bool {
-        let objects = &self.addressed_locals[function as usize];
-        objects.get(objects.partition_point(|slots| slots.end <= slot)).is_some_and(|slots| slots.contains(&slot))
+        self.addresses_locals[function as usize] && locals(&self.progs.functions[function as usize]).contains(&slot)
     }
 }
 
-/// The globals of the file, and two more: compilers read any value as a vector, even the last.
+/// The globals of the file, the locals that it counts and leaves out, and two more: any value may be read as a vector.
 fn padded_slots(progs: &Progs) -> u32 {
-    (progs.globals.len() as u32).max(RESERVED_SLOTS) + 2
+    let own = (progs.globals.len() as u32).max(RESERVED_SLOTS) + 2;
+    let ends = progs.functions.iter().map(frame_end).filter(|&end| end > own && end - own <= MAX_MISSING_LOCALS);
+    ends.max().map_or(own, |end| end + 2)
+}
+
+/// Where a function's parameters and locals end, or 0 if it has none.
+fn frame_end(function: &Function) -> u32 {
+    let used = parameters(function).chain([locals(function)]).filter(|slots| !slots.is_empty());
+    used.map(|slots| slots.end).max().unwrap_or(0)
 }
 
 fn locals(function: &Function) -> Range<u32> {

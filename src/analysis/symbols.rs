@@ -102,12 +102,6 @@ impl Symbols {
             return;
         }
         let (name, usage) = (name_at(progs, def.name), &mut usage[slot]);
-        let is_part = name.iter().any(|byte| b".[".contains(byte)) || name.ends_with(AXES[0]);
-        if is_part || def.ty.words() > 1 || matches!(def.ty, Type::Other(_)) {
-            *usage |= Usage::COMPOUND;
-        } else if !name.is_empty() {
-            *usage |= Usage::SCALAR;
-        }
         let constant = !usage.contains(Usage::WRITTEN);
         // id's compiler puts a frame function's successor among its locals.
         let is_function =
@@ -175,7 +169,10 @@ impl Symbols {
         for def in progs.global_defs.iter().filter(|def| def.ty == Type::Float) {
             let slot = def.offset as usize;
             let (Some(&value), Some(usage)) = (progs.globals.get(slot), usage.get(slot)) else { continue };
-            if value == 0 || usage.intersects(Usage::WRITTEN | Usage::COMPOUND) {
+            // A variable is marked to be saved, and no literal takes the slot of a part of something.
+            let name = name_at(progs, def.name);
+            let is_part = name.iter().any(|byte| b".[".contains(byte)) || vector_of(name).is_some();
+            if value == 0 || usage.contains(Usage::WRITTEN) || def.saved || is_part {
                 continue;
             }
             if usage.contains(Usage::FROZEN) {
@@ -183,7 +180,7 @@ impl Symbols {
                     return;
                 }
                 literals += 1;
-            } else if usage.contains(Usage::NAMED) && vector_of(name_at(progs, def.name)).is_none() {
+            } else if usage.contains(Usage::NAMED) {
                 first_with_value.entry(value).or_insert(slot);
             }
         }

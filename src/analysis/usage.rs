@@ -27,10 +27,8 @@ bitflags::bitflags! {
         const ADDRESSED = 1 << 7;
         /// It carries a value from one call to another.
         const CARRIED = 1 << 8;
-        /// A definition says that it is a whole value of one word.
-        const SCALAR = 1 << 9;
-        /// A definition says that it is a vector, or part of an array or a struct.
-        const COMPOUND = 1 << 10;
+        /// It has no name and is no local, and several functions each write it and then read it.
+        const TEMPORARY = 1 << 9;
         /// Some statement reads it as a string.
         const AS_STRING = 1 << 11;
         /// Some statement reads it as a field.
@@ -81,6 +79,28 @@ pub(super) fn survey(progs: &Progs, code: &[Instruction], flow: &Flow) -> Vec<Us
         usage[0] |= Usage::CARRIED;
     }
     usage
+}
+
+/// Marks the temporaries. The names must be known.
+pub(super) fn mark_temporaries(progs: &Progs, code: &[Instruction], flow: &Flow, usage: &mut [Usage]) {
+    const NONE: u32 = u32::MAX;
+    let (mut last_writers, mut first_users) = (vec![NONE; usage.len()], vec![NONE; usage.len()]);
+    for function in 0..progs.functions.len() as u32 {
+        for roles in flow.instructions(function, code).map(|(_, instruction)| instruction.roles()) {
+            let read = roles.iter().flat_map(|&(role, first)| first as usize..(first + role.words_read()) as usize);
+            for slot in read.filter(|&slot| last_writers[slot] == function) {
+                first_users[slot] = first_users[slot].min(function);
+                if first_users[slot] != function
+                    && !usage[slot].intersects(Usage::NAMED | Usage::LOCAL | Usage::CARRIED)
+                {
+                    usage[slot] |= Usage::TEMPORARY;
+                }
+            }
+            for (role, first) in roles.into_iter().filter(|(role, _)| role.words_written() > 0) {
+                last_writers[first as usize..][..role.words_written() as usize].fill(function);
+            }
+        }
+    }
 }
 
 fn read_as(role: Role, meaning: Meaning) -> Usage {

@@ -39,6 +39,11 @@ impl Instruction {
     pub fn jump_target(&self) -> Option<u32> {
         self.roles().into_iter().find_map(|(role, operand)| (role == Role::Jump).then_some(operand))
     }
+
+    /// The statements that can follow it, given the one after it.
+    pub fn successors(&self, next: u32) -> impl Iterator<Item = u32> + use<> {
+        self.jump_target().into_iter().chain(self.meaning().falls_through().then_some(next))
+    }
 }
 
 /// Decodes every statement of a progs.

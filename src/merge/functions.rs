@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use super::assembler::{Code, Label};
 use super::events::Service;
 use super::image::Pool;
-use super::layout::{extent, frame};
+use super::layout::{extent, frame, operands};
 use super::{Merger, Reason};
 use crate::analysis::trace::{Access, Site};
-use crate::analysis::{Usage, name_at};
+use crate::analysis::{CopiedWords, Usage, name_at};
 use crate::format::Function;
 use crate::isa::{Instruction, Meaning, RESERVED_SLOTS, Role, argument_slot};
 use crate::link::{ProgsId, Unit};
@@ -20,6 +20,7 @@ use crate::value::Type;
 struct Scope<'a> {
     unit: &'a Unit,
     function: u32,
+    copied: CopiedWords<'a>,
     /// Its parameters and locals, and the first of them in the merged progs.
     frame: (Range<u32>, u32),
     /// Its temporaries in ascending order, and the first of them in the merged progs.
@@ -117,8 +118,9 @@ impl<'a> Merger<'a> {
     }
 
     fn scope(&mut self, unit: &'a Unit, function: u32) -> Scope<'a> {
+        let copied = unit.module.copied_words(function);
         if !self.is_packed(unit) {
-            return Scope { unit, function, frame: (0..0, 0), temporaries: (Vec::new(), 0) };
+            return Scope { unit, function, copied, frame: (0..0, 0), temporaries: (Vec::new(), 0) };
         }
         let (module, frame) = (&unit.module, frame(&unit.module, function));
         let first_local = match frame.start {
@@ -132,14 +134,12 @@ impl<'a> Merger<'a> {
             let is_written = module.usage(slot).contains(Usage::WRITTEN);
             slot >= RESERVED_SLOTS && is_written && !frame.contains(&slot) && !self.is_stored(unit, slot)
         };
-        let operands = module.instructions(function).flat_map(|(_, instruction)| instruction.roles());
-        let operands = operands.filter(|&(role, slot)| role.is_global() && is_temporary(slot));
-        let mut temporaries: Vec<u32> =
-            operands.flat_map(|(role, slot)| slot..slot + extent(module, function, role, slot)).collect();
+        let spans = operands(module, function).map(|(.., span)| span);
+        let mut temporaries: Vec<u32> = spans.filter(|span| is_temporary(span.start)).flatten().collect();
         temporaries.sort_unstable();
         temporaries.dedup();
         let first_temporary = self.image.pool(Pool::Temporaries, temporaries.len() as u32);
-        Scope { unit, function, frame: (frame, first_local), temporaries: (temporaries, first_temporary) }
+        Scope { unit, function, copied, frame: (frame, first_local), temporaries: (temporaries, first_temporary) }
     }
 
     fn copy_statement(&mut self, code: &mut Code, scope: &Scope<'a>, statement: u32, labels: &HashMap<u32, Label>) {
@@ -147,9 +147,9 @@ impl<'a> Merger<'a> {
         let instruction: &Instruction = &unit.module.code()[statement as usize];
         let is_call = instruction.meaning().call_arguments().is_some();
         if let Some(request) = is_call.then(|| self.survey.requests.get(&(unit.id, site))).flatten() {
-            for (index, &(role, slot)) in instruction.roles()[1..].iter().enumerate() {
+            for (index, (role, _)) in instruction.roles()[1..].iter().enumerate() {
                 if role.is_global() {
-                    code.copy(Type::Vector, self.operand(scope, site, role, slot), argument_slot(index));
+                    code.copy(Type::Vector, self.operand(scope, site, index + 1), argument_slot(index));
                 }
             }
             return self.expand(code, unit, site, request);
@@ -164,7 +164,7 @@ impl<'a> Merger<'a> {
                 Role::Unused => {}
                 Role::Number => operands[position] = operand,
                 Role::Jump => code.aim(position, labels[&operand]),
-                _ => operands[position] = self.operand(scope, site, role, operand),
+                _ => operands[position] = self.operand(scope, site, position),
             }
         }
         if unit.id != ProgsId::BASE && matches!(instruction.meaning(), Meaning::LoadGlobal(_) | Meaning::StoreGlobal(_))
@@ -175,15 +175,17 @@ impl<'a> Merger<'a> {
         code.op(instruction.opcode, a, b, c);
     }
 
-    fn operand(&mut self, scope: &Scope<'a>, site: Site, role: Role, slot: u32) -> u32 {
-        let Scope { unit, function, frame: (frame, first_local), temporaries: (temporaries, first_temporary) } = scope;
+    fn operand(&mut self, scope: &Scope<'a>, site: Site, position: usize) -> u32 {
+        let Scope { unit, copied, frame: (frame, first_local), temporaries: (temporaries, first_temporary), .. } =
+            scope;
+        let (role, slot) = unit.module.code()[site.statement as usize].roles()[position];
         if slot < RESERVED_SLOTS {
             return slot;
         }
         if !self.is_packed(unit) || role == Role::Array {
             return self.storage(unit, slot);
         }
-        let words = extent(&unit.module, *function, role, slot);
+        let words = extent(&unit.module, site, position, copied);
         if !self.is_stored(unit, slot) && unit.module.usage(slot).contains(Usage::WRITTEN) {
             return match frame.contains(&slot) {
                 true => first_local + (slot - frame.start),

@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
-use crate::analysis::{Module, Usage};
-use crate::isa::{Meaning, RESERVED_SLOTS, Role};
+use crate::analysis::trace::Site;
+use crate::analysis::{CopiedWords, Module, Usage};
+use crate::isa::{Instruction, Meaning, RESERVED_SLOTS, Role};
 
 #[derive(Debug, Default)]
 pub(super) struct Layout {
@@ -43,25 +44,22 @@ impl Layout {
             tie(frame.clone());
             let mut written_alone = FixedBitSet::with_capacity(frame.len());
             let mut read_whole = Vec::new();
-            for (_, instruction) in module.instructions(function) {
-                for (role, slot) in instruction.roles() {
-                    if !role.is_global() || slot < RESERVED_SLOTS {
-                        continue;
-                    }
-                    let span = slot..slot + extent(module, function, role, slot);
-                    if role == Role::Array {
-                        kept.insert(slot as usize);
-                        // The global before one of Hexen II's arrays holds its last index.
-                        tie(slot - u32::from(matches!(instruction.meaning(), Meaning::Fetch(_)))..slot + 1);
-                    } else if role.words_written() == 1 && frame.contains(&slot) {
-                        written_alone.insert((slot - frame.start) as usize);
-                    } else if span.len() > 1 && span.clone().any(varies) {
-                        tie(span.clone());
-                        let relies_on_initial =
-                            if role == Role::ReadAny { !varies(slot) } else { !span.clone().all(varies) };
-                        kept.extend(relies_on_initial.then_some(slot as usize));
-                        read_whole.extend((role == Role::ReadAny && frame.contains(&slot)).then_some(span));
-                    }
+            for (instruction, role, span) in
+                operands(module, function).filter(|(.., span)| span.start >= RESERVED_SLOTS)
+            {
+                let slot = span.start;
+                if role == Role::Array {
+                    kept.insert(slot as usize);
+                    // The global before one of Hexen II's arrays holds its last index.
+                    tie(slot - u32::from(matches!(instruction.meaning(), Meaning::Fetch(_)))..slot + 1);
+                } else if role.words_written() == 1 && frame.contains(&slot) {
+                    written_alone.insert((slot - frame.start) as usize);
+                } else if span.len() > 1 && span.clone().any(varies) {
+                    tie(span.clone());
+                    let relies_on_initial =
+                        if role == Role::ReadAny { !varies(slot) } else { !span.clone().all(varies) };
+                    kept.extend(relies_on_initial.then_some(slot as usize));
+                    read_whole.extend((role == Role::ReadAny && frame.contains(&slot)).then_some(span));
                 }
             }
             // A local vector that is filled in part and then passed on counts on the rest being as it was.
@@ -109,12 +107,26 @@ pub(super) fn frame(module: &Module, function: u32) -> Range<u32> {
     if record.entry > 0 && words > 0 { record.first_local..record.first_local + words } else { 0..0 }
 }
 
-/// How many words of an operand may matter.
-pub(super) fn extent(module: &Module, function: u32, role: Role, slot: u32) -> u32 {
+/// A function's operands that name globals, each with its role and the words of it that may matter.
+pub(super) fn operands(module: &Module, function: u32) -> impl Iterator<Item = (&Instruction, Role, Range<u32>)> {
+    let copied = module.copied_words(function);
+    let all = module.instructions(function).flat_map(|site| (0..3).map(move |position| (site, position)));
+    all.filter_map(move |((statement, instruction), position)| {
+        let (role, slot) = instruction.roles()[position];
+        let span = || slot..slot + extent(module, Site { function, statement }, position, &copied);
+        role.is_global().then(|| (instruction, role, span()))
+    })
+}
+
+/// How many words of the operand at this position may matter.
+pub(super) fn extent(module: &Module, site: Site, position: usize, copied: &CopiedWords) -> u32 {
+    let (role, slot) = module.code()[site.statement as usize].roles()[position];
     if role != Role::ReadAny {
         return role.words_read().max(role.words_written()).max(1);
     }
-    let frame = frame(module, function);
-    let straddles = frame.contains(&slot) != frame.contains(&(slot + 2));
-    if straddles || module.is_scalar(function, slot) { 1 } else { 3 }
+    // No value is partly among a function's locals.
+    let frame = frame(module, site.function);
+    let is_apart = |word: &u32| frame.contains(&slot) != frame.contains(&(slot + word));
+    let words = copied.at(site.statement, position);
+    (1..words).find(is_apart).unwrap_or(words)
 }

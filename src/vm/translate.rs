@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Machine;
 use super::probes::Probing;
+use crate::analysis::CopiedWords;
 use crate::isa::Instruction;
 use crate::isa::ir::Body;
 use crate::isa::lower::{Context, Home, lower};
@@ -13,13 +14,15 @@ use crate::value::Func;
 /// Gives `None` for a value that is no QuakeC function.
 pub(super) fn translate(machine: &Machine, routine: Func) -> Option<Body> {
     let (unit, index) = machine.plan.locate_function(routine)?;
-    (!unit.module.blocks(index).is_empty()).then(|| lower(&Linked { machine, unit, index }))
+    let linked = || Linked { machine, unit, index, copied: unit.module.copied_words(index) };
+    (!unit.module.blocks(index).is_empty()).then(|| lower(&linked()))
 }
 
 struct Linked<'a> {
     machine: &'a Machine,
     unit: &'a Unit,
     index: u32,
+    copied: CopiedWords<'a>,
 }
 
 impl Context for Linked<'_> {
@@ -67,12 +70,8 @@ impl Context for Linked<'_> {
         self.unit.module.progs().globals.len() as u32
     }
 
-    fn is_scalar(&self, slot: u32) -> bool {
-        self.unit.module.is_scalar(self.index, slot)
-    }
-
-    fn is_temporary(&self, slot: u32) -> bool {
-        self.unit.module.is_temporary(self.index, slot)
+    fn copied_words(&self, statement: u32, position: usize) -> u32 {
+        self.copied.at(statement, position)
     }
 
     fn global_named(&self, name: &str) -> Option<u32> {

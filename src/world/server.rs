@@ -276,6 +276,7 @@ impl Server {
 impl Game {
     /// Looks the world's fields up again if an addon has brought new ones, such as `gravity`.
     pub(super) fn find_fields(&mut self) -> Result<(), Error> {
+        self.find_conventions();
         if self.host.level.field_count != self.fields().len() {
             self.host.level.field_count = self.fields().len();
             self.host.level.layout = Layout::of(self).map_err(|field| Error::NoWorld {

@@ -34,12 +34,12 @@ impl<C: Context> Lowering<'_, C> {
             Meaning::Call(arguments) => self.emit(Inst::Call { callee: self.place(a), arguments }),
             Meaning::CallWith(arguments) => {
                 if arguments > 1 {
-                    self.pass(c, argument_slot(1));
+                    self.pass(2, argument_slot(1));
                 }
-                self.pass(b, argument_slot(0));
+                self.pass(1, argument_slot(0));
                 self.emit(Inst::Call { callee: self.place(a), arguments });
             }
-            Meaning::Return => self.leave(a),
+            Meaning::Return => self.leave(),
             Meaning::State => self.state("frame", self.place(a), self.place(b))?,
             Meaning::Cycle(field) => self.cycle(field, a, b)?,
             Meaning::ThinkTime => {
@@ -55,7 +55,7 @@ impl<C: Context> Lowering<'_, C> {
 
     fn jump(&mut self, target: u32) {
         let to = self.label(target);
-        let back = || Inst::Loop { to, cost: self.costs.between(target, self.statement) };
+        let back = || Inst::Loop { to, cost: self.costs.back(self.statement, target) };
         self.emit(if target > self.statement { Inst::Jump(to) } else { back() });
     }
 
@@ -70,8 +70,8 @@ impl<C: Context> Lowering<'_, C> {
         self.emit(Inst::Label(skip));
     }
 
-    fn leave(&mut self, result: u32) {
-        self.pass(result, RETURN_SLOT);
+    fn leave(&mut self) {
+        self.pass(0, RETURN_SLOT);
         if self.saves_locals {
             let function = self.constant(self.context.function());
             self.service(Service::RestoreLocals, function, self.zero);

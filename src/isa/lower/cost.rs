@@ -1,35 +1,45 @@
 //! What code takes from the loop budget. It is worked out once, so that running code pays only at loops and calls.
+//!
+//! Each block gets the cost of the dearest way forward to it. A call pays for the dearest way through its function,
+//! and a jump back pays for as much as it goes back, so no way through the code costs more than has been paid.
 
 use std::ops::Range;
 
 use crate::isa::{Arith, Instruction, Kind, Meaning};
 
-/// Code up to this cost is taken to run whole. Of what follows, branches are taken to skip all but a part.
-const COST_IN_FULL: u32 = 256;
-const PART_THAT_RUNS: u32 = 8;
-
-/// The running total of a function's costs, before each of its blocks.
 pub(super) struct Costs<'a> {
     blocks: &'a [Range<u32>],
-    totals: Vec<u32>,
+    /// For each block, the cost of the dearest way to its start, and to its end.
+    ways: Vec<Range<u32>>,
 }
 
 impl<'a> Costs<'a> {
     pub fn of(blocks: &'a [Range<u32>], code: &[Instruction]) -> Self {
-        let mut totals = vec![0u32];
-        for block in blocks {
-            let cost: u32 = code[block.start as usize..block.end as usize].iter().map(cost).sum();
-            totals.push(totals[totals.len() - 1] + cost);
+        let mut costs = Self { blocks, ways: vec![0..0; blocks.len()] };
+        for (index, block) in blocks.iter().enumerate() {
+            let instructions = &code[block.start as usize..block.end as usize];
+            let end = costs.ways[index].start + instructions.iter().map(cost).sum::<u32>();
+            costs.ways[index].end = end;
+            for next in code[block.end as usize - 1].successors(block.end).filter(|&next| next >= block.end) {
+                let next = costs.block_of(next);
+                costs.ways[next].start = costs.ways[next].start.max(end);
+            }
         }
-        Self { blocks, totals }
+        costs
     }
 
-    /// The cost of the blocks that start among these statements.
-    pub fn between(&self, first: u32, last: u32) -> u32 {
-        let start = self.blocks.partition_point(|block| block.start < first);
-        let end = self.blocks.partition_point(|block| block.start <= last);
-        let cost = self.totals[end] - self.totals[start];
-        cost.min(COST_IN_FULL + cost.saturating_sub(COST_IN_FULL) / PART_THAT_RUNS)
+    /// What a call pays.
+    pub fn whole(&self) -> u32 {
+        self.ways.iter().map(|way| way.end).max().unwrap_or(0)
+    }
+
+    /// What the jump that ends a block pays for going back.
+    pub fn back(&self, jump: u32, target: u32) -> u32 {
+        self.ways[self.block_of(jump)].end.saturating_sub(self.ways[self.block_of(target)].start).max(1)
+    }
+
+    fn block_of(&self, statement: u32) -> usize {
+        self.blocks.partition_point(|block| block.end <= statement)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Lowers the opcodes that compute, load and store.
 
+use super::places::starts_inside;
 use super::{Context, Lowering};
 use crate::isa::ir::{Condition, Inst, Place, Service};
 use crate::isa::{Arith, Comparison, Instruction, Kind, Meaning, Operation, Relation, Role};
@@ -26,7 +27,8 @@ impl<C: Context> Lowering<'_, C> {
                 let a = self.read(a, a_kind);
                 self.test(condition(Comparison::Eq, a_kind, a, self.zero), kind, c);
             }
-            Meaning::Assign(..) if a_role == Role::ReadAny => self.pass(a, b),
+            Meaning::Assign(..) if a_role == Role::ReadAny => self.pass(0, b),
+            Meaning::Assign(from, to) if from == to => self.copy_words(a, b, from),
             Meaning::Assign(from, to) => self.copy(a, from, b, to),
             Meaning::Convert(from, to) => self.copy(a, from, c, to),
             Meaning::LoadField(kind) => {
@@ -97,10 +99,28 @@ impl<C: Context> Lowering<'_, C> {
 
     fn operate(&mut self, operation: Operation, a: (u32, Kind), b: (u32, Kind), result: u32) {
         let (kind, a_kind, b_kind) = operation.signature();
+        if let Operation::Arith(op, Kind::Vector) = operation
+            && [a, b].iter().any(|&(slot, kind)| kind == Kind::Vector && starts_inside(result, slot, kind))
+        {
+            return self.operate_by_axis(op, a.0, b, result);
+        }
         // A shift's count may be unsigned, which needs no conversion.
         let b_kind = b_kind.filter(|&wanted| (b.1, wanted) != (Kind::Uint, Kind::Int)).unwrap_or(b.1);
         let (a, b) = (self.read_as(a.0, a.1, a_kind), self.read_as(b.0, b.1, b_kind));
         self.write(result, kind, |dst| Inst::Compute { operation, dst, a, b });
+    }
+
+    /// Engines work out a vector one axis after the other, which shows if the result starts inside an operand.
+    fn operate_by_axis(&mut self, op: Arith, a: u32, (b, b_kind): (u32, Kind), result: u32) {
+        let scalar = (b_kind != Kind::Vector).then(|| {
+            let (src, dst) = (self.read_as(b, b_kind, Kind::Float), self.scratch(Kind::Float));
+            self.emit(Inst::Move { kind: Kind::Float, dst, src });
+            dst
+        });
+        for axis in 0..3 {
+            let (dst, a, b) = (self.place(result + axis), self.place(a + axis), scalar.unwrap_or(self.place(b + axis)));
+            self.emit(Inst::Compute { operation: Operation::Arith(op, Kind::Float), dst, a, b });
+        }
     }
 
     fn test(&mut self, condition: Condition, kind: Kind, result: u32) {

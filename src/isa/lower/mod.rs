@@ -49,10 +49,8 @@ pub trait Context {
     fn initial(&self, slot: u32) -> u32;
     /// How many globals the progs has.
     fn slot_count(&self) -> u32;
-    /// Whether a global is known to be no vector, nor the start of anything else longer than a word.
-    fn is_scalar(&self, slot: u32) -> bool;
-    /// Whether a global is only scratch space to the function.
-    fn is_temporary(&self, slot: u32) -> bool;
+    /// How many words the untyped operand at this position of a statement copies.
+    fn copied_words(&self, statement: u32, position: usize) -> u32;
     /// The global with this name.
     fn global_named(&self, name: &str) -> Option<u32>;
     /// The field with this name.
@@ -75,9 +73,9 @@ pub fn lower(context: &impl Context) -> Body {
             lowering.emit(Inst::Label(label));
         }
         for statement in block.clone() {
-            lowering.previous = (statement > block.start).then(|| &context.code()[statement as usize - 1]);
+            let previous = (statement > block.start).then(|| &context.code()[statement as usize - 1]);
             lowering.statement = statement;
-            if context.has_probes() && lowering.previous.is_none_or(is_call) {
+            if context.has_probes() && previous.is_none_or(is_call) {
                 lowering.emit(Inst::Probe(Probe::Run));
             }
             lowering.instruction(&context.code()[statement as usize]);
@@ -104,8 +102,6 @@ struct Lowering<'a, C> {
     /// Whether the function has something to undo when it returns.
     saves_locals: bool,
     statement: u32,
-    /// The instruction before this one, if only that leads here.
-    previous: Option<&'a Instruction>,
 }
 
 impl<'a, C: Context> Lowering<'a, C> {
@@ -123,7 +119,6 @@ impl<'a, C: Context> Lowering<'a, C> {
             subject: body.new_registers(&[0; 3], true),
             saves_locals: context.has_locals_in_memory(),
             statement: context.entry(),
-            previous: None,
             body,
         };
         lowering.assign_registers();
@@ -190,7 +185,7 @@ impl<'a, C: Context> Lowering<'a, C> {
     }
 
     fn finish(mut self) -> Body {
-        let cost = self.costs.between(0, u32::MAX);
+        let cost = self.costs.whole();
         let may_repeat =
             |step: &Step| matches!(step.inst, Inst::Call { .. } | Inst::Loop { .. } | Inst::Service { .. });
         if cost > FREE_COST || self.body.steps.iter().any(may_repeat) {

@@ -4,10 +4,15 @@ use std::ops::Range;
 
 use super::{Context, Home, Lowering, instructions};
 use crate::isa::ir::{FieldRef, Inst, Place};
-use crate::isa::{Kind, Meaning, Operation, Role};
+use crate::isa::{Kind, Operation, RETURN_SLOT, Role};
 
 /// More than any one statement needs.
 pub(super) const SCRATCH_WORDS: usize = 24;
+
+/// Whether `slot` is one of the later words of the value at `first`.
+pub(super) fn starts_inside(slot: u32, first: u32, kind: Kind) -> bool {
+    (first + 1..first + kind.words()).contains(&slot)
+}
 
 impl<C: Context> Lowering<'_, C> {
     /// Gives a register to each global that can have one, in ascending order so that vectors stay whole.
@@ -116,21 +121,28 @@ impl<C: Context> Lowering<'_, C> {
         self.write(slot, kind, |dst| Inst::Move { kind, dst, src });
     }
 
-    /// Copies an operand of unknown type to an argument or the result.
-    pub(super) fn pass(&mut self, from: u32, to: u32) {
-        let kind = if self.is_one_word(from) { Kind::Float } else { Kind::Vector };
-        // Engines copy a word at a time, which spreads the null word over the result that follows it.
-        let src = if from == 0 { self.zero } else { self.read(from, kind) };
-        self.assign(to, kind, src);
+    /// Copies the statement's untyped operand at this position to an argument or the result.
+    pub(super) fn pass(&mut self, position: usize, to: u32) {
+        let from = self.context.code()[self.statement as usize].operands[position];
+        // A word at a time, the null word spreads over the result that follows it.
+        if (from, to) == (0, RETURN_SLOT) && self.body.constant(self.place(0)) == Some(0) {
+            return self.assign(to, Kind::Vector, self.zero);
+        }
+        match self.context.copied_words(self.statement, position) {
+            3 => self.copy_words(from, to, Kind::Vector),
+            words => (0..words).for_each(|word| self.copy_words(from + word, to + word, Kind::Float)),
+        }
     }
 
-    fn is_one_word(&self, slot: u32) -> bool {
-        let just_computed = self.previous.is_some_and(|previous| {
-            let writes_one_word = |(role, written): (Role, u32)| written == slot && role.words_written() == 1;
-            // A vector can be put together from single words, which are copied into place.
-            !matches!(previous.meaning(), Meaning::Assign(..)) && previous.roles().into_iter().any(writes_one_word)
-        });
-        (just_computed && self.context.is_temporary(slot)) || self.context.is_scalar(slot)
+    /// Copies a value. Engines do that a word at a time for a vector, which shows if the copy starts inside it.
+    pub(super) fn copy_words(&mut self, from: u32, to: u32, kind: Kind) {
+        let whole = self.whole(from, kind.words());
+        if kind == Kind::Vector && (whole.is_none() || starts_inside(to, from, kind)) {
+            (0..3).for_each(|word| self.copy_words(from + word, to + word, Kind::Float));
+        } else {
+            let src = self.read(from, kind);
+            self.assign(to, kind, src);
+        }
     }
 
     pub(super) fn field(&self, slot: u32) -> FieldRef {

@@ -1,0 +1,151 @@
+//! Finds the words that matter in a copy of an argument or a result, which has no type.
+//!
+//! Engines copy three words, whatever the value is, so most of these copies take two neighbours along. Only whoever
+//! receives the value knows how wide it is. Three things are known:
+//!
+//! - The function table says how many words a QuakeC function takes, so a direct call passes just those.
+//! - A word that a direct call or a direct caller reads is *needed*. It counts as read by the copy, so it holds what
+//!   it would in any engine.
+//! - Any other word may be read by a builtin, a host or another progs. It is copied too, unless it is a
+//!   [spent temporary](super::spent).
+
+use super::{Module, Usage, parameters};
+use crate::isa::{Instruction, MAX_ARGUMENTS, Meaning, RESERVED_SLOTS, RETURN_SLOT, Role, argument_slot};
+
+/// How many words of an untyped operand matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Width {
+    /// So many are known to be read.
+    pub needed: u8,
+    /// No more can be read.
+    pub possible: u8,
+}
+
+impl Width {
+    const UNKNOWN: Self = Self { needed: 1, possible: 3 };
+    /// That of a copy that no function has been seen to make.
+    const NONE: Self = Self { needed: 1, possible: 1 };
+
+    /// Functions may share a statement.
+    fn widen(&mut self, other: Self) {
+        *self = Self { needed: self.needed.max(other.needed), possible: self.possible.max(other.possible) };
+    }
+}
+
+/// For each statement, the width of each operand that is untyped.
+pub(super) fn widths(module: &Module) -> Vec<[Width; 3]> {
+    let functions = module.progs.functions.len();
+    let mut search = Search {
+        module,
+        widths: vec![[Width::NONE; 3]; module.code.len()],
+        results: vec![1; functions],
+        forwards: vec![Vec::new(); functions],
+        read_in_place: [false; RESERVED_SLOTS as usize],
+    };
+    let instructions = (0..functions as u32).flat_map(|function| module.instructions(function));
+    for (role, first) in instructions.flat_map(|(_, instruction)| instruction.roles()) {
+        let words = if role == Role::ReadAny { 3 } else { role.words_read() };
+        search.read_in_place.iter_mut().skip(first as usize).take(words as usize).for_each(|is_read| *is_read = true);
+    }
+    for function in 0..functions as u32 {
+        module.blocks(function).iter().for_each(|block| search.block(function, block.clone()));
+    }
+    search.follow_forwards();
+    for (function, &needed) in (0..).zip(&search.results) {
+        for (statement, _) in module.instructions(function).filter(|(_, any)| any.meaning() == Meaning::Return) {
+            search.widths[statement as usize][0].widen(Width { needed, possible: 3 });
+        }
+    }
+    search.widths
+}
+
+struct Search<'a> {
+    module: &'a Module,
+    widths: Vec<[Width; 3]>,
+    /// For each function, how many words of its result are needed.
+    results: Vec<u8>,
+    /// For each function, those whose results it returns as its own.
+    forwards: Vec<Vec<u32>>,
+    /// The words of the arguments that some statement reads where they are, whatever the function table says.
+    read_in_place: [bool; RESERVED_SLOTS as usize],
+}
+
+impl Search<'_> {
+    /// Goes backwards, so that each copy is met after what receives it.
+    fn block(&mut self, function: u32, statements: std::ops::Range<u32>) {
+        let mut arguments = [Width::UNKNOWN; MAX_ARGUMENTS];
+        let (mut result_words, mut is_result_returned) = (1, false);
+        for statement in statements.rev() {
+            let instruction = &self.module.code[statement as usize];
+            if instruction.meaning().call_arguments().is_some() {
+                let callee = self.callee(instruction);
+                if let Some(callee) = callee {
+                    self.results[callee as usize] = self.results[callee as usize].max(result_words);
+                    self.forwards[function as usize].extend(is_result_returned.then_some(callee));
+                }
+                (arguments, result_words, is_result_returned) = (self.arguments(callee), 1, false);
+            }
+            for (position, (role, slot)) in instruction.roles().into_iter().enumerate() {
+                let words = match (role, instruction.meaning()) {
+                    (Role::ReadAny, Meaning::Return) => {
+                        is_result_returned = slot == RETURN_SLOT;
+                        1
+                    }
+                    (Role::ReadAny, _) => {
+                        let width = argument_of(instruction, position).map_or(Width::UNKNOWN, |index| arguments[index]);
+                        self.widths[statement as usize][position].widen(width);
+                        width.needed.into()
+                    }
+                    _ => role.words_read(),
+                };
+                if words > 0 && slot < argument_slot(0) {
+                    result_words = result_words.max((slot + words - RETURN_SLOT).min(3) as u8);
+                }
+            }
+        }
+    }
+
+    /// The function that a call reaches unless it is hooked.
+    fn callee(&self, call: &Instruction) -> Option<u32> {
+        let (slot, module) = (call.operands[0], self.module);
+        let is_fixed = slot >= RESERVED_SLOTS && !module.usage(slot).intersects(Usage::WRITTEN | Usage::ADDRESSED);
+        Some(module.initial(slot)).filter(|&index| is_fixed && (index as usize) < module.progs.functions.len())
+    }
+
+    fn arguments(&self, callee: Option<u32>) -> [Width; MAX_ARGUMENTS] {
+        let mut widths = [Width::UNKNOWN; MAX_ARGUMENTS];
+        let Some(callee) = callee.map(|callee| &self.module.progs.functions[callee as usize]) else { return widths };
+        // A parameter of more than three words runs on into the next argument.
+        let is_plain = parameters(callee).all(|slots| slots.len() <= 3);
+        let count = callee.param_count.clamp(0, MAX_ARGUMENTS as i32) as usize;
+        for (index, (width, &size)) in widths.iter_mut().zip(&callee.param_sizes[..count]).enumerate() {
+            let (first, needed) = (argument_slot(index) as usize, if is_plain { size.clamp(1, 3) } else { 3 });
+            // No engine holds a builtin to its sizes.
+            let takes_no_more =
+                callee.entry > 0 && !self.read_in_place[first..first + 3][needed.into()..].contains(&true);
+            *width = Width { needed, possible: if takes_no_more { needed } else { 3 } };
+        }
+        widths
+    }
+
+    /// A function needs of a result that it returns what its own callers need.
+    fn follow_forwards(&mut self) {
+        let mut pending: Vec<usize> = (0..self.results.len()).filter(|&function| self.results[function] > 1).collect();
+        while let Some(function) = pending.pop() {
+            for &callee in &self.forwards[function] {
+                if self.results[callee as usize] < self.results[function] {
+                    self.results[callee as usize] = self.results[function];
+                    pending.push(callee as usize);
+                }
+            }
+        }
+    }
+}
+
+/// The argument that an untyped operand is copied to, unless it goes to the middle of one.
+fn argument_of(instruction: &Instruction, position: usize) -> Option<usize> {
+    match instruction.meaning() {
+        Meaning::CallWith(_) => Some(position - 1),
+        _ => (0..MAX_ARGUMENTS).find(|&index| argument_slot(index) == instruction.operands[1]),
+    }
+}
