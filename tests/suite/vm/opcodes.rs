@@ -12,6 +12,7 @@ use multiprogs::value::Type;
 use multiprogs::vm::Limits;
 
 use super::assembler::Assembler;
+use super::reference::Reference;
 use super::{ENGINES, call, start};
 use crate::support::{is_updating_fixtures, own};
 
@@ -337,4 +338,23 @@ fn the_program_has_every_opcode() {
     if is_updating_fixtures() {
         fs::write(fixture("dat"), progs.to_bytes().unwrap()).unwrap();
     }
+}
+
+#[test]
+fn each_gives_on_the_reference_what_it_does_on_fte() {
+    let (recorded, progs) = (fs::read_to_string(fixture("txt")).unwrap(), program(Operands::Named).progs);
+    let mut reference = Reference::new(&[&progs]);
+    assert_eq!(reference.run("worldspawn"), Ok(()), "at {:?}", progs.statements[reference.last_statement as usize]);
+    let printed = String::from_utf8(reference.printed).unwrap();
+    let is_alike = |theirs: &str, ours: &str| {
+        theirs.split(' ').zip(ours.split(' ')).all(|(theirs, ours)| match ours {
+            "nan" => f32::from_bits(theirs.parse::<i32>().unwrap() as u32).is_nan(),
+            _ => ours == "?" || ours == theirs,
+        })
+    };
+    let differing: Vec<_> =
+        recorded.lines().zip(printed.lines()).filter(|(theirs, ours)| !is_alike(theirs, ours)).collect();
+    assert!(differing.is_empty(), "FTE's line, then the reference's: {differing:#?}");
+    assert_eq!(printed.lines().count(), recorded.lines().count());
+    assert!(printed.matches('?').count() < printed.lines().count() / 10);
 }

@@ -21,13 +21,15 @@ impl Reference<'_> {
             37 => self.set_float(RESULT, self.float(FIRST).floor()),
             38 => self.set_float(RESULT, self.float(FIRST).ceil()),
             43 => self.set_float(RESULT, self.float(FIRST).abs()),
+            46 => {}
             114 => self.set_float(RESULT, self.text(FIRST)?.len() as f32),
             115 => self.give_text(self.joined(0, count)?),
             116 => self.substring()?,
             201 => self.extern_call(count)?,
             203 => self.extern_value(count)?,
             204 => self.extern_set(count)?,
-            262 => self.hexadecimal(),
+            262 => self.give_text(self.spelt(FIRST, |bits| format!("{bits:08x}"))),
+            627 => self.sprintf()?,
             339 => self.printed.extend(self.joined(0, count)?),
             _ => return Err(Stop::Undefined("a builtin that the reference lacks")),
         }
@@ -52,13 +54,26 @@ impl Reference<'_> {
         Ok(())
     }
 
-    /// `htos`, which gives `nan` or `?` where the bits are open.
-    fn hexadecimal(&mut self) {
-        self.give_text(match self.word(FIRST) {
-            Word::Bits(bits) => format!("{bits:08x}").into(),
+    /// Gives `nan` or `?` where the bits are open.
+    fn spelt(&self, slot: u32, spell: impl Fn(u32) -> String) -> Vec<u8> {
+        match self.word(slot) {
+            Word::Bits(bits) => spell(bits).into(),
             Word::Nan => "nan".into(),
             _ => "?".into(),
-        });
+        }
+    }
+
+    /// Knows only `%i`.
+    fn sprintf(&mut self) -> Result {
+        let format = String::from_utf8_lossy(self.text(FIRST)?).into_owned();
+        let mut pieces = format.split("%i").map(str::as_bytes);
+        let mut text = pieces.next().unwrap_or_default().to_vec();
+        for (index, piece) in (1..).zip(pieces) {
+            text.extend(self.spelt(argument(index), |bits| (bits as i32).to_string()));
+            text.extend(piece);
+        }
+        self.give_text(text);
+        Ok(())
     }
 
     fn named_progs(&self) -> Result<usize> {

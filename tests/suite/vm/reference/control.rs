@@ -145,14 +145,12 @@ impl Reference<'_> {
     fn cycle(&mut self, field: &str, first: u32, last: u32, think: Word) -> Result {
         let old = *self.field(self.system("self"), field)?;
         let (old, first, last) = (self.float_of(old), self.float(first), self.float(last));
-        if old.is_nan() || first.is_nan() || last.is_nan() {
-            return Err(Stop::Undefined("a frame that is no number"));
-        }
-        let (frames, next) = if first > last { (last..=first, old - 1.0) } else { (first..=last, old + 1.0) };
-        let frame = if frames.contains(&old) && frames.contains(&next) { next } else { first };
+        let (low, high, next) = if first > last { (last, first, old - 1.0) } else { (first, last, old + 1.0) };
+        let [was_outside, is_outside] = [old, next].map(|frame| frame < low || frame > high);
         if let Some(wrapped) = self.find_global(self.current, b"cycle_wrapped") {
-            self.set_float(wrapped.offset, f32::from(frames.contains(&old) && !frames.contains(&next)));
+            self.set_float(wrapped.offset, f32::from(is_outside && !was_outside));
         }
+        let frame = if was_outside || is_outside { first } else { next };
         self.set_state(field, self.result(Word::float(frame)), think)
     }
 

@@ -58,6 +58,8 @@ pub struct Reference<'a> {
     pub printed: Vec<u8>,
     /// The statement that ran last.
     pub last_statement: i32,
+    /// Whether a pointer without an index was used while the first global was not zero.
+    pub has_ignored_index: Cell<bool>,
     steps: u32,
     depth: u32,
     /// Whether this statement has read, as a number, a word whose bits are the engine's choice.

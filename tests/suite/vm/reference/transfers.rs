@@ -114,7 +114,11 @@ impl Reference<'_> {
 
     /// The engines that came before indexed pointers leave the operand at 0, and never read it.
     fn index(&self, slot: u32) -> i32 {
-        if slot == 0 { 0 } else { self.int(slot) }
+        if slot != 0 {
+            return self.int(slot);
+        }
+        self.has_ignored_index.set(self.has_ignored_index.get() || self.word(0) != Word::ZERO);
+        0
     }
 
     fn element(&self, first: u32, index: i64) -> Result<Word> {

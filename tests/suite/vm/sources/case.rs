@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use super::super::reference::{Reference, Stop};
 use super::super::{call, start};
 use super::compiler::{Build, Compiler};
-use super::writer;
+use super::{excuses, writer};
 
 pub const NAMES: [&str; 2] = ["base", "addon"];
 
@@ -26,7 +26,8 @@ pub struct Case {
     pub files: Vec<Vec<u8>>,
     expected: String,
     pub stop: Option<Stop>,
-    pub last_statement: i32,
+
+    pub fault_of_fte: Option<&'static str>,
 }
 
 impl Case {
@@ -40,7 +41,7 @@ impl Case {
             builds.extend(addons.find(|addon| addon.links_with(&builds[0])));
         }
         let folder = TempDir::with_prefix(format!("generated-{seed}-")).unwrap();
-        Self { seed, builds, folder, files: Vec::new(), expected: String::new(), stop: None, last_statement: 0 }
+        Self { seed, builds, folder, files: Vec::new(), expected: String::new(), stop: None, fault_of_fte: None }
     }
 
     /// Writes and compiles the program, and runs it on the reference. An error is the compiler's.
@@ -52,7 +53,8 @@ impl Case {
         let files: Vec<_> = self.files.iter().map(|file| Progs::parse(file).unwrap()).collect();
         let mut reference = Reference::new(&files.iter().collect::<Vec<_>>());
         self.stop = reference.run("run").err();
-        self.last_statement = reference.last_statement;
+
+        self.fault_of_fte = excuses::for_fte(&files, &reference);
         self.expected = String::from_utf8_lossy(&reference.printed).into_owned();
         Ok(())
     }

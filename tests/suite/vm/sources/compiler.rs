@@ -22,10 +22,12 @@ bitflags::bitflags! {
         const WIDE = 1 << 5;
         /// Arrays of bytes and of 16-bit ints, and indexed strings.
         const BYTES = 1 << 6;
-        /// Results of more than three words, and conversions between `__uint64` and reals.
+        /// Results of more than three words, `alloca`, initialised pointers, and unsigned numbers as reals.
         const LATEST = 1 << 7;
         /// Hexen II's `[++ first .. last]`.
         const CYCLES = 1 << 8;
+        /// `extern` functions.
+        const EXTERNS = 1 << 9;
     }
 }
 
@@ -41,7 +43,7 @@ impl Compiler {
     fn targets(self) -> Vec<(&'static str, Dialect)> {
         let plain = if self == Self::Current { Dialect::MODERN | Dialect::STRUCTS } else { Dialect::empty() };
         let fte = Dialect::STRUCTS | Dialect::INTS | Dialect::POINTERS;
-        let wide = fte | Dialect::UNSIGNED | Dialect::WIDE;
+        let wide = fte | Dialect::UNSIGNED | Dialect::WIDE | Dialect::EXTERNS;
         let mut targets = vec![("q1", plain), ("q1", plain), ("kk7", plain), ("h2", plain | Dialect::CYCLES)];
         let more = match self {
             Self::Debian => vec![("dp", plain), ("fte", fte), ("fte", fte)],

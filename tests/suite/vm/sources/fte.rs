@@ -8,8 +8,8 @@ use tempfile::TempDir;
 use super::case::{Case, NAMES};
 use crate::support::{shared_map, write_file};
 
-const OPTIONS: &str =
-    "-quake -nohome -noupdate -noplugins -nostdin +set net_enabled 0 +set sv_public 0 +set pr_enable_uriget 0";
+const OPTIONS: &str = "-quake -nohome -noupdate -noplugins -nostdin +set net_enabled 0 +set sv_public 0 +set pr_enable_uriget 0 \
+     +set net_enable_dtls 0";
 const MARK: &str = "next case\n";
 
 /// What each case prints.

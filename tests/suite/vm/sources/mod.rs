@@ -2,6 +2,7 @@
 
 mod case;
 mod compiler;
+mod excuses;
 #[cfg(feature = "world")]
 mod fte;
 mod tally;
@@ -14,60 +15,68 @@ use case::Case;
 use compiler::Compiler;
 use tally::Tally;
 
+/// The current one has far more targets and syntax.
 const BOTH: &[Compiler] = &[Compiler::Debian, Compiler::Current, Compiler::Current, Compiler::Current];
+const BATCH: usize = 100;
 
 fn setting(name: &str, default: usize) -> usize {
     env::var(name).map_or(default, |value| value.parse().expect(name))
 }
 
-/// Builds so many programs, and has them judged in batches.
-fn compare(compilers: &[Compiler], count: usize, judge: impl Fn(&[Case]) -> Vec<Result<(), String>>) {
+/// Builds programs, so many unless the environment says otherwise, and has each batch of them judged.
+fn compare(compilers: &[Compiler], count: usize, judge: impl Fn(Vec<Case>, &mut Tally)) {
     let (first, count) = (setting("GENERATED_SEED", 0) as u64, setting("GENERATED_PROGRAMS", count));
     let mut tally = Tally::default();
-    for seeds in Vec::from_iter((first..).take(count)).chunks(50) {
+    for seeds in Vec::from_iter((first..).take(count)).chunks(BATCH) {
         let mut cases = Vec::new();
         for mut case in seeds.iter().map(|&seed| Case::new(seed, compilers)) {
             match case.build() {
                 Ok(()) => cases.push(case),
-                Err(complaint) => tally.excuse(&mut case, "not compiled".to_owned(), &complaint),
+                Err(complaint) => tally.not_compiled(&case, &complaint),
             }
         }
-        for (outcome, case) in judge(&cases).into_iter().zip(&mut cases) {
-            tally.count(case, outcome);
-        }
+        judge(cases, &mut tally);
     }
     tally.finish();
 }
 
 fn on_our_engines(case: &Case) -> Result<(), String> {
-    ENGINES
-        .iter()
-        .take(setting("GENERATED_ENGINES", 3))
-        .try_for_each(|&engine| case.run(engine).map_err(|difference| format!("{engine:?}: {difference}")))
+    let mut engines = ENGINES.iter().take(setting("GENERATED_ENGINES", ENGINES.len()));
+    engines.try_for_each(|&engine| case.run(engine).map_err(|difference| format!("{engine:?}: {difference}")))
+}
+
+fn against_the_reference(cases: Vec<Case>, tally: &mut Tally) {
+    for mut case in cases {
+        let outcome = on_our_engines(&case);
+        tally.count(&mut case, outcome);
+    }
 }
 
 #[test]
 #[ignore = "needs fteqcc"]
 fn outside_programs_run_as_on_the_reference() {
-    compare(&[Compiler::Debian], 40, |cases| cases.iter().map(on_our_engines).collect());
+    compare(&[Compiler::Debian], 30, against_the_reference);
 }
 
 #[test]
 #[ignore = "needs fteqcc, and a current one in FTEQCC_CURRENT"]
 fn corpus_programs_run_as_on_the_reference() {
-    compare(BOTH, 200, |cases| cases.iter().map(on_our_engines).collect());
+    compare(BOTH, 200, against_the_reference);
 }
 
 #[test]
 #[cfg(feature = "world")]
 #[ignore = "needs fteqcc, FTEQCC_CURRENT, FTE's dedicated server in MULTIPROGS_FTE, unshare and MULTIPROGS_SHARED"]
 fn corpus_programs_run_as_on_fte() {
-    compare(BOTH, 200, |cases| {
-        let on_fte = |(case, printed): (&Case, String)| {
-            let said = printed.lines().filter(|line| !line.starts_with("> ")).collect::<Vec<_>>().join("\n");
-            case.compare(&printed).map_err(|difference| format!("FTE: {difference}\n{said}"))?;
-            on_our_engines(case)
-        };
-        cases.iter().zip(fte::run(cases)).map(on_fte).collect()
+    compare(BOTH, 200, |mut cases, tally| {
+        cases.retain(|case| case.fault_of_fte.inspect(|cause| tally.excuse(cause)).is_none());
+        for (printed, mut case) in fte::run(&cases).into_iter().zip(cases) {
+            let on_fte = case.compare(&printed).map_err(|difference| {
+                let messages = printed.lines().filter(|line| !line.starts_with(['>', ' ']));
+                format!("FTE: {difference}\n{}", messages.take(12).collect::<Vec<_>>().join("\n"))
+            });
+            let outcome = on_fte.and_then(|()| on_our_engines(&case));
+            tally.count(&mut case, outcome);
+        }
     });
 }

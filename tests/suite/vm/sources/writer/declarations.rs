@@ -6,6 +6,7 @@ use super::{Dialect, ENTITIES, Writer};
 const SYSTEM: &str = include_str!("../../../../../progs/include/system.qh");
 
 const COMMON: &str = r#"
+shared float common;
 float(vector v) vlen = #12;
 entity() spawn = #14;
 float(float f) floor = #37;
@@ -33,12 +34,15 @@ void(string label, __double d) show_double = { local double_t u; u.real = d; sho
 
 impl Writer {
     /// An addon is given those of the base's fields that it is to declare too.
-    pub(super) fn declare_all(&mut self, is_base: bool, inherited: &[Variable]) {
-        self.line(if is_base { "#define BASE_GAME" } else { "" });
+    pub(super) fn declare_all(&mut self, inherited: &[Variable]) {
+        self.line(if self.is_base { "#define BASE_GAME" } else { "" });
         self.text.extend([SYSTEM, COMMON, "\n"]);
+
         self.declare_types();
+        self.declare_functions();
         self.scope.extend(ENTITIES.map(|name| Variable::new(name, Ty::Entity, Storage::Constant)));
         self.scope.push(Variable::new("self", Ty::Entity, Storage::Variable));
+        self.scope.push(Variable::new("common", Ty::Float, Storage::Variable));
         self.scope.push(Variable::new("health", Ty::Float, Storage::Field));
         self.scope.push(Variable::new("velocity", Ty::Vector, Storage::Field));
         for ty in self.types.clone() {
@@ -55,7 +59,7 @@ impl Writer {
             let storage = Storage::Narrow(self.pick(&["__int8", "__uint8", "__int16", "__uint16"]));
             self.declare_global(Variable { length: Some(4), ..Variable::new("narrow", Ty::Int, storage) });
         }
-        let prefix = if is_base { "field" } else { "addon_field" };
+        let prefix = if self.is_base { "field" } else { "addon_field" };
         let own: Vec<_> = (0..1 + self.below(3))
             .map(|_| self.new_variable(prefix, Storage::Field, |ty| !matches!(ty, Ty::Struct(_) | Ty::Pointer(_))))
             .collect();
@@ -68,7 +72,6 @@ impl Writer {
             self.line(field.declaration() + ";");
             self.scope.push(field.clone());
         }
-        self.plan_functions();
     }
 
     fn declare_types(&mut self) {
@@ -105,9 +108,13 @@ impl Writer {
 
     fn declare_struct(&mut self, index: usize) {
         let is_modern = self.has(Dialect::MODERN);
-        let mut members = Vec::new();
+        let (mut members, may_nest) = (Vec::new(), self.has(Dialect::MODERN | Dialect::INTS));
         for _ in 0..1 + self.below(3) {
-            let suits = |ty: Ty| ty.is_plain() || is_modern && !ty.is_reference();
+            let suits = |ty: Ty| match ty {
+                Ty::String => is_modern,
+                Ty::Struct(_) => may_nest,
+                _ => ty.is_plain(),
+            };
             let mut member = self.new_variable("m", Storage::Variable, suits);
             member.length = member
                 .length
@@ -123,7 +130,10 @@ impl Writer {
             members.push(member);
         }
         let declarations: String = members.iter().map(|member| member.declaration() + "; ").collect();
-        self.line(format!("typedef struct {{ {declarations}}} {};", Ty::Struct(index)));
+        let may_overlap =
+            is_modern && members.iter().all(|member| member.ty.is_plain() && member.storage == Storage::Variable);
+        let keyword = if may_overlap && self.one_in(5) { "union" } else { "struct" };
+        self.line(format!("typedef {keyword} {{ {declarations}}} {};", Ty::Struct(index)));
         self.structs.push(members);
         self.types.push(Ty::Struct(index));
     }
@@ -155,12 +165,18 @@ impl Writer {
         let is_constant = global.storage == Storage::Constant;
         let value = if is_constant || !self.one_in(3) { self.initialiser(&global) } else { String::new() };
         self.line(format!("{} {}{value};", if is_constant { "const" } else { "var" }, global.declaration()));
+        self.initialised.extend((!value.is_empty()).then(|| global.name.clone()));
         self.scope.push(global);
     }
 
     /// ` = ` and literals, for the types that have them.
     pub(super) fn initialiser(&mut self, variable: &Variable) -> String {
-        let has_literals = variable.ty.is_plain() || variable.ty == Ty::String;
+        let has_literals = match variable.ty {
+            Ty::Entity | Ty::Struct(_) => false,
+            Ty::Function | Ty::Field => self.has(Dialect::MODERN),
+            Ty::Pointer(_) => self.has(Dialect::LATEST),
+            _ => true,
+        };
         match variable.length {
             _ if !has_literals || matches!(variable.storage, Storage::Narrow(_)) => String::new(),
             None => format!(" = {}", self.constant(variable.ty)),

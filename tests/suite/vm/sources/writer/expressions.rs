@@ -180,7 +180,7 @@ impl Writer {
             3 if is_modern => self.binary(ty, &["&&", "||"], Ty::Float, depth),
             // The old compiler folds logic on constants to an int, whatever the target.
             3 => {
-                let left = self.place(Ty::Float, Access::Read, depth);
+                let left = self.plain_variable(Ty::Float);
                 format!("({left} {} {})", self.pick(&["&&", "||"]), self.expression(Ty::Float, depth))
             }
             _ if ty.is_number() => {

@@ -11,13 +11,16 @@ pub fn value_signature(name: impl Into<String>) -> Signature {
 }
 
 impl Writer {
-    pub(super) fn plan_functions(&mut self) {
+    pub(super) fn declare_functions(&mut self) {
         if self.types.contains(&Ty::Function) {
             self.functions.extend(VALUES.map(value_signature));
         }
         for _ in 0..2 + self.below(3) {
             let signature = self.new_signature();
             self.functions.push(signature);
+        }
+        for function in self.functions.clone() {
+            self.line(format!("{function};"));
         }
     }
 
@@ -26,7 +29,11 @@ impl Writer {
         let is_passed = |ty| is_modern || !matches!(ty, Ty::Struct(_) | Ty::Pointer(_));
         let result = self.any_type(is_passed);
         let is_returned = (self.words(result) <= 3 || self.has(Dialect::LATEST)) && !self.one_in(8);
-        let mut signature = Signature::new(self.new_name("f"), is_returned.then_some(result), &[]);
+        let mut signature = Signature::new(
+            self.new_name(if self.is_base { "f" } else { "addon_f" }),
+            is_returned.then_some(result),
+            &[],
+        );
         let count = if self.one_in(8) { 7 + self.below(4) } else { self.below(4) };
         for _ in 0..count {
             let ty = self.any_type(is_passed);
@@ -38,7 +45,6 @@ impl Writer {
             signature.parameters.push((ty, passing));
         }
         match self.below(12) {
-            // For Hexen II, the compiler reads further arguments from the wrong place.
             0 if is_modern && count < 4 && !self.has(Dialect::CYCLES) => signature.is_variadic = true,
             1 if is_modern && count < 4 => signature.parameters.push((Ty::Float, Passing::Optional)),
             _ => {}
@@ -48,9 +54,6 @@ impl Writer {
 
     /// Any function may call any other and these further ones, as long as there is fuel.
     pub(super) fn define_functions(&mut self, further: &[Signature]) {
-        for function in self.functions.clone() {
-            self.line(format!("{function};"));
-        }
         for function in self.functions.clone() {
             self.callees = if self.one_in(4) { Vec::new() } else { [&self.functions[..], further].concat() };
             self.define(&function);
@@ -100,6 +103,9 @@ impl Writer {
             self.line(format!("static {}{value};", local.declaration()));
             return self.scope.push(local);
         }
+        if self.has(Dialect::MODERN | Dialect::POINTERS) && self.one_in(4) {
+            return self.declare_view();
+        }
         let local = self.new_variable("l", Storage::Variable, |_| true);
         self.line(format!("local {};", local.declaration()));
         // The bytecode says what a local holds before it is assigned.
@@ -111,6 +117,29 @@ impl Writer {
         self.scope.push(local);
     }
 
+    /// A pointer that is indexed like an array: to an array, to the components of a vector, or to the stack.
+    fn declare_view(&mut self) {
+        let is_array =
+            |known: &&Variable| known.length.is_some() && known.storage == Storage::Variable && known.ty.is_plain();
+        let arrays: Vec<_> = self.scope.iter().filter(is_array).cloned().collect();
+        let mut view = Variable { length: Some(3), ..Variable::new(self.new_name("v"), Ty::Float, Storage::Variable) };
+        let is_new = self.has(Dialect::LATEST) && self.one_in(2);
+        let start = if is_new {
+            "(float *)alloca(12)".to_owned()
+        } else if arrays.is_empty() || self.one_in(3) {
+            format!("(float *)&{}", self.plain_variable(Ty::Vector))
+        } else {
+            let array = self.pick(&arrays);
+            (view.ty, view.length) = (array.ty, array.length);
+            format!("&{}[0i]", array.name)
+        };
+        self.line(format!("local {} *{} = {start};", view.ty, view.name));
+        if is_new {
+            self.elements(&view, &[]).iter().for_each(|element| self.assign(element, Ty::Float, 0));
+        }
+        self.scope.push(view);
+    }
+
     /// `prepare` gives every reference a value, `play` calls each function, and `report` prints every variable.
     pub(super) fn define_main(&mut self, preparations: &[String], further: &[Signature]) {
         self.result = None;
@@ -118,6 +147,9 @@ impl Writer {
         preparations.iter().for_each(|line| self.line(line));
         let variables: Vec<_> = self.scope.iter().filter(|known| known.storage != Storage::Constant).cloned().collect();
         for variable in variables.iter().filter(|variable| variable.ty.is_reference()) {
+            if self.initialised.contains(&variable.name) {
+                continue;
+            }
             for element in self.elements(variable, &ENTITIES) {
                 let value = self.constant(variable.ty);
                 self.line(format!("{element} = {value};"));

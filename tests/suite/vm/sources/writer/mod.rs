@@ -20,6 +20,7 @@ const ENTITIES: [&str; 2] = ["first", "second"];
 struct Writer {
     random: Random,
     dialect: Dialect,
+    is_base: bool,
     text: String,
     /// The types that this progs uses. It has a global of each.
     types: Vec<Ty>,
@@ -27,6 +28,8 @@ struct Writer {
     structs: Vec<Vec<Variable>>,
     /// The globals and fields, and then the locals of the function being written.
     scope: Vec<Variable>,
+    /// The globals that are declared with a value.
+    initialised: Vec<String>,
     /// The functions that have generated bodies.
     functions: Vec<Signature>,
     /// What that function may call.
@@ -39,7 +42,8 @@ struct Writer {
 
 /// The source of a base, and of an addon if there is a second build. The base's `run` starts the program.
 pub fn write(random: &mut Random, builds: &[Build]) -> Vec<String> {
-    let mut writers: Vec<Writer> = builds.iter().map(|build| Writer::new(random, build.dialect)).collect();
+    let mut writers: Vec<Writer> =
+        builds.iter().enumerate().map(|(index, build)| Writer::new(random, build.dialect, index == 0)).collect();
     match &mut writers[..] {
         [base] => base.write_alone(),
         [base, addon] => linking::write_pair(base, addon, builds[0].level < 3),
@@ -49,11 +53,13 @@ pub fn write(random: &mut Random, builds: &[Build]) -> Vec<String> {
 }
 
 impl Writer {
-    fn new(random: &mut Random, dialect: Dialect) -> Self {
+    fn new(random: &mut Random, dialect: Dialect, is_base: bool) -> Self {
         Self {
             random: Random::new(random.bits().into()),
             dialect,
+            is_base,
             text: String::new(),
+            initialised: Vec::new(),
             types: Vec::new(),
             structs: Vec::new(),
             scope: Vec::new(),
@@ -65,7 +71,7 @@ impl Writer {
     }
 
     fn write_alone(&mut self) {
-        self.declare_all(true, &[]);
+        self.declare_all(&[]);
         self.define_functions(&[]);
         self.define_main(&["first = spawn();".to_owned(), "second = spawn();".to_owned()], &[]);
         self.define_run("");

@@ -30,11 +30,20 @@ impl Writer {
         // The later of two is more often a local.
         let count = holders.len() as u32;
         let variable = &holders[self.below(count).max(self.below(count)) as usize];
-        if ty == Ty::Float && depth > 0 && self.types.contains(&Ty::Field) && self.one_in(12) {
+        if ty == Ty::Float
+            && depth > 0
+            && access != Access::Address
+            && self.types.contains(&Ty::Field)
+            && self.one_in(12)
+        {
             let (entity, field) = (self.entity(depth), self.expression(Ty::Field, depth - 1));
             return format!("{entity}.({field})");
         }
-        let entity = if variable.storage == Storage::Field { self.entity(depth) } else { String::new() };
+        let entity = if variable.storage == Storage::Field {
+            self.entity(if access == Access::Address { 0 } else { depth })
+        } else {
+            String::new()
+        };
         let index = variable.length.map(|length| self.index(length, variable.ty, depth));
         let whole = variable.spelt(&entity, index.as_deref());
         if variable.ty == Ty::Vector && ty == Ty::Float && index.is_none() && self.is_suffixed() {

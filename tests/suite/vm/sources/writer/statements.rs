@@ -102,7 +102,7 @@ impl Writer {
         };
         self.line(format!("switch ({subject})\n{{"));
         for label in cases.map(|case| format!("case {case}:")).into_iter().chain(["default:".to_owned()]) {
-            if !self.one_in(4) {
+            if !is_modern || !self.one_in(4) {
                 self.line(label);
                 self.statement(MAX_NESTING.max(nesting), false);
                 if !self.one_in(4) {
