@@ -15,6 +15,8 @@ use crate::world::{Bounds, Game};
 const SWAY: f32 = 8.0;
 /// An entity that reaches into this many leaves is sent to everybody, which is cheaper than finding them all.
 const MAX_LEAVES: usize = 256;
+/// So are those whose turn comes after this many of the map's nodes have been visited in one frame.
+const MAX_VISITED: u64 = 1 << 24;
 
 #[derive(Default)]
 pub struct Scene {
@@ -23,6 +25,7 @@ pub struct Scene {
     updates: Vec<u8>,
     /// By entity number, and kept from frame to frame, since most things stand still.
     places: Vec<Place>,
+    visited: u64,
     sprites: Sprites,
 }
 
@@ -37,6 +40,7 @@ struct Item {
 struct Place {
     bounds: Option<Bounds>,
     leaves: Vec<Leaf>,
+    is_everywhere: bool,
 }
 
 impl Scene {
@@ -47,7 +51,7 @@ impl Scene {
     }
 
     fn survey(&mut self, game: &mut Game, catalog: &Catalog) {
-        self.is_current = true;
+        (self.is_current, self.visited) = (true, 0);
         self.items.clear();
         self.updates.clear();
         let most = catalog.protocol.limits().entities;
@@ -74,13 +78,14 @@ impl Scene {
         if self.places.len() <= number as usize {
             self.places.resize_with(number as usize + 1, Place::default);
         }
-        let Place { bounds, leaves } = &mut self.places[number as usize];
+        let Place { bounds, leaves, is_everywhere } = &mut self.places[number as usize];
         if bounds.replace(figure.bounds) != Some(figure.bounds) {
             leaves.clear();
-            game.host.level.map.visibility().any_leaf_in(figure.bounds, &mut 0, |leaf| {
-                leaves.push(leaf);
-                leaves.len() == MAX_LEAVES
-            });
+            *is_everywhere = self.visited > MAX_VISITED
+                || game.host.level.map.visibility().any_leaf_in(figure.bounds, &mut self.visited, |leaf| {
+                    leaves.push(leaf);
+                    leaves.len() == MAX_LEAVES
+                });
         }
         let start = self.updates.len();
         figure.look.add_update(number, &catalog.baseline(number), &mut self.updates);
@@ -97,8 +102,8 @@ impl Scene {
 
         let seen = game.host.level.map.visibility().seen_from(Bounds::cube(SWAY).moved(eyes));
         let place = |item: &Item| &self.places[item.number as usize];
-        let is_seen = |leaves: &[Leaf]| leaves.len() == MAX_LEAVES || leaves.iter().any(|&leaf| seen.contains(leaf));
-        let shows = |item: &&Item| item.number != own && item.audience.includes(player) && is_seen(&place(item).leaves);
+        let is_seen = |place: &Place| place.is_everywhere || place.leaves.iter().any(|&leaf| seen.contains(leaf));
+        let shows = |item: &&Item| item.number != own && item.audience.includes(player) && is_seen(place(item));
         let mut visible: Vec<&Item> = self.items.iter().filter(shows).collect();
         if out.len() + visible.iter().map(|item| item.update.len()).sum::<usize>() > room {
             // Players matter most, and then what is near.

@@ -126,10 +126,20 @@ impl Game {
         let (mut near, mut hits) = (take(&mut self.host.level.spare.obstacles), take(&mut self.host.level.spare.hits));
         let work = self.host.level.areas.search_counting(Presence::Solid, path, |number| near.push(number));
         self.charge(work + near.len() as u32 * TEST_COST);
+        // Nothing counts after an entity that holds the whole move, which spares most tests in a heap of bodies.
+        let mut last_rank = None;
         for number in near.drain(..) {
+            if last_rank.is_some_and(|last| self.host.level.areas.rank(number) > last) {
+                continue;
+            }
             let mut visited = 0;
             let hit = self.entity(number).and_then(|other| self.collide(sweep, other, &mut visited));
-            hits.extend(hit.map(|hit| ((0, 0), hit)));
+            if let Some(hit) = hit {
+                hits.push(((0, 0), hit));
+                if hit.trace.all_solid {
+                    last_rank = Some(self.host.level.areas.rank(number));
+                }
+            }
             self.charge_for_nodes(visited);
             // Many copies of a huge model could make one move outlast the budget.
             if self.has_overrun() {

@@ -1,11 +1,11 @@
 //! Entities that are shown fixed to others. Physics takes no notice of that.
 
-use crate::builtins::angle_vectors;
 use crate::value::{Entity, Vec3};
 use crate::vm::Result;
 use crate::world::Game;
-use crate::world::collision::Pose;
 use crate::world::field::*;
+#[cfg(feature = "net")]
+use crate::{builtins::angle_vectors, world::collision::Pose};
 
 /// The dynamic field that stands in for `tag_entity` in a game without it.
 const CARRIER: &[u8] = b"tag_entity";
@@ -21,7 +21,10 @@ impl Game {
         let number = if carrier == Entity::WORLD { String::new() } else { self.number(carrier).to_string() };
         self.set_dynamic_field(entity, CARRIER, number.as_bytes())
     }
+}
 
+#[cfg(feature = "net")]
+impl Game {
     /// What an entity is fixed to.
     #[inline]
     pub(crate) fn carrier(&self, entity: Entity) -> Option<Entity> {
