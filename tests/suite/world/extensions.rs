@@ -79,6 +79,11 @@ fn a_class_that_a_mod_adds_to_such_a_game_turns() {
 }
 
 #[test]
+fn no_pusher_turns_in_the_rerelease() {
+    assert_eq!(probe(in_room("rerelease", "temp1=1")), recording("quakespasm"));
+}
+
+#[test]
 #[ignore = "needs the corpus"]
 fn corpus_the_teleporter_train_of_ids_games_does_not_turn() {
     let entities = br#"{ "classname" "worldspawn" }
