@@ -97,6 +97,13 @@ impl Areas {
         crossed
     }
 
+    /// Makes an entity's link count as old as an earlier one.
+    pub(super) fn backdate(&mut self, number: u32, serial: u64) {
+        if let Some(link) = self.slots.get_mut(number as usize).and_then(|slot| slot.link.as_mut()) {
+            link.serial = serial;
+        }
+    }
+
     /// Forgets an entity.
     pub fn unlink(&mut self, number: u32) {
         let index = number as usize;

@@ -17,6 +17,8 @@ use crate::value::{Entity, Vec3};
 
 /// How many light styles a client knows.
 pub const LIGHT_STYLES: usize = 64;
+/// What a level's clock shows while it spawns.
+pub(super) const START_TIME: f64 = 1.0;
 
 /// The state that ends with a level.
 pub struct Level {
@@ -86,7 +88,7 @@ impl Level {
         let (name, map) = (&stage.name, stage.map.clone());
         Self {
             name: name.clone(),
-            time: 1.0,
+            time: START_TIME,
             frame_time: 0.0,
             quakeworld,
             areas: Areas::new(map.world().bounds),

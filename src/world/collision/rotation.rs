@@ -74,6 +74,22 @@ impl Game {
         Bounds::new(Vec3::new(-radius, -radius, shape.min.z), Vec3::new(radius, radius, shape.max.z))
     }
 
+    /// Gives their plain boxes back to brush models that were linked while turned, and are not turned now.
+    ///
+    /// A door's `angles` are its direction, which a spawn function may clear only after its `setmodel`.
+    #[cold]
+    pub(in crate::world) fn straighten_links(&mut self) {
+        for number in 1..self.entity_count() {
+            let (Some(entity), Some(&link)) = (self.entity(number), self.host.level.areas.link_of(number)) else {
+                continue;
+            };
+            if link.bounds == self.turning_reach(entity) && !self.is_turned(entity) {
+                self.relink(entity);
+                self.host.level.areas.backdate(number, link.serial);
+            }
+        }
+    }
+
     /// The space in which a body can meet a turned entity.
     pub(in crate::world) fn turning_reach(&self, entity: Entity) -> Bounds {
         self.extent(entity).grown(HULL_OVERHANG)

@@ -16,6 +16,7 @@ pub(super) use monster::{heading, turned};
 use super::Game;
 use super::collision::sorting_cost;
 use super::field::*;
+use super::level::START_TIME;
 use crate::text::Shown;
 use crate::value::{Entity, Func, Vec3, truncate};
 use crate::vm::{Host, Result};
@@ -44,6 +45,9 @@ impl Game {
         self.find_conventions();
         // What simulated players have surveyed is not the game's doing.
         self.host.level.shortcuts.take_visited();
+        if self.host.level.time == START_TIME {
+            self.straighten_links();
+        }
         self.review_entities();
         self.set_other(Entity::WORLD);
         self.enter_at(|g| g.StartFrame, Entity::WORLD)?;
