@@ -162,6 +162,11 @@ pub enum Inst {
         callee: Place,
         arguments: u8,
     },
+    /// Copies a word that may be a string to one of the call's roots, where the collector of strings sees it.
+    Keep {
+        root: u32,
+        src: Place,
+    },
     Probe(Probe),
     Return,
 }
@@ -201,6 +206,7 @@ impl Inst {
                 visit(src, kind);
             }
             Self::CheckIndex { index, .. } => visit(index, Kind::Int),
+            Self::Keep { src, .. } => visit(src, Kind::Float),
             Self::Call { callee, .. } => visit(callee, Kind::Function),
             Self::Label(_) | Self::Jump(_) | Self::Loop { .. } | Self::Probe(_) | Self::Return => {}
         }
@@ -237,9 +243,14 @@ impl Inst {
         !matches!(self, Self::Jump(_) | Self::Loop { .. } | Self::Return)
     }
 
+    /// Whether other code runs before the next instruction.
+    pub fn calls(&self) -> bool {
+        matches!(self, Self::Call { .. } | Self::Service { .. })
+    }
+
     /// Whether it may write globals that it does not name.
     pub fn clobbers_globals(&self) -> bool {
-        matches!(self, Self::Store { .. } | Self::Service { .. } | Self::Call { .. })
+        matches!(self, Self::Store { .. }) || self.calls()
     }
 }
 
@@ -275,6 +286,8 @@ pub struct Body {
     pub arguments: Vec<u32>,
     /// How many labels there are.
     pub labels: u32,
+    /// How many roots a call has.
+    pub roots: u32,
     /// What a call takes from the loop budget. It is 0 for a small function that neither loops nor calls, and then
     /// the call does not count towards the depth either.
     pub entry_cost: u32,

@@ -2,6 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
+use super::Kind;
 use super::ir::{Body, Inst, Place};
 
 /// The most bits that the sets of one function may take. A function that needs more is not optimised.
@@ -15,19 +16,23 @@ pub(super) struct Liveness {
     pub here: FixedBitSet,
     /// The registers that a backtrace shows, which are live from when they are written.
     at_return: FixedBitSet,
+    counts: Counts,
 }
+
+/// Whether an instruction's use of an operand makes that live.
+type Counts = fn(&Inst, Place, Kind) -> bool;
 
 impl Liveness {
     /// Solves the function, unless that would take long.
-    pub fn of(body: &Body) -> Option<Self> {
+    pub fn of(body: &Body, shown: &[u32], counts: Counts) -> Option<Self> {
         let registers = body.registers.len();
         if registers.saturating_mul(body.steps.len()) > MAX_BITS {
             return None;
         }
         let empty = FixedBitSet::with_capacity(registers);
         let mut at_return = empty.clone();
-        at_return.extend(body.arguments.iter().map(|&register| register as usize));
-        let mut liveness = Self { at_label: vec![empty.clone(); body.labels as usize], here: empty, at_return };
+        at_return.extend(shown.iter().map(|&register| register as usize));
+        let mut liveness = Self { at_label: vec![empty.clone(); body.labels as usize], here: empty, at_return, counts };
         let loops = body.steps.iter().any(|step| matches!(step.inst, Inst::Loop { .. }));
         for _ in 0..MAX_PASSES {
             let changed = body.steps.iter().rev().fold(false, |changed, step| liveness.cross(&step.inst) | changed);
@@ -63,7 +68,9 @@ impl Liveness {
             self.here.remove_range(first as usize..(first + kind.words()) as usize);
         }
         inst.for_each_read(|place, kind| {
-            if let Place::Register(first) = place {
+            if let Place::Register(first) = place
+                && (self.counts)(inst, place, kind)
+            {
                 self.here.insert_range(first as usize..(first + kind.words()) as usize);
             }
         });

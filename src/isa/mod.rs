@@ -11,6 +11,7 @@ mod opcode;
 mod operation;
 mod optimize;
 pub mod probe;
+mod roots;
 mod table;
 
 pub use decode::{Instruction, decode};

@@ -45,8 +45,8 @@ pub(super) fn bracket(body: &mut Body, entry: u32) {
 }
 
 impl Body {
-    /// How many steps it has without its probes, so that profiling changes no decision to compile or inline.
+    /// How many steps it has without its probes and roots, so that those change no decision to compile or inline.
     pub fn size(&self) -> usize {
-        self.steps.iter().filter(|step| !matches!(step.inst, Inst::Probe(_))).count()
+        self.steps.iter().filter(|step| !matches!(step.inst, Inst::Probe(_) | Inst::Keep { .. })).count()
     }
 }

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F32, I32, I64};
+use cranelift_codegen::ir::types::{F32, I16, I32, I64};
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, MemFlagsData, Value};
 
 use super::emitter::{Emitter, Frame};
@@ -100,6 +100,15 @@ impl<'a> Emitter<'a, '_> {
 
     fn reserved(&self, slot: u32) -> Place {
         Place::Global(self.runtime.layout.global(slot))
+    }
+
+    pub fn keep(&mut self, root: u32, src: Place) {
+        let (word, fuel) = (self.read(src, None), self.builder.use_var(self.fuel));
+        let depth = self.builder.ins().ireduce(I16, fuel);
+        let depth = self.builder.ins().uextend(I64, depth);
+        let offset = self.builder.ins().ishl_imm_u(depth, 2);
+        let address = self.builder.ins().iadd(self.base, offset);
+        self.store_word(word, address, self.runtime.layout.root(root, 0));
     }
 
     pub fn service(&mut self, service: &Service, dst: Place, a: Place, b: Place) {

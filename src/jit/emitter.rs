@@ -207,6 +207,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Inst::CheckIndex { index, first, count } => self.check_index(index, first, count),
             Inst::Service { ref service, dst, a, b } => self.service(service, dst, a, b),
             Inst::Call { callee, arguments } => self.call(step, callee, arguments),
+            Inst::Keep { root, src } => self.keep(root, src),
             Inst::Probe(probe) => self.probe(step, probe),
             Inst::Return => {
                 let left = self.add_fuel(self.frame.refund);

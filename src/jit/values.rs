@@ -74,7 +74,11 @@ impl Registers {
         let mut float_votes = vec![0; body.registers.len()];
         for step in &body.steps {
             // Compilers copy anything as a float, so a move only breaks a tie.
-            let (as_float, as_other) = if matches!(step.inst, Inst::Move { .. }) { (1, 0) } else { (VOTE, -VOTE) };
+            let (as_float, as_other) = match step.inst {
+                Inst::Keep { .. } => (0, 0),
+                Inst::Move { .. } => (1, 0),
+                _ => (VOTE, -VOTE),
+            };
             let mut vote = |place: Place, kind: Kind| {
                 let Place::Register(first) = place else { return };
                 let votes = &mut float_votes[first as usize..(first + kind.words()) as usize];

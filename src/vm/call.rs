@@ -136,6 +136,7 @@ impl<H: Host> Vm<H> {
     #[inline(always)]
     pub(super) fn run_builtin(&mut self, builtin: u32, fuel: Fuel, function: Func, site: Site) -> Fuel {
         (self.machine.fuel, self.machine.site) = (Fuel(fuel.0 - Fuel::price(BUILTIN_COST)), site);
+        self.machine.roots.fresh.clear();
         let (body, base): (*const Builtin<H>, _) = (&*self.builtins[builtin as usize], self.machine.memory.base());
         #[allow(unsafe_code)]
         // SAFETY: no builtin is removed from the list, and a running VM cannot be dropped.
@@ -195,8 +196,9 @@ impl Machine {
     #[inline]
     fn begin_outermost_call(&mut self) -> Result<()> {
         if self.strings.wants_collecting() && self.open_checkpoints == 0 {
-            self.collect_strings();
+            self.collect_between_calls();
         }
+        self.roots.fresh.clear();
         self.objects.begin_call();
         self.strings.compared_bytes.set(0);
         let room = stacker::remaining_stack().unwrap_or(ASSUMED_STACK);

@@ -1,18 +1,22 @@
 //! Copies of a VM's state, to go back to when a change to its addons fails.
 
 use super::addons::Roster;
+use super::collector::{Held, words};
 use super::entities::Entities;
 use super::globals::Autocvars;
 use super::objects::Objects;
 use super::pointers::Heap;
 use super::{Hook, Machine};
 use crate::link::{PlanMark, ProgsId};
+use crate::value::Str;
 
 /// Everything of a VM that QuakeC can change. It must be committed or rolled back.
 pub(super) struct Checkpoint {
     plan: PlanMark,
     /// The bytes at each address.
     regions: Vec<(u32, Vec<u8>)>,
+    /// Releases the strings in those.
+    held: Held,
     entities: Entities,
     entity_limit: u32,
     objects: Objects,
@@ -35,9 +39,13 @@ impl Machine {
     pub(super) fn checkpoint(&mut self) -> Checkpoint {
         self.open_checkpoints += 1;
         let copy = |(address, length): (u32, u32)| (address, self.memory.bytes(address, length as usize).to_vec());
+        let (regions, held): (Vec<_>, _) = (self.spans_in_use().map(copy).collect(), self.roots.mark());
+        let all = regions.iter().flat_map(|(_, bytes)| words(bytes));
+        self.roots.hold(all.filter(|&word| self.strings.index_of(Str(word)).is_some()));
         Checkpoint {
             plan: self.plan.mark(),
-            regions: self.spans_in_use().map(copy).collect(),
+            regions,
+            held,
             entities: self.entities.clone(),
             entity_limit: self.memory.control().entity_limit,
             objects: self.objects.clone(),
@@ -49,12 +57,14 @@ impl Machine {
         }
     }
 
-    pub(super) fn commit(&mut self, _: Checkpoint) {
+    pub(super) fn commit(&mut self, checkpoint: Checkpoint) {
+        self.roots.release(checkpoint.held);
         self.open_checkpoints -= 1;
     }
 
     /// A progs that was linked since stays in memory, where nothing can reach it.
     pub(super) fn roll_back(&mut self, checkpoint: Checkpoint) {
+        self.roots.release(checkpoint.held);
         self.open_checkpoints -= 1;
         for plane in self.planes() {
             let length = self.memory.control().entity_limit;

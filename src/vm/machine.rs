@@ -7,6 +7,7 @@ use foldhash::HashSet;
 
 use super::addons::{Roster, Wiring};
 use super::budget::Budget;
+use super::collector::Roots;
 use super::entities::Entities;
 use super::functions::Functions;
 use super::globals::{Autocvars, SystemCopies};
@@ -41,6 +42,7 @@ pub struct Machine {
     /// The slot of `v_forward`.
     pub(super) first_result: Option<u32>,
     pub(super) strings: Strings,
+    pub(super) roots: Roots,
     pub(super) entities: Entities,
     pub(super) objects: Objects,
     pub(super) heap: Heap,
@@ -49,7 +51,7 @@ pub struct Machine {
     pub(super) roster: Roster,
     pub(super) wiring: Wiring,
     pub(super) last_initialised: ProgsId,
-    /// While there is one, no string is collected, since it may be needed again.
+    /// While there is one, no string is collected between calls.
     pub(super) open_checkpoints: u32,
     pub(super) helpers: Helpers,
     pub(super) probes: Probes,
@@ -92,6 +94,7 @@ impl Machine {
             autocvars: Autocvars::default(),
             first_result: super::context::first_result(base),
             strings: Strings::new(base.clone()),
+            roots: Roots::default(),
             entities: Entities::default(),
             objects: Objects::default(),
             heap: Heap::default(),

@@ -7,7 +7,7 @@ use std::io;
 use memmap2::{MmapOptions, MmapRaw};
 
 use super::Limits;
-use super::native::Control;
+use super::native::{Control, Fuel};
 use crate::link::{MAX_FUNCTIONS, MAX_GLOBALS};
 use crate::value::Value;
 
@@ -15,6 +15,8 @@ const PAGE: u64 = 1 << 16;
 const STACK_BYTES: u64 = 1 << 20;
 const FRAME_BYTES: u64 = 48 << 20;
 const CALL_BYTES: u64 = 16 << 20;
+/// How many roots a call can have. Once a function has more, strings are collected only between calls.
+pub(super) const MAX_ROOTS: u32 = 1024;
 
 /// Where each part of memory starts. It ends where the next starts.
 ///
@@ -33,6 +35,9 @@ pub(crate) struct Layout {
     pub classes: u32,
     /// The native entry point of each function value.
     pub entries: u32,
+    /// For each root, a word for each depth of calls.
+    pub roots: u32,
+    depths: u32,
     /// The interpreter's registers.
     pub frames: u32,
     /// The interpreter's stack of calls.
@@ -44,7 +49,7 @@ impl Layout {
     /// Gives `None` if the addresses would not fit in 31 bits.
     pub fn new(limits: &Limits, static_string_bytes: usize) -> Option<Self> {
         let string_values = static_string_bytes as u64 + u64::from(limits.strings);
-        let mut end = 0;
+        let (mut end, depths) = (0, u32::from(Fuel::new(0, limits.depth).depth()) + 1);
         let mut after = |bytes: u64| {
             end += bytes.next_multiple_of(PAGE).max(PAGE);
             i32::try_from(end).ok().map(i32::cast_unsigned)
@@ -57,7 +62,10 @@ impl Layout {
             heap: after(STACK_BYTES)?,
             classes: after(limits.heap_bytes.into())?,
             entries: after(string_values * 4)?,
-            frames: after(u64::from(MAX_FUNCTIONS) * size_of::<usize>() as u64)?,
+            roots: after(u64::from(MAX_FUNCTIONS) * size_of::<usize>() as u64)?,
+            depths,
+            // The last root has room for any 16 bits of depth.
+            frames: after(4 * (u64::from(MAX_ROOTS * depths) + u64::from(u16::MAX)))?,
             calls: after(FRAME_BYTES)?,
             end: after(CALL_BYTES)?,
         })
@@ -66,6 +74,11 @@ impl Layout {
     /// The address of a word of the linked image.
     pub const fn global(&self, word: u32) -> u32 {
         self.globals + 4 * word
+    }
+
+    /// The address of a root of the call that has so much depth left.
+    pub const fn root(&self, root: u32, depth: u16) -> u32 {
+        self.roots + 4 * (root % MAX_ROOTS * self.depths + depth as u32)
     }
 
     /// How many bytes all entities may take.

@@ -5,6 +5,7 @@ mod backtrace;
 mod budget;
 mod call;
 mod checkpoint;
+mod collector;
 mod config;
 mod context;
 mod convert;

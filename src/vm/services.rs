@@ -22,7 +22,7 @@ pub(super) struct SavedLocals {
     values: Vec<u32>,
     /// For each call: its locals, and how many bytes of stack were reserved before it.
     calls: Vec<(Span, u32)>,
-    reserved: u32,
+    pub reserved: u32,
 }
 
 type Span = (usize, usize);
@@ -33,6 +33,10 @@ impl SavedLocals {
     pub fn depth(&self) -> usize {
         self.calls.len()
     }
+
+    pub fn values(&self) -> impl Iterator<Item = u32> {
+        self.values.iter().copied()
+    }
 }
 
 impl<H: Host> Vm<H> {
@@ -40,6 +44,7 @@ impl<H: Host> Vm<H> {
     pub(super) fn serve(&mut self, service: Service, fuel: Fuel, a: u32, b: u32) -> (Fuel, u32) {
         let machine = &mut self.machine;
         machine.fuel = fuel;
+        machine.roots.fresh.clear();
         let result = match service {
             Service::SaveLocals => machine.save_locals(Func(a)).map(|()| 0),
             Service::RestoreLocals => {

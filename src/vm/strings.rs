@@ -13,9 +13,9 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
-use super::{Fault, Machine, Result};
+use super::{Fault, Limits, Machine, Result};
 use crate::analysis::Module;
-use crate::value::{Str, Value};
+use crate::value::Str;
 
 /// The class of null and of every empty string. Class 0 means that the text must be compared.
 const EMPTY_CLASS: u32 = 1;
@@ -66,6 +66,12 @@ impl Strings {
     #[inline]
     pub fn is_static(&self, string: Str) -> bool {
         string.0 < self.first_made
+    }
+
+    /// Its place among the strings that were made, if it has one.
+    #[inline]
+    pub fn index_of(&self, string: Str) -> Option<usize> {
+        Some(string.0.wrapping_sub(self.first_made) as usize).filter(|&index| index < self.made.len())
     }
 
     /// A string's bytes, and its NUL and whatever follows that.
@@ -170,10 +176,26 @@ impl Machine {
 
     /// A string with this text, up to its first NUL. It is never null.
     ///
-    /// It lasts for as long as a global, a field or allocated memory holds it, and at least until the host's next
-    /// outermost call.
+    /// It lasts for as long as QuakeC holds it, and at least until the host's next outermost call. But at the
+    /// limit on strings, one that QuakeC does not hold lasts only until a builtin is next called.
     pub fn intern(&mut self, text: &[u8]) -> Result<Str> {
-        let (text, strings, limits) = (until_nul(text), &mut self.strings, &self.config.limits);
+        let text = until_nul(text);
+        self.charge((text.len() / 4) as u32);
+        let string = self.try_intern(text).map_or_else(|| self.intern_at_limit(text), Ok)?;
+        self.roots.fresh.push(string);
+        Ok(string)
+    }
+
+    #[cold]
+    fn intern_at_limit(&mut self, text: &[u8]) -> Result<Str> {
+        self.collect_at_limit();
+        self.try_intern(text).ok_or_else(|| self.too_many_strings())
+    }
+
+    /// Gives `None` if a new string would pass a limit.
+    #[inline]
+    fn try_intern(&mut self, text: &[u8]) -> Option<Str> {
+        let strings = &mut self.strings;
         let index = strings.free.last().copied().unwrap_or(strings.made.len() as u32);
         let candidate = Str(strings.first_made + index);
         let known = strings.representative(text, candidate);
@@ -183,17 +205,20 @@ impl Machine {
             }
             strings.made[index as usize] = [text, b"\0"].concat().into();
             strings.bytes += text.len() + OVERHEAD_BYTES;
-            if candidate.0 >= self.memory.layout.string_values || strings.bytes > limits.string_bytes {
-                let fault =
-                    format!("there are more than {} strings, or {} bytes of them", limits.strings, limits.string_bytes);
+            if candidate.0 >= self.memory.layout.string_values || strings.bytes > self.config.limits.string_bytes {
                 self.free_string(index);
-                self.strings.collect_at_bytes = 0;
-                return Err(Fault::limit(fault));
+                return None;
             }
             self.set_class(candidate, class_of(text, candidate));
         }
-        self.charge((text.len() / 4) as u32);
-        Ok(known)
+        Some(known)
+    }
+
+    #[cold]
+    fn too_many_strings(&mut self) -> Fault {
+        let Limits { strings, string_bytes, .. } = self.config.limits;
+        self.strings.collect_at_bytes = 0;
+        Fault::limit(format!("there are more than {strings} strings, or {string_bytes} bytes of them"))
     }
 
     /// Like [`Self::intern`], and the string lasts as long as the VM.
@@ -223,17 +248,8 @@ impl Machine {
         }
     }
 
-    /// Frees the strings that no word of memory holds. No call may be running, since its registers are not searched.
-    #[cold]
-    pub(super) fn collect_strings(&mut self) {
-        let (mut held, mut searched) = (self.strings.pinned.clone(), 0);
-        held.grow(self.strings.made.len());
-        for region in self.regions_in_use() {
-            searched += region.len();
-            let indices =
-                region.chunks_exact(4).map(|word| u32::read(word).wrapping_sub(self.strings.first_made) as usize);
-            indices.filter(|&index| index < self.strings.made.len()).for_each(|index| held.insert(index));
-        }
+    /// Ends a collection that has searched so many bytes.
+    pub(super) fn free_strings_except(&mut self, held: &FixedBitSet, searched: usize) {
         for index in held.zeroes() {
             if !self.strings.made[index].is_empty() {
                 self.free_string(index as u32);

@@ -182,7 +182,7 @@ impl Server {
         self.has_quit
     }
 
-    /// Saves the files that the QuakeC has left open, and warns of those that fail. Dropping only does the first.
+    /// Saves the files that the QuakeC has left open, and warns of those that fail.
     pub fn close_files(&mut self) {
         for failure in self.game.host.session.state.end_level() {
             self.game.host.report(&failure);

@@ -13,6 +13,7 @@ use foldhash::HashMap;
 use super::ir::{Body, Inst, Label, Place, Service, Step};
 use super::optimize::optimize;
 use super::probe::{Probe, bracket, is_call};
+use super::roots::keep_strings;
 use super::{Instruction, Kind, Meaning, argument_slot};
 
 /// The most that a function may cost and still be free to call.
@@ -186,12 +187,12 @@ impl<'a, C: Context> Lowering<'a, C> {
 
     fn finish(mut self) -> Body {
         let cost = self.costs.whole();
-        let may_repeat =
-            |step: &Step| matches!(step.inst, Inst::Call { .. } | Inst::Loop { .. } | Inst::Service { .. });
+        let may_repeat = |step: &Step| step.inst.calls() || matches!(step.inst, Inst::Loop { .. });
         if cost > FREE_COST || self.body.steps.iter().any(may_repeat) {
             self.body.entry_cost = cost;
         }
         optimize(&mut self.body, self.zero);
+        keep_strings(&mut self.body);
         if self.context.has_probes() {
             bracket(&mut self.body, self.context.entry());
         }

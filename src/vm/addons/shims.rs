@@ -9,6 +9,7 @@ use crate::link::ProgsId;
 use crate::link::mutator::{Chain, Target};
 use crate::sync::locked;
 use crate::value::{Func, Vec3};
+use crate::vm::collector::words;
 use crate::vm::{Host, Machine, Result, Vm};
 
 const ARGUMENT_BYTES: usize = 12;
@@ -118,6 +119,21 @@ impl<H: Host> Vm<H> {
     #[inline]
     fn announce(&mut self, inner: Func, listeners: &[(ProgsId, Func)], fixed: Option<usize>) -> Result<()> {
         let arguments = Arguments::of(self, fixed);
+        self.holding(&arguments, |vm| vm.call_and_tell(inner, listeners, &arguments))
+    }
+
+    /// Keeps the strings among some arguments while it does some work, and those that the work holds.
+    #[inline]
+    fn holding(&mut self, arguments: &Arguments, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let mark = self.machine.roots.mark();
+        self.machine.roots.hold(words(&arguments.bytes[..ARGUMENT_BYTES * arguments.count.min(MAX_ARGUMENTS)]));
+        let outcome = work(self);
+        self.machine.roots.release(mark);
+        outcome
+    }
+
+    #[inline]
+    fn call_and_tell(&mut self, inner: Func, listeners: &[(ProgsId, Func)], arguments: &Arguments) -> Result<()> {
         self.call_passing(inner, arguments.count)?;
         let (mut result, context) = (self.result::<Vec3>(), self.save_context());
         self.charge_for(LISTENER_COST * listeners.len());
@@ -125,6 +141,7 @@ impl<H: Host> Vm<H> {
             if self.has_faulted(progs) {
                 continue;
             }
+            self.machine.roots.hold(result.to_bits());
             arguments.restore_from(0, self);
             // A function that returns nothing may leave the last result where it is.
             self.machine.memory.write(self.machine.memory.layout.global(RETURN_SLOT), 0u32);
@@ -153,8 +170,9 @@ impl<H: Host> Vm<H> {
             move |new| std::mem::replace(&mut *locked(&kept), new)
         };
         let entry = self.add_function(&name, move |vm| {
-            let outer = swap(Some(Arguments::of(vm, fixed)));
-            let outcome = vm.call(wrapper);
+            let arguments = Arguments::of(vm, fixed);
+            let outer = swap(Some(arguments));
+            let outcome = vm.holding(&arguments, |vm| vm.call(wrapper));
             swap(outer);
             outcome
         })?;

@@ -47,6 +47,7 @@ impl Code {
         (frame..).step_by(4).zip(&encoder.values).for_each(|(address, &value)| machine.memory.write(address, value));
         let kept = (0..).zip(&body.registers).filter(|(_, register)| register.written && register.crosses_call);
         let kept: Box<[u32]> = kept.map(|(register, _)| frame + 4 * register).collect();
+        machine.roots.make_room_for(&body);
         let size = ops.len() as u32;
         let patience = match machine.config.engine {
             Engine::Auto => break_even(ops.len()),
@@ -166,6 +167,7 @@ impl Encoder {
                 let site = Site::new(first_statement + body.steps[step].statement, arguments);
                 Op::Call { callee: at(callee), site, count: Counter::default() }
             }
+            Inst::Keep { root, src } => Op::Keep { root: self.layout.root(root, 0), src: at(src) },
             Inst::Probe(probe) => match first_statement + body.steps[step].statement {
                 statement if !self.marks => Op::Report { probe, statement },
                 statement => Op::Mark {

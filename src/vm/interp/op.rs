@@ -95,6 +95,8 @@ macro_rules! define_ops {
             CheckIndex { index: u32, first: i32, count: u32 },
             Service { service: Service, dst: u32, a: u32, b: u32 },
             Call { callee: u32, site: Site, count: Counter },
+            /// `root` is the address for a depth of 0.
+            Keep { root: u32, src: u32 },
             /// A probe that writes a word to the trail, and one that an observer is told of.
             Mark { word: u32, is_free: bool },
             Report { probe: Probe, statement: u32 },

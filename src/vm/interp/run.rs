@@ -214,6 +214,7 @@ pub(super) fn run(machine: &Machine, cursor: &mut Cursor) -> Stop {
                         _ => stop!(Stop::Call(function, site)),
                     }
                 }
+                Op::Keep { root, src } => memory.copy(root + 4 * u32::from(at.fuel.depth()), Kind::Int, src),
                 Op::Mark { word, is_free } => {
                     if let Some(trail) = &machine.probes.trail {
                         trail.set_stretch(at.fuel, is_free, word);
