@@ -32,6 +32,11 @@ impl Command {
         self.usage.split(' ').next().unwrap_or_default()
     }
 
+    pub fn is_named(&self, name: &[u8]) -> bool {
+        self.usage.as_bytes().get(name.len()).is_none_or(|&next| next == b' ')
+            && self.name().as_bytes().eq_ignore_ascii_case(name)
+    }
+
     pub fn run(&self, server: &mut Server, words: &Words<'_>) -> Outcome {
         let required = self.usage.split(' ').skip(1).take_while(|argument| !argument.starts_with('[')).count();
         if words.argument_count() < required {

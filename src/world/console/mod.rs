@@ -250,7 +250,7 @@ impl Server {
         if name.is_empty() {
             return Ok(());
         }
-        if let Some(command) = commands::ALL.iter().find(|command| words.is(command.name())) {
+        if let Some(command) = commands::ALL.iter().find(|command| command.is_named(name)) {
             return command.run(self, words);
         }
         if let Some(text) = session.console.aliases.get(&name.to_ascii_lowercase()).cloned() {

@@ -44,12 +44,19 @@ fn each_limit_of_the_vm_stops_a_game() {
             code.call(builtin, &[RETURN_SLOT]);
         }
     };
+    let holding_strings = |code: &mut Assembler| {
+        let (spawn, holder) = (code.builtin("spawn", 14), code.global("holder", Type::Entity));
+        code.call(spawn, &[]);
+        code.emit(STORE_ENT, RETURN_SLOT, holder, 0);
+        calling("ftos", 26)(code);
+        code.emit(STOREF_S, holder, code.named("netname"), RETURN_SLOT);
+    };
     let recursion = |code: &mut Assembler| code.call(code.named("worldspawn"), &[]);
     let cases = [
         (endless("", calling("spawn", 14)), "more than 32768 entities"),
         (endless("--limit entities=100", calling("spawn", 14)), "more than 100 entities"),
-        (endless("--limit strings=1000", calling("ftos", 26)), "more than 1000 strings"),
-        (endless("--limit string-bytes=64K", calling("ftos", 26)), "65536 bytes"),
+        (endless("--limit strings=1000", holding_strings), "more than 1000 strings"),
+        (endless("--limit string-bytes=64K", holding_strings), "65536 bytes"),
         (endless("--limit heap-bytes=1M", calling("memalloc", 384)), "heap of 1048576"),
         (endless("", recursion), "more than 1024 deep"),
         (endless("--limit depth=50", recursion), "more than 50 deep"),

@@ -12,5 +12,6 @@ mod reference;
 mod shipped;
 mod sources;
 mod tiering;
+mod words;
 
 pub use harness::{ENGINES, call, start};

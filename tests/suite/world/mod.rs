@@ -9,6 +9,7 @@ mod entity_lists;
 mod extensions;
 pub mod files;
 mod games;
+mod limits;
 pub mod maps;
 mod probes;
 mod services;

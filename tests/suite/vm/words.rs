@@ -1,0 +1,79 @@
+//! Compilers' output that only an engine which copies words gets right, against what FTE printed for it.
+
+use std::fs;
+use std::sync::Arc;
+
+use multiprogs::analysis::Module;
+use multiprogs::isa::Opcode::*;
+use multiprogs::isa::RETURN_SLOT;
+use multiprogs::value::{Type, Vec3};
+use multiprogs::vm::{Limits, ProgsId};
+
+use super::assembler::Assembler;
+use super::{ENGINES, call, start};
+use crate::support::own;
+
+fn load(name: &str) -> Arc<Module> {
+    Arc::new(Module::load(name, &fs::read(own(&format!("tests/fixtures/words/{name}.dat"))).unwrap(), None).unwrap())
+}
+
+#[test]
+fn statics_structs_and_wide_values_keep_all_their_words() {
+    for name in ["plain", "wide", "stripped"] {
+        let expected = fs::read_to_string(own(&format!("tests/fixtures/words/{name}.txt"))).unwrap();
+        for &engine in ENGINES {
+            let mut vm = start(&load(name), engine, Limits::default());
+            call(&mut vm, "worldspawn").unwrap();
+            assert_eq!(String::from_utf8_lossy(&vm.host.printed), expected, "{name} on {engine:?}");
+        }
+    }
+}
+
+#[test]
+fn a_host_gets_every_word_of_a_result() {
+    for &engine in ENGINES {
+        let mut vm = start(&load("plain"), engine, Limits::default());
+        let mut result = |name: &str, argument: f32| {
+            vm.set_arg(0, argument);
+            vm.call(vm.function(ProgsId::BASE, name).unwrap()).unwrap();
+            vm.result::<Vec3>()
+        };
+        assert_eq!(result("put_together", 2.0), Vec3::new(3.0, 1.0, 8.0));
+        assert_eq!(result("kept_static", 4.0), Vec3::new(5.0, 4.0, 0.0));
+        assert_eq!(result("kept_static", 0.0), Vec3::new(1.0, 4.0, 0.0));
+    }
+}
+
+#[test]
+fn locals_may_end_past_the_globals() {
+    let module = load("last_locals");
+    let last = module.progs().functions.last().unwrap();
+    assert!((last.first_local + last.locals) as usize > module.progs().globals.len() + 2);
+
+    let mut code = Assembler::new();
+    let (run, seven) = (code.declare("run"), code.float(7.0));
+    let locals = code.words(&[0]);
+    code.begin(run, locals, 6, &[]);
+    code.emit(STORE_F, seven, locals + 5, 0);
+    code.emit(RETURN, locals + 5, 0, 0);
+    for &engine in ENGINES {
+        assert_eq!(call(&mut start(&code.module("game.dat"), engine, Limits::default()), "run").unwrap(), 7.0);
+    }
+}
+
+/// The function table gives the size of a builtin's parameters, and engines take no notice of it.
+#[test]
+fn a_builtin_reads_more_than_it_is_declared_to() {
+    let mut code = Assembler::new();
+    let vlen = code.builtin("vlen", 12);
+    let record = code.progs.functions.last_mut().unwrap();
+    (record.param_count, record.param_sizes[0]) = (1, 1);
+    let vector = code.words(&[2f32, 3.0, 6.0].map(f32::to_bits));
+    code.define("x", Type::Float, vector);
+    code.function("run");
+    code.emit(CALL1H, vlen, vector, 0);
+    code.emit(RETURN, RETURN_SLOT, 0, 0);
+    for &engine in ENGINES {
+        assert_eq!(call(&mut start(&code.module("game.dat"), engine, Limits::default()), "run").unwrap(), 7.0);
+    }
+}
