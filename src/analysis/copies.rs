@@ -3,13 +3,14 @@
 //! Engines copy three words, whatever the value is, so most of these copies take two neighbours along. Only whoever
 //! receives the value knows how wide it is. Three things are known:
 //!
-//! - The function table says how many words a QuakeC function takes, so a direct call passes just those.
+//! - The function table says how many words a QuakeC function takes, so a direct call passes just those. It also says
+//!   where a parameter and the locals end, and no value reaches past that.
 //! - A word that a direct call or a direct caller reads is *needed*. It counts as read by the copy, so it holds what
 //!   it would in any engine.
 //! - Any other word may be read by a builtin, a host or another progs. It is copied too, unless it is a
 //!   [spent temporary](super::spent).
 
-use super::{Module, Usage, parameters};
+use super::{Module, Usage, frame_end, parameters};
 use crate::isa::{Instruction, MAX_ARGUMENTS, Meaning, RESERVED_SLOTS, RETURN_SLOT, Role, argument_slot};
 
 /// How many words of an untyped operand matter.
@@ -40,21 +41,16 @@ pub(super) fn widths(module: &Module) -> Vec<[Width; 3]> {
         widths: vec![[Width::NONE; 3]; module.code.len()],
         results: vec![1; functions],
         forwards: vec![Vec::new(); functions],
-        read_in_place: [false; RESERVED_SLOTS as usize],
+        returns: Vec::new(),
     };
-    let instructions = (0..functions as u32).flat_map(|function| module.instructions(function));
-    for (role, first) in instructions.flat_map(|(_, instruction)| instruction.roles()) {
-        let words = if role == Role::ReadAny { 3 } else { role.words_read() };
-        search.read_in_place.iter_mut().skip(first as usize).take(words as usize).for_each(|is_read| *is_read = true);
-    }
     for function in 0..functions as u32 {
         module.blocks(function).iter().for_each(|block| search.block(function, block.clone()));
     }
     search.follow_forwards();
-    for (function, &needed) in (0..).zip(&search.results) {
-        for (statement, _) in module.instructions(function).filter(|(_, any)| any.meaning() == Meaning::Return) {
-            search.widths[statement as usize][0].widen(Width { needed, possible: 3 });
-        }
+    for (function, statement) in search.returns {
+        let (needed, first) = (search.results[function as usize], module.code[statement as usize].operands[0]);
+        let possible = room(module, function, first).max(needed);
+        search.widths[statement as usize][0].widen(Width { needed, possible });
     }
     search.widths
 }
@@ -66,8 +62,8 @@ struct Search<'a> {
     results: Vec<u8>,
     /// For each function, those whose results it returns as its own.
     forwards: Vec<Vec<u32>>,
-    /// The words of the arguments that some statement reads where they are, whatever the function table says.
-    read_in_place: [bool; RESERVED_SLOTS as usize],
+    /// Each statement that returns, after its function.
+    returns: Vec<(u32, u32)>,
 }
 
 impl Search<'_> {
@@ -88,12 +84,14 @@ impl Search<'_> {
             for (position, (role, slot)) in instruction.roles().into_iter().enumerate() {
                 let words = match (role, instruction.meaning()) {
                     (Role::ReadAny, Meaning::Return) => {
+                        self.returns.push((function, statement));
                         is_result_returned = slot == RETURN_SLOT;
                         1
                     }
                     (Role::ReadAny, _) => {
                         let width = argument_of(instruction, position).map_or(Width::UNKNOWN, |index| arguments[index]);
-                        self.widths[statement as usize][position].widen(width);
+                        let possible = width.possible.min(room(self.module, function, slot)).max(width.needed);
+                        self.widths[statement as usize][position].widen(Width { possible, ..width });
                         width.needed.into()
                     }
                     _ => role.words_read(),
@@ -119,10 +117,10 @@ impl Search<'_> {
         let is_plain = parameters(callee).all(|slots| slots.len() <= 3);
         let count = callee.param_count.clamp(0, MAX_ARGUMENTS as i32) as usize;
         for (index, (width, &size)) in widths.iter_mut().zip(&callee.param_sizes[..count]).enumerate() {
-            let (first, needed) = (argument_slot(index) as usize, if is_plain { size.clamp(1, 3) } else { 3 });
-            // No engine holds a builtin to its sizes.
-            let takes_no_more =
-                callee.entry > 0 && !self.read_in_place[first..first + 3][needed.into()..].contains(&true);
+            let needed = if is_plain { size.clamp(1, 3) } else { 3 };
+            let mut rest = argument_slot(index) + u32::from(needed)..argument_slot(index + 1);
+            // No engine holds a builtin to its sizes, and a statement can read an argument where it is.
+            let takes_no_more = callee.entry > 0 && !rest.any(|slot| self.module.usage(slot).contains(Usage::READ));
             *width = Width { needed, possible: if takes_no_more { needed } else { 3 } };
         }
         widths
@@ -140,6 +138,20 @@ impl Search<'_> {
             }
         }
     }
+}
+
+/// How many words a value at this global can have, by the function table.
+fn room(module: &Module, function: u32, first: u32) -> u8 {
+    let function = &module.progs.functions[function as usize];
+    let frame = function.first_local..frame_end(function);
+    let parameter = parameters(function).find(|slots| slots.start == first && slots.len() < 3);
+    let end = match parameter {
+        Some(slots) => slots.end,
+        None if frame.contains(&first) => frame.end,
+        None if first < frame.start && !frame.is_empty() => frame.start,
+        None => u32::MAX,
+    };
+    (end - first).clamp(1, 3) as u8
 }
 
 /// The argument that an untyped operand is copied to, unless it goes to the middle of one.

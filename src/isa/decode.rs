@@ -12,26 +12,34 @@ pub struct Instruction {
     pub operands: [u32; 3],
     /// For a case, the kind of its switch.
     pub subject: Kind,
+    /// Every analysis asks for these, so they are worked out once.
+    roles: [Role; 3],
 }
 
 impl Instruction {
+    fn new(opcode: Opcode, operands: [u32; 3], subject: Kind) -> Self {
+        let mut roles = opcode.meaning().roles(subject);
+        match (opcode.meaning(), operands) {
+            // id's compiler passes every argument as a vector.
+            (Meaning::Assign(Kind::Vector, _), [_, to, _]) if (argument_slot(0)..RESERVED_SLOTS).contains(&to) => {
+                roles[0] = Role::ReadAny
+            }
+            (Meaning::UpdatePointer(..) | Meaning::StorePointer(..), [_, _, 0]) => roles[2] = Role::Unused,
+            _ => {}
+        }
+        Self { opcode, operands, subject, roles }
+    }
+
     /// What it does.
+    #[inline]
     pub fn meaning(&self) -> Meaning {
         self.opcode.meaning()
     }
 
     /// Each operand with its role.
+    #[inline]
     pub fn roles(&self) -> [(Role, u32); 3] {
-        let [a, b, c] = self.operands;
-        let [mut first, second, mut third] = self.meaning().roles(self.subject);
-        match self.meaning() {
-            // id's compiler passes every argument as a vector.
-            Meaning::Assign(Kind::Vector, _) if (argument_slot(0)..RESERVED_SLOTS).contains(&b) => {
-                first = Role::ReadAny
-            }
-            Meaning::UpdatePointer(..) | Meaning::StorePointer(..) if c == 0 => third = Role::Unused,
-            _ => {}
-        }
+        let ([first, second, third], [a, b, c]) = (self.roles, self.operands);
         [(first, a), (second, b), (third, c)]
     }
 
@@ -84,12 +92,13 @@ impl Dialect {
             Meaning::StorePointer(..) if self.vanilla => operands[2] = 0,
             _ => {}
         }
-        for (role, operand) in opcode.meaning().roles(Kind::Float).into_iter().zip(&mut operands) {
+        let mut instruction = Instruction::new(opcode, operands, Kind::Float);
+        for (role, operand) in instruction.roles.into_iter().zip(&mut instruction.operands) {
             if role == Role::Jump {
                 *operand = index.wrapping_add_signed(progs.jump(*operand));
             }
         }
-        Instruction { opcode, operands, subject: Kind::Float }
+        instruction
     }
 }
 
@@ -111,7 +120,7 @@ fn match_cases(code: &mut [Instruction]) {
         if matches!(instruction.opcode, Opcode::CASE | Opcode::CASERANGE)
             && let Some(&(_, kind)) = tables[..tables.partition_point(|&(start, _)| start <= index)].last()
         {
-            instruction.subject = kind;
+            *instruction = Instruction::new(instruction.opcode, instruction.operands, kind);
         }
     }
 }

@@ -120,13 +120,9 @@ pub(super) fn operands(module: &Module, function: u32) -> impl Iterator<Item = (
 
 /// How many words of the operand at this position may matter.
 pub(super) fn extent(module: &Module, site: Site, position: usize, copied: &CopiedWords) -> u32 {
-    let (role, slot) = module.code()[site.statement as usize].roles()[position];
+    let (role, _) = module.code()[site.statement as usize].roles()[position];
     if role != Role::ReadAny {
         return role.words_read().max(role.words_written()).max(1);
     }
-    // No value is partly among a function's locals.
-    let frame = frame(module, site.function);
-    let is_apart = |word: &u32| frame.contains(&slot) != frame.contains(&(slot + word));
-    let words = copied.at(site.statement, position);
-    (1..words).find(is_apart).unwrap_or(words)
+    copied.at(site.statement, position)
 }
