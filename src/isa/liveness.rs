@@ -1,5 +1,7 @@
 //! Which registers hold a value that is still needed.
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
 
 use super::Kind;
@@ -16,23 +18,30 @@ pub(super) struct Liveness {
     pub here: FixedBitSet,
     /// The registers that a backtrace shows, which are live from when they are written.
     at_return: FixedBitSet,
-    counts: Counts,
+    effect: Effect,
 }
 
-/// Whether an instruction's use of an operand makes that live.
-type Counts = fn(&Inst, Place, Kind) -> bool;
+/// Makes of the set after an instruction the set before it, leaving aside where it jumps.
+type Effect = fn(&Inst, &mut FixedBitSet);
 
 impl Liveness {
     /// Solves the function, unless that would take long.
-    pub fn of(body: &Body, shown: &[u32], counts: Counts) -> Option<Self> {
-        let registers = body.registers.len();
-        if registers.saturating_mul(body.steps.len()) > MAX_BITS {
+    pub fn of(body: &Body) -> Option<Self> {
+        let mut at_return = FixedBitSet::with_capacity(body.registers.len());
+        at_return.extend(body.arguments.iter().map(|&register| register as usize));
+        Self::solve(body, at_return, |inst, live| {
+            inst.written().into_iter().for_each(|(place, kind)| live.remove_range(registers_of(place, kind)));
+            inst.for_each_read(|place, kind| live.insert_range(registers_of(place, kind)));
+        })
+    }
+
+    /// Like [`Self::of`], for another meaning of live.
+    pub fn solve(body: &Body, at_return: FixedBitSet, effect: Effect) -> Option<Self> {
+        if at_return.len().saturating_mul(body.steps.len()) > MAX_BITS {
             return None;
         }
-        let empty = FixedBitSet::with_capacity(registers);
-        let mut at_return = empty.clone();
-        at_return.extend(shown.iter().map(|&register| register as usize));
-        let mut liveness = Self { at_label: vec![empty.clone(); body.labels as usize], here: empty, at_return, counts };
+        let empty = FixedBitSet::with_capacity(at_return.len());
+        let mut liveness = Self { at_label: vec![empty.clone(); body.labels as usize], here: empty, at_return, effect };
         let loops = body.steps.iter().any(|step| matches!(step.inst, Inst::Loop { .. }));
         for _ in 0..MAX_PASSES {
             let changed = body.steps.iter().rev().fold(false, |changed, step| liveness.cross(&step.inst) | changed);
@@ -64,16 +73,15 @@ impl Liveness {
             Inst::Return => self.here.clone_from(&self.at_return),
             _ => {}
         }
-        if let Some((Place::Register(first), kind)) = inst.written() {
-            self.here.remove_range(first as usize..(first + kind.words()) as usize);
-        }
-        inst.for_each_read(|place, kind| {
-            if let Place::Register(first) = place
-                && (self.counts)(inst, place, kind)
-            {
-                self.here.insert_range(first as usize..(first + kind.words()) as usize);
-            }
-        });
+        (self.effect)(inst, &mut self.here);
         false
+    }
+}
+
+/// The registers that a value takes, if it is not in memory.
+pub(super) fn registers_of(place: Place, kind: Kind) -> Range<usize> {
+    match place {
+        Place::Register(first) => first as usize..(first + kind.words()) as usize,
+        Place::Global(_) => 0..0,
     }
 }

@@ -13,7 +13,7 @@ const WINDOW: usize = 24;
 
 /// Optimises a function, and fills in what its registers cross. `zero` is a constant of three zero words.
 pub(super) fn optimize(body: &mut Body, zero: Place) {
-    let Some(liveness) = Liveness::of(body, &body.arguments, |_, _, _| true) else {
+    let Some(liveness) = Liveness::of(body) else {
         body.registers.iter_mut().for_each(|register| (register.crosses_label, register.crosses_call) = (true, true));
         return initialize(body, 0..body.registers.len());
     };

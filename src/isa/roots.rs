@@ -4,52 +4,68 @@
 //! still needed as one after a call, is also written to a *root*. Both engines write the same roots, so they collect
 //! the same strings.
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
+use indexmap::IndexSet;
 
 use super::Kind;
 use super::ir::{Body, Inst, Place, Step};
-use super::liveness::Liveness;
+use super::liveness::{Liveness, registers_of};
 
 /// Adds the writes to roots, and counts the roots. It follows the optimiser.
 pub(super) fn keep_strings(body: &mut Body) {
-    let mut kept = needed_after_calls(body);
-    kept.intersect_with(&copied_in(body));
-    if kept.is_clear() {
+    if !body.registers.iter().any(|register| register.written && register.crosses_call) {
         return;
     }
-    let registers: Vec<usize> = kept.ones().collect();
-    for step in std::mem::take(&mut body.steps) {
-        body.steps.push(step);
-        for register in copied_to(body, &step.inst) {
-            if let Ok(root) = registers.binary_search(&register) {
-                let inst = Inst::Keep { root: root as u32, src: Place::Register(register as u32) };
-                body.steps.push(Step { inst, ..step });
-            }
+    let count = body.registers.len();
+    let mut liveness = Liveness::solve(body, FixedBitSet::with_capacity(2 * count), cross);
+    let (mut roots, mut steps) = (IndexSet::new(), Vec::new());
+    for &step in body.steps.iter().rev() {
+        let is_needed = |&register: &usize| match &liveness {
+            Some(liveness) => liveness.here.contains(count + register),
+            None => body.registers[register].crosses_call,
+        };
+        for register in copied_to(body, &step.inst).filter(is_needed) {
+            let (root, src) = (roots.insert_full(register).0 as u32, Place::Register(register as u32));
+            steps.push(Step { inst: Inst::Keep { root, src }, ..step });
         }
+        steps.push(step);
+        liveness.iter_mut().for_each(|liveness| _ = liveness.cross(&step.inst));
     }
-    body.roots = registers.len() as u32;
+    steps.reverse();
+    (body.steps, body.roots) = (steps, roots.len() as u32);
 }
 
-/// The registers whose values are copied or read as text after some call.
-fn needed_after_calls(body: &Body) -> FixedBitSet {
-    let mut needed = FixedBitSet::with_capacity(body.registers.len());
-    let crossing = (0..).zip(&body.registers).filter(|(_, register)| register.written && register.crosses_call);
-    needed.extend(crossing.map(|(index, _)| index));
-    if !needed.is_clear()
-        && let Some(mut liveness) = Liveness::of(body, &[], may_read_string)
-    {
-        needed.clear();
-        for step in body.steps.iter().rev() {
-            if step.inst.calls() {
-                needed.union_with(&liveness.here);
+/// The first half of the set has the registers whose values will be copied or read as text. The second half has those
+/// for which a call comes first. A value that is computed with, or used as an entity, is no string.
+fn cross(inst: &Inst, live: &mut FixedBitSet) {
+    let count = live.len() / 2;
+    let mut remove = |registers: Range<usize>| {
+        live.remove_range(count + registers.start..count + registers.end);
+        live.remove_range(registers);
+    };
+    inst.written().into_iter().for_each(|(place, kind)| remove(registers_of(place, kind)));
+    match *inst {
+        Inst::Compute { .. } => inst.for_each_read(|place, kind| {
+            if kind.is_float() {
+                remove(registers_of(place, kind));
             }
-            liveness.cross(&step.inst);
-        }
+        }),
+        Inst::LoadField { entity, .. } | Inst::StoreField { entity, .. } => remove(registers_of(entity, Kind::Entity)),
+        _ => {}
     }
-    needed
+    if inst.calls() {
+        let needed: Vec<usize> = live.ones().take_while(|&register| register < count).collect();
+        live.extend(needed.into_iter().map(|register| count + register));
+    }
+    inst.for_each_read(|place, kind| {
+        if may_read_string(inst, place, kind) {
+            live.insert_range(registers_of(place, kind));
+        }
+    });
 }
 
-/// Whether an instruction may do more with an operand of this kind than compute with it.
 fn may_read_string(inst: &Inst, place: Place, kind: Kind) -> bool {
     match *inst {
         Inst::Move { .. } | Inst::Service { .. } => true,
@@ -60,19 +76,11 @@ fn may_read_string(inst: &Inst, place: Place, kind: Kind) -> bool {
     }
 }
 
-/// The registers that some instruction copies a value to.
-fn copied_in(body: &Body) -> FixedBitSet {
-    body.steps.iter().flat_map(|step| copied_to(body, &step.inst)).collect()
-}
-
 /// The registers that an instruction gives a value which is neither computed nor constant.
-fn copied_to(body: &Body, inst: &Inst) -> std::ops::Range<usize> {
+fn copied_to(body: &Body, inst: &Inst) -> Range<usize> {
     let copies = match *inst {
         Inst::Move { kind, src, .. } => (0..kind.words()).any(|word| body.constant(src.word(word)).is_none()),
         _ => matches!(inst, Inst::LoadField { .. } | Inst::Load { .. } | Inst::Service { .. }),
     };
-    match inst.written() {
-        Some((Place::Register(first), kind)) if copies => first as usize..(first + kind.words()) as usize,
-        _ => 0..0,
-    }
+    inst.written().filter(|_| copies).map_or(0..0, |(place, kind)| registers_of(place, kind))
 }

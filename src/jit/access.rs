@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, I32};
-use cranelift_codegen::ir::{BlockArg, InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{BlockArg, InstBuilder, Value};
 
 use super::emitter::Emitter;
 use super::values::{ACCESS, Word, remember};
@@ -60,12 +60,7 @@ impl Emitter<'_, '_> {
         let writable = self.builder.append_block_param(done, I32);
         self.rarely(is_world, |emitter| {
             let site = emitter.int(Site::new(emitter.frame.node.first_statement + emitter.frame.statement, 0).0);
-            emitter.builder.ins().store(
-                MemFlagsData::trusted(),
-                site,
-                emitter.base,
-                offset_of!(Control, world_write) as i32,
-            );
+            emitter.set_control(offset_of!(Control, world_write), site);
             let alias = emitter.control(I32, offset_of!(Control, world_alias));
             emitter.builder.ins().jump(done, &[BlockArg::from(alias)]);
         });

@@ -113,7 +113,7 @@ impl<'a> Emitter<'a, '_> {
 
     pub fn service(&mut self, service: &Service, dst: Place, a: Place, b: Place) {
         let (service, a, b) = (self.address_of(service), self.read_int(a), self.read_int(b));
-        self.builder.ins().store(MemFlagsData::trusted(), service, self.base, offset_of!(Control, result) as i32);
+        self.set_control(offset_of!(Control, result), service);
         let fuel = self.builder.use_var(self.fuel);
         let left = self.call_helper(self.runtime.helpers.service, fuel, a, b);
         self.after_call(left);

@@ -146,20 +146,23 @@ impl<'a, 'f> Emitter<'a, 'f> {
 
     /// Asks for more fuel. If that faults, `refuse` gets the trap and must end its block.
     fn refuel_if(&mut self, exhausted: Value, refuse: impl FnOnce(&mut Self, Value)) {
-        let done = self.builder.create_block();
-        self.rarely(exhausted, |emitter| {
-            let (left, none) = (emitter.builder.use_var(emitter.fuel), emitter.int(0));
-            let more = emitter.call_preserving(emitter.runtime.helpers.refuel, left, none, none);
-            let has_faulted = emitter.builder.ins().icmp_imm_s(IntCC::SignedLessThan, more, 0);
-            emitter.rarely(has_faulted, |emitter| {
-                let trap = emitter.int(Trap::Unwind as u32);
-                refuse(emitter, trap);
-            });
-            emitter.builder.def_var(emitter.fuel, more);
-            emitter.builder.ins().jump(done, &[]);
+        let (left, cold, done) = (self.builder.use_var(self.fuel), self.cold_block(), self.builder.create_block());
+        let (overdrawn, fuel) =
+            (self.builder.append_block_param(cold, I64), self.builder.append_block_param(done, I64));
+        self.builder.ins().brif(exhausted, cold, &[left.into()], done, &[left.into()]);
+        self.open(cold);
+        // Passed in memory, the fuel can stay in any register on the usual path.
+        self.set_control(offset_of!(Control, result), overdrawn);
+        let (wide, none) = (self.builder.ins().iconst(I64, 0), self.int(0));
+        let more = self.call_preserving(self.runtime.helpers.refuel, wide, none, none);
+        let has_faulted = self.builder.ins().icmp_imm_s(IntCC::SignedLessThan, more, 0);
+        self.rarely(has_faulted, |emitter| {
+            let trap = emitter.int(Trap::Unwind as u32);
+            refuse(emitter, trap);
         });
-        self.builder.ins().jump(done, &[]);
+        self.builder.ins().jump(done, &[more.into()]);
         self.open(done);
+        self.builder.def_var(self.fuel, fuel);
     }
 
     fn check_stack(&mut self, refuse: impl FnOnce(&mut Self, Value)) {

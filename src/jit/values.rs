@@ -260,6 +260,10 @@ impl Emitter<'_, '_> {
         self.builder.ins().load(ty, MemFlagsData::trusted(), self.base, offset as i32)
     }
 
+    pub fn set_control(&mut self, offset: usize, value: Value) {
+        self.builder.ins().store(MemFlagsData::trusted(), value, self.base, offset as i32);
+    }
+
     /// The host's address for one of the VM's.
     pub fn host_address(&mut self, address: Value) -> Value {
         let wide = self.builder.ins().uextend(I64, address);

@@ -44,6 +44,12 @@ impl<H: Host> Vm<H> {
                     at.jump(0);
                 }
             }
+            Stop::Overdrawn(by) => {
+                at.fuel = self.machine.refuel(at.fuel);
+                if !at.fuel.is_negative() {
+                    at.jump(by);
+                }
+            }
             Stop::Call(function, site) => at.fuel = self.enter(at.fuel, function, site),
             Stop::HotLoop(label) => {
                 if let Some(entry) = self.machine.ask_for_native_code(at.code, Some(label)) {

@@ -24,6 +24,8 @@ pub(super) enum Stop {
     Trap(Trap, u32),
     /// The op is to be run again, with enough fuel for this price.
     OutOfFuel(i64),
+    /// It has paid for this jump back with fuel that it did not have.
+    Overdrawn(i32),
     Call(Func, Site),
     /// It has jumped back to this label, and its function is due for native code.
     HotLoop(Label),
@@ -163,11 +165,10 @@ pub(super) fn run(machine: &Machine, cursor: &mut Cursor) -> Stop {
                 }
                 Op::Jump { by } => at.jump(by),
                 Op::Loop { by, cost, label } => {
-                    if at.fuel.0 < Fuel::price(cost) {
-                        std::hint::cold_path();
-                        stop!(Stop::OutOfFuel(Fuel::price(cost)));
-                    }
                     at.fuel.0 -= Fuel::price(cost);
+                    if at.fuel.is_negative() {
+                        stop!(Stop::Overdrawn(by));
+                    }
                     at.jump(by);
                     if at.code.is_due(cost) {
                         stop!(Stop::HotLoop(label));

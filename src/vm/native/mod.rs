@@ -37,7 +37,8 @@ pub(crate) struct Control {
     pub stack_limit: usize,
     /// The `Vm`, while native code runs.
     pub vm: *mut (),
-    /// What a helper gave, if it was called in the way that preserves all registers; or the service that is wanted.
+    /// What a helper gave, if it was called in the way that preserves all registers. Two helpers take an operand
+    /// from it.
     pub result: i64,
     /// Operands and results of helpers that do not fit in their parameters.
     pub scratch: [u32; SHOWN_ARGUMENT_WORDS],
