@@ -27,7 +27,7 @@ bitflags::bitflags! {
         const ADDRESSED = 1 << 7;
         /// It carries a value from one call to another.
         const CARRIED = 1 << 8;
-        /// It has no name and is no local, and several functions each write it and then read it.
+        /// It has no name, and several functions that do not have it among their locals each write it and then read it.
         const TEMPORARY = 1 << 9;
         /// Some statement reads it as a string.
         const AS_STRING = 1 << 11;
@@ -85,14 +85,12 @@ pub(super) fn survey(progs: &Progs, code: &[Instruction], flow: &Flow) -> Vec<Us
 pub(super) fn mark_temporaries(progs: &Progs, code: &[Instruction], flow: &Flow, usage: &mut [Usage]) {
     const NONE: u32 = u32::MAX;
     let (mut last_writers, mut first_users) = (vec![NONE; usage.len()], vec![NONE; usage.len()]);
-    for function in 0..progs.functions.len() as u32 {
+    for (function, own) in (0..).zip(progs.functions.iter().map(locals)) {
         for roles in flow.instructions(function, code).map(|(_, instruction)| instruction.roles()) {
             let read = roles.iter().flat_map(|&(role, first)| first as usize..(first + role.words_read()) as usize);
-            for slot in read.filter(|&slot| last_writers[slot] == function) {
+            for slot in read.filter(|&slot| last_writers[slot] == function && !own.contains(&(slot as u32))) {
                 first_users[slot] = first_users[slot].min(function);
-                if first_users[slot] != function
-                    && !usage[slot].intersects(Usage::NAMED | Usage::LOCAL | Usage::CARRIED)
-                {
+                if first_users[slot] != function && !usage[slot].intersects(Usage::NAMED | Usage::CARRIED) {
                     usage[slot] |= Usage::TEMPORARY;
                 }
             }
