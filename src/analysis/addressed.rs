@@ -31,6 +31,8 @@ pub(super) fn mark(progs: &Progs, code: &[Instruction], flow: &Flow, usage: &mut
         .filter(|&slot| (slot as usize) < usage.len())
         .collect();
     let mut own = FixedBitSet::with_capacity(progs.functions.len());
+    // The locals that a function names although they are not its own.
+    let mut visited = FixedBitSet::with_capacity(usage.len());
     let mut any_global = false;
     for (index, function) in progs.functions.iter().enumerate() {
         for (_, instruction) in flow.instructions(index as u32, code) {
@@ -39,6 +41,26 @@ pub(super) fn mark(progs: &Progs, code: &[Instruction], flow: &Flow, usage: &mut
                 (Role::Array, slot) if locals(function).contains(&slot) => own.insert(index),
                 (Role::Array, slot) => globals.push(slot),
                 _ => {}
+            }
+            for (role, first) in instruction.roles().into_iter().filter(|(role, _)| role.is_global()) {
+                if usage[first as usize].contains(Usage::LOCAL) && !locals(function).contains(&first) {
+                    let words = if role == Role::ReadAny { 3 } else { role.words_read().max(role.words_written()) };
+                    visited.extend(first as usize..(first + words) as usize);
+                }
+            }
+            // The word before the array holds its last index, and compilers let that overlap a variable.
+            if let (Meaning::Fetch(_), Some(last)) = (instruction.meaning(), instruction.operands[0].checked_sub(1))
+                && usage[last as usize].contains(Usage::WRITTEN)
+            {
+                usage[last as usize] |= Usage::ADDRESSED;
+            }
+        }
+    }
+    // Without pointers, a compiler writes a local array in a function of its own, which names each element.
+    for function in own.ones().map(|index| &progs.functions[index]) {
+        for slot in locals(function).map(|slot| slot as usize) {
+            if visited[slot] || usage[slot].contains(Usage::WRITTEN_AS_GLOBAL) {
+                usage[slot] |= Usage::ADDRESSED;
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Lowers the opcodes that compute, load and store.
 
 use super::places::starts_inside;
-use super::{Context, Lowering};
+use super::{Context, Home, Lowering};
 use crate::isa::ir::{Condition, Inst, Place, Service};
 use crate::isa::{Arith, Comparison, Instruction, Kind, Meaning, Operation, Relation, Role};
 
@@ -70,8 +70,7 @@ impl<C: Context> Lowering<'_, C> {
             Meaning::LoadGlobal(kind) => self.load_global(kind, 0, self.place(a), c),
             Meaning::Fetch(kind) => {
                 let index = self.read_as(b, Kind::Float, Kind::Int);
-                let count = self.context.initial(a.saturating_sub(1)).saturating_add(1);
-                self.emit(Inst::CheckIndex { index, first: 0, count });
+                self.check_up_to(index, a.saturating_sub(1));
                 let words = self.integer(Arith::Mul, index, kind.words());
                 self.load_global(kind, a, words, c);
             }
@@ -148,6 +147,23 @@ impl<C: Context> Lowering<'_, C> {
         let count = (self.context.slot_count() + 1).saturating_sub(kind.words());
         self.emit(Inst::CheckIndex { index, first: -(base as i32), count });
         self.constant(self.context.address(base))
+    }
+
+    /// Faults unless `index` is between 0 and what the global `last` holds.
+    fn check_up_to(&mut self, index: Place, last: u32) {
+        if let Home::Register(_) = self.context.home(last) {
+            return self.emit(Inst::CheckIndex {
+                index,
+                first: 0,
+                count: self.context.initial(last).saturating_add(1),
+            });
+        }
+        let (condition, is_past) =
+            (condition(Comparison::Gt, Kind::Uint, index, self.place(last)), self.scratch(Kind::Int));
+        self.emit(Inst::Test { condition, kind: Kind::Int, dst: is_past });
+        // This is 0 for a good index, and a bad one itself, for the fault to name.
+        let index = self.integers(Arith::Mul, index, is_past);
+        self.emit(Inst::CheckIndex { index, first: 0, count: 1 });
     }
 
     fn load_global(&mut self, kind: Kind, base: u32, index: Place, result: u32) {
