@@ -2,7 +2,7 @@
 
 use multiprogs::builtins::Standalone;
 use multiprogs::isa::RETURN_SLOT;
-use multiprogs::value::{Entity, Pointer, Vec3};
+use multiprogs::value::{Entity, Pointer};
 use multiprogs::vm::{Field, Limits, ProgsId, Vm};
 
 use super::assembler::NOTHING;
@@ -75,9 +75,9 @@ fn compare_calls(untyped: &Untyped) -> Result<usize, String> {
     Ok(2 * FUNCTIONS)
 }
 
-/// Compares what a host can see: the result, the named globals and the world's fields.
+/// Compares what a host can see: the first word of the result, the named globals and the world's fields.
 fn first_difference(vm: &Vm<Standalone>, reference: &Reference<'_>, named: &[(String, u32, u32)]) -> Option<String> {
-    let mut globals: Vec<(u32, u32)> = (RETURN_SLOT..).zip(vm.result::<Vec3>().to_bits()).collect();
+    let mut globals: Vec<(u32, u32)> = vec![(RETURN_SLOT, vm.result())];
     for (name, slot, width) in named {
         // A definition among a function's locals names no global.
         if let Some((_, pointer)) = vm.global_info(ProgsId::BASE, name.as_bytes()) {

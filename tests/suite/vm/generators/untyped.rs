@@ -2,7 +2,7 @@
 
 use multiprogs::format::Format;
 use multiprogs::isa::Opcode::{self, *};
-use multiprogs::isa::{Kind, Meaning, RETURN_SLOT, Role, argument_slot};
+use multiprogs::isa::{Kind, Meaning, RESERVED_SLOTS, RETURN_SLOT, Role, argument_slot};
 use multiprogs::value::Type;
 
 use super::super::assembler::Assembler;
@@ -10,10 +10,14 @@ use super::{Choices, FUNCTIONS};
 
 /// How many words the functions work on. Locals, temporaries, constants and named globals lie among them at random.
 const WORDS: u32 = 48;
-const OUTPUTS: u32 = 8;
+/// How many named floats there are, for results and for indices to wander in.
+const OUTPUTS: u32 = 14;
 
 /// Operands overlap and straddle, arguments and results have any width, indices lead into neighbours, definitions are
 /// wrong, and functions jump and fall into each other.
+///
+/// It keeps to what the VM promises. What lies beside an argument or a result is read only by a direct callee or
+/// caller, and a pointer or an index stays among the named globals, or among locals that its function has written.
 pub struct Untyped {
     pub code: Assembler,
     /// The globals that a host can find, each with its place and width.
@@ -27,6 +31,9 @@ pub struct Untyped {
     builtins: [u32; 3],
     /// Most operands of the function being written are a little past this word.
     near: u32,
+    /// How many locals it has.
+    locals: u32,
+    has_written_locals: bool,
     /// The statements at which steps start, which are where jumps may lead.
     steps: Vec<u32>,
     /// The jumps that lead forward, and by how many steps.
@@ -59,8 +66,21 @@ impl Untyped {
             named.extend(is_found.then_some((name, slot, ty.words())));
         }
         let (outputs, steps, jumps) = (named[0].1, Vec::new(), Vec::new());
-        let mut untyped =
-            Self { code, named, choices, words, outputs, allowance, functions, builtins, near: 0, steps, jumps };
+        let mut untyped = Self {
+            code,
+            named,
+            choices,
+            words,
+            outputs,
+            allowance,
+            functions,
+            builtins,
+            near: 0,
+            locals: 0,
+            has_written_locals: false,
+            steps,
+            jumps,
+        };
         (0..FUNCTIONS).for_each(|index| untyped.function(index));
         for &(jump, distance) in &untyped.jumps {
             let next = untyped.steps.partition_point(|&step| step <= jump);
@@ -73,8 +93,12 @@ impl Untyped {
         self.near = self.words + self.choices.below(WORDS - 12);
         let parameters: Vec<u8> = (0..self.choices.below(3)).map(|_| self.choices.of(&[1, 3, 2])).collect();
         let passed = parameters.iter().map(|&words| u32::from(words)).sum::<u32>();
-        let locals = if self.choices.below(16) == 15 { passed / 2 } else { passed + self.choices.below(5) };
-        self.code.begin(self.functions[index], self.near + 1, locals, &parameters);
+        self.locals = if self.choices.below(16) == 15 { passed / 2 } else { passed + self.choices.below(9) };
+        self.code.begin(self.functions[index], self.near + 1, self.locals, &parameters);
+        self.has_written_locals = self.choices.below(3) == 2;
+        for local in (passed..self.locals).filter(|_| self.has_written_locals) {
+            self.code.emit(STORE_F, self.outputs + local % OUTPUTS, self.near + 1 + local, 0);
+        }
         let first = self.steps.len();
         for _ in 0..self.choices.below(14) {
             self.steps.push(self.code.here());
@@ -125,8 +149,21 @@ impl Untyped {
         match self.choices.below(8) {
             0..=4 => self.near + self.choices.below(12),
             5 => self.words + self.choices.below(WORDS),
-            6 => RETURN_SLOT + self.choices.below(3),
+            6 => self.outputs + self.choices.below(OUTPUTS - 2),
             _ => argument_slot(0) + self.choices.below(7),
+        }
+    }
+
+    /// An operand that is no argument.
+    fn variable(&mut self) -> u32 {
+        Some(self.operand()).filter(|&slot| slot >= RESERVED_SLOTS).unwrap_or(self.near)
+    }
+
+    /// A word that at least seven more of its kind follow.
+    fn array(&mut self) -> u32 {
+        match self.locals.checked_sub(7).filter(|&room| room > 0 && self.has_written_locals) {
+            Some(room) => self.near + 1 + self.choices.below(room),
+            None => self.outputs + self.choices.below(OUTPUTS - 7),
         }
     }
 
@@ -143,6 +180,7 @@ impl Untyped {
     fn compute(&mut self, opcode: Opcode) {
         let [a, b, c] =
             opcode.meaning().roles(Kind::Float).map(|role| if role.is_global() { self.operand() } else { 0 });
+        let b = if opcode == STORE_V { self.variable() } else { b };
         self.code.emit(opcode, a, b, c);
     }
 
@@ -172,28 +210,48 @@ impl Untyped {
 
     fn call(&mut self, caller: usize) {
         let callee = self.choices.below(FUNCTIONS as u32 + 1) as usize;
+        if callee > caller { self.call_now(callee) } else { self.spend(|untyped| untyped.call_now(callee)) }
+    }
+
+    /// The callee after the last function is a builtin.
+    fn call_now(&mut self, callee: usize) {
         let mut global = self.functions.get(callee).copied().unwrap_or_else(|| self.choices.of(&self.builtins));
+        let is_direct = callee < FUNCTIONS && self.choices.below(4) < 3;
+        let argument = |untyped: &mut Self| {
+            if is_direct { untyped.operand() } else { untyped.outputs + untyped.choices.below(OUTPUTS - 2) }
+        };
+        self.fill_arguments();
         for index in 0..self.choices.below(3) as usize {
-            let (opcode, value) = (self.choices.of(&[STORE_F, STORE_V, STORE_I64]), self.operand());
+            let (opcode, value) = (self.choices.of(&[STORE_F, STORE_V, STORE_I64]), argument(self));
             self.code.emit(opcode, value, argument_slot(index), 0);
         }
-        if self.choices.below(4) == 3 {
-            global = self.holding(self.code.progs.globals[global as usize]);
+        if !is_direct && self.choices.below(3) > 0 {
+            let (constant, variable) = (global, self.near + self.choices.below(12));
+            self.code.emit(STORE_FNC, constant, variable, 0);
+            global = variable;
         }
         let (opcode, b, c) = match self.choices.below(5) {
-            3 => (CALL1H, self.operand(), 0),
-            4 => (CALL2H, self.operand(), self.operand()),
+            3 => (CALL1H, argument(self), 0),
+            4 => (CALL2H, argument(self), argument(self)),
             count => ([CALL0, CALL1, CALL2][count as usize], 0, 0),
         };
-        let call = |untyped: &mut Self| _ = untyped.code.emit(opcode, global, b, c);
-        if callee > caller {
-            call(self)
-        } else {
-            self.spend(call)
-        }
-        if self.choices.below(2) == 1 {
-            let (opcode, variable) = (self.choices.of(&[STORE_V, STORE_F, STORE_I64]), self.operand());
-            self.code.emit(opcode, RETURN_SLOT, variable, 0);
+        self.code.emit(opcode, global, b, c);
+        self.fill_arguments();
+        self.take_result(if is_direct { 3 } else { 1 });
+    }
+
+    /// The words that one callee does not take are open, and another might take them.
+    fn fill_arguments(&mut self) {
+        (0..3).for_each(|index| _ = self.code.emit(ADD_V, self.outputs, self.outputs + 3, argument_slot(index)));
+    }
+
+    fn take_result(&mut self, most_words: u32) {
+        let (words, variable) = (1 + self.choices.below(most_words), self.variable());
+        let first = RETURN_SLOT + self.choices.below(most_words - words + 1);
+        match self.choices.below(6) {
+            0 => {}
+            1 if most_words == 3 => _ = self.code.emit(RETURN, RETURN_SLOT, 0, 0),
+            _ => _ = self.code.emit([STORE_F, STORE_I64, STORE_V][words as usize - 1], first, variable, 0),
         }
     }
 
@@ -205,7 +263,7 @@ impl Untyped {
     }
 
     fn use_index(&mut self) {
-        let (array, index, value) = (self.near + self.choices.below(12), self.choices.below(6), self.operand());
+        let (array, index, value) = (self.array(), self.choices.below(6), self.operand());
         match self.choices.of(&[LOADA_F, LOADA_V, LOADA_I64, FETCH_GBL_F, GLOAD_F, GLOAD_V, GSTOREP_F, GSTOREP_V]) {
             opcode @ (GLOAD_F | GLOAD_V) => {
                 let slot = self.holding(array);
@@ -227,7 +285,10 @@ impl Untyped {
         let distance = self.holding(distance);
         match self.choices.below(3) {
             0 => self.code.emit(ADDRESS, self.code.named("world"), distance, pointer),
-            _ => self.code.emit(GLOBALADDRESS, self.near + self.choices.below(12), distance, pointer),
+            _ => {
+                let array = self.array();
+                self.code.emit(GLOBALADDRESS, array, distance, pointer)
+            }
         };
         for _ in 0..1 + self.choices.below(2) {
             let (value, result, index) = (self.operand(), self.operand(), self.code.words(&[self.choices.below(3)]));

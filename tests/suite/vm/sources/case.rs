@@ -7,6 +7,7 @@ use std::sync::Arc;
 use multiprogs::analysis::Module;
 use multiprogs::builtins::Random;
 use multiprogs::format::Progs;
+use multiprogs::value::Type;
 use multiprogs::vm::{Engine, Limits};
 use tempfile::TempDir;
 
@@ -26,7 +27,6 @@ pub struct Case {
     pub files: Vec<Vec<u8>>,
     expected: String,
     pub stop: Option<Stop>,
-
     pub fault_of_fte: Option<&'static str>,
 }
 
@@ -38,7 +38,7 @@ impl Case {
         if random.below(4) == 0 {
             // An addon at -O3 cannot be linked.
             let mut addons = std::iter::repeat_with(|| Build::choose(&mut random, compilers, 2));
-            builds.extend(addons.find(|addon| addon.links_with(&builds[0])));
+            builds.extend(addons.find(|addon| addon.makes_addon_for(&builds[0])));
         }
         let folder = TempDir::with_prefix(format!("generated-{seed}-")).unwrap();
         Self { seed, builds, folder, files: Vec::new(), expected: String::new(), stop: None, fault_of_fte: None }
@@ -53,10 +53,20 @@ impl Case {
         let files: Vec<_> = self.files.iter().map(|file| Progs::parse(file).unwrap()).collect();
         let mut reference = Reference::new(&files.iter().collect::<Vec<_>>());
         self.stop = reference.run("run").err();
-
         self.fault_of_fte = excuses::for_fte(&files, &reference);
-        self.expected = String::from_utf8_lossy(&reference.printed).into_owned();
+        let lines = if self.is_defined() { usize::MAX } else { 2000 };
+        self.expected = String::from_utf8_lossy(&reference.printed).split_inclusive('\n').take(lines).collect();
         Ok(())
+    }
+
+    /// Room for the literals of an addon, which are never collected, and for what the program can hold at once.
+    fn few_strings(&self) -> u32 {
+        let addon = self.files.get(1).map(|file| Progs::parse(file).unwrap().global_defs).unwrap_or_default();
+        40 + addon.iter().filter(|def| def.ty == Type::String).count() as u32
+    }
+
+    fn is_defined(&self) -> bool {
+        !matches!(self.stop, Some(Stop::Undefined(_)))
     }
 
     /// Says how one of our engines differs from the reference.
@@ -65,7 +75,11 @@ impl Case {
             let module = Module::load(&format!("{}.dat", NAMES[index]), &self.files[index], None);
             module.map(Arc::new).map_err(|error| error.to_string())
         };
-        let mut vm = start(&load(0)?, engine, Limits { loop_budget: 50_000_000, ..Limits::default() });
+        // What is undefined may never end.
+        let loop_budget = if self.is_defined() { 200_000_000 } else { 20_000_000 };
+        // With so few strings, they are collected in the middle of calls.
+        let strings = if self.seed.is_multiple_of(2) { self.few_strings() } else { Limits::default().strings };
+        let mut vm = start(&load(0)?, engine, Limits { loop_budget, strings, ..Limits::default() });
         for addon in 1..self.files.len() {
             vm.load_addon(load(addon)?).map_err(|error| error.to_string())?;
         }
@@ -89,7 +103,7 @@ impl Case {
             }
         }
         match printed.next() {
-            Some(line) if !matches!(self.stop, Some(Stop::Undefined(_))) => Err(format!("a further line, `{line}`")),
+            Some(line) if self.is_defined() => Err(format!("a further line, `{line}`")),
             _ => Ok(()),
         }
     }

@@ -106,10 +106,11 @@ impl Build {
         Self { compiler, target, dialect, level: random.below(highest_level + 1), flags }
     }
 
-    /// For Hexen II's targets, each compiler writes a header CRC of its own.
-    pub fn links_with(&self, other: &Self) -> bool {
+    /// For Hexen II's targets, each compiler writes a header CRC of its own. For DarkPlaces, the old one asks for
+    /// `extern` functions that no base has.
+    pub fn makes_addon_for(&self, base: &Self) -> bool {
         let header = |build: &Self| build.dialect.contains(Dialect::CYCLES).then_some(build.compiler);
-        header(self) == header(other)
+        header(self) == header(base) && (self.compiler, self.target) != (Compiler::Debian, "dp")
     }
 
     fn options(&self) -> Vec<String> {

@@ -3,7 +3,6 @@
 mod case;
 mod compiler;
 mod excuses;
-#[cfg(feature = "world")]
 mod fte;
 mod tally;
 mod writer;
@@ -65,7 +64,6 @@ fn corpus_programs_run_as_on_the_reference() {
 }
 
 #[test]
-#[cfg(feature = "world")]
 #[ignore = "needs fteqcc, FTEQCC_CURRENT, FTE's dedicated server in MULTIPROGS_FTE, unshare and MULTIPROGS_SHARED"]
 fn corpus_programs_run_as_on_fte() {
     compare(BOTH, 200, |mut cases, tally| {

@@ -58,7 +58,6 @@ impl Writer {
     /// Declares each function of the other progs that this one can call, as a variable or as `extern`.
     fn import(&mut self, other: &Self, number: u32, may_bind: bool) -> Imports {
         self.line(BUILTINS);
-
         let mut imports = Imports::default();
         for function in other.functions.iter().filter(|function| function.crosses_progs()) {
             if !function.types().all(|ty| self.types.contains(&ty)) {
