@@ -26,6 +26,8 @@ pub(super) struct Budget {
     /// When the clock was last read. Most frames end before the first reading.
     last_reading: Option<Instant>,
     elapsed: Duration,
+    /// How much of that had passed when the running call began.
+    call_start: Duration,
     /// While the calls are timed together: how many times the limit they may take.
     allowance: Option<u32>,
     /// How often the budget or the time has run out.
@@ -43,16 +45,12 @@ pub(super) struct Balance {
 
 impl Budget {
     fn restart_clock(&mut self) {
-        (self.last_reading, self.elapsed) = (None, Duration::ZERO);
+        (self.last_reading, self.elapsed, self.call_start) = (None, Duration::ZERO, Duration::ZERO);
     }
 
-    /// Reads the clock, and gives the limit if that has been passed.
-    fn passed_limit(&mut self, limits: &Limits) -> Option<Duration> {
+    fn read_clock(&mut self) {
         let now = Instant::now();
         self.elapsed += self.last_reading.replace(now).map_or(Duration::ZERO, |last| (now - last).min(LONGEST_PORTION));
-        let raised = (limits.loop_budget as f64 / Limits::default().loop_budget as f64).max(1.0);
-        let limit = TIME_LIMIT.mul_f64(raised) * self.allowance.unwrap_or(1);
-        (self.elapsed > limit).then_some(limit)
     }
 }
 
@@ -91,10 +89,15 @@ impl Machine {
 
     /// Faults if the call or the frame has taken too long.
     pub(crate) fn check_time(&mut self) -> Result<()> {
-        let is_timed = self.is_running() || self.budget.allowance.is_some();
-        let Some(limit) = self.budget.passed_limit(&self.config.limits).filter(|_| is_timed) else { return Ok(()) };
-        let (what, seconds) = (if self.budget.allowance.is_some() { "frame" } else { "call" }, limit.as_secs_f32());
-        Err(self.runaway(format!("one {what} took more than the {seconds} seconds that the loop budget allows")))
+        self.budget.read_clock();
+        let raised = (self.config.limits.loop_budget as f64 / Limits::default().loop_budget as f64).max(1.0);
+        let (limit, Budget { elapsed, call_start, allowance, .. }) = (TIME_LIMIT.mul_f64(raised), &self.budget);
+        let (what, limit) = match *allowance {
+            Some(times) if *elapsed > limit * times => ("frame", limit * times),
+            _ if self.is_running() && *elapsed - *call_start > limit => ("call", limit),
+            _ => return Ok(()),
+        };
+        Err(self.runaway(format!("one {what} took more than the {limit:?} that the loop budget allows")))
     }
 
     /// Times all calls together from now on, and lets them take so many times the limit. With `None`, each call is
@@ -122,6 +125,7 @@ impl Machine {
         }
         self.charge(HOST_CALL_COST);
         self.check_budget()?;
+        self.budget.call_start = self.budget.elapsed;
         let portion = self.fuel.budget().min(PORTION).min(self.full_fuel.budget());
         (self.fuel, self.budget.reserve) = (self.full_fuel.with_budget(portion), self.full_fuel.budget() - portion);
         Ok(())

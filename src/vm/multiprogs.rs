@@ -19,7 +19,10 @@ const LAST: i32 = -3;
 /// What looking for a progs' file takes from the loop budget.
 const LOAD_COST: u32 = 1_000_000;
 /// What searching for similar names takes from it.
-const SUGGESTION_COST: u32 = 100_000;
+const SUGGESTION_COST: u32 = 2_000_000;
+/// What asking one progs for a name takes from it, besides 1 for each so many bytes of the name.
+const LOOKUP_COST: usize = 16;
+const NAME_BYTES_PER_COST: usize = 2;
 
 pub(super) fn register<H: Host>(linker: &mut Linker<H>) {
     linker.builtin(201, "externcall", extern_call).extension("FTE_MULTIPROGS");
@@ -35,6 +38,7 @@ pub fn progs_number(bits: u32) -> i32 {
 
 fn add_progs<H: Host>(vm: &mut Vm<H>, name: Str) -> Result<f32> {
     let name = vm.string(name).to_vec();
+    vm.charge_for_search(FIRST, name.len());
     if let Some(loaded) = vm.progs().iter().find(|unit| !unit.is_retired && unit.module.file_name().as_bytes() == name)
     {
         return Ok(vm.number_of(loaded.id) as f32);
@@ -70,6 +74,8 @@ fn extern_call<H: Host>(vm: &mut Vm<H>) -> Result<()> {
     else {
         return Err(Fault::new(format!("externcall: {}", vm.describe_absence(number, name))));
     };
+    let length = name.len();
+    vm.charge_for_search(number, length);
     for index in skipped..MAX_ARGUMENTS {
         let argument: Vec3 = vm.arg(index);
         vm.set_arg(index - skipped, argument);
@@ -80,11 +86,13 @@ fn extern_call<H: Host>(vm: &mut Vm<H>) -> Result<()> {
 fn extern_value<H: Host>(vm: &mut Vm<H>) -> Result<()> {
     let name = vm.name_from(1);
     let (by_address, bare_name) = name.strip_prefix(b"&").map_or((false, &*name), |bare| (true, bare));
-    let found = vm.find_extern(progs_number(vm.arg(0)), bare_name);
+    let (number, length) = (progs_number(vm.arg(0)), name.len());
+    let found = vm.find_extern(number, bare_name);
     if let Some(found) = found.filter(|found| vm.may_be_system_copy(found)) {
         let name = bare_name.to_vec();
         vm.watch_system_global(found.progs, &name);
     }
+    vm.charge_for_search(number, length);
     let mut words = [0u32; 3];
     match found {
         Some(found) if by_address => words[0] = found.address,
@@ -98,11 +106,12 @@ fn extern_value<H: Host>(vm: &mut Vm<H>) -> Result<()> {
 
 fn extern_set<H: Host>(vm: &mut Vm<H>) -> Result<()> {
     let (number, name) = (progs_number(vm.arg(0)), vm.name_from(2));
-    let found = vm.find_extern(number, &name);
+    let (found, length) = (vm.find_extern(number, &name), name.len());
     let Some(found) =
         found.filter(|found| vm.progs()[found.progs.0 as usize].module.usage(found.symbol.slot).is_settable())
     else {
         let name = name.into_owned();
+        vm.charge_for_search(number, length);
         report_ignored_set(vm, number, &name, found.is_some());
         return Ok(());
     };
@@ -134,6 +143,7 @@ fn extern_set<H: Host>(vm: &mut Vm<H>) -> Result<()> {
         let name = name.into_owned();
         vm.watch_system_global(found.progs, &name);
     }
+    vm.charge_for_search(number, length);
     let words = vm.arg::<Vec3>(1).to_bits();
     (0..found.symbol.ty.words()).for_each(|word| vm.memory.write(found.address + 4 * word, words[word as usize]));
     Ok(())
@@ -163,6 +173,13 @@ impl Machine {
     /// The name that the running builtin's arguments spell, from this one on.
     fn name_from(&self, first: usize) -> Cow<'_, [u8]> {
         if self.arg_count() <= first + 1 { self.string(self.arg(first)).into() } else { self.joined_args(first).into() }
+    }
+
+    /// Charges for asking each progs that a number stands for about a name of this length.
+    #[inline]
+    fn charge_for_search(&mut self, number: i32, length: usize) {
+        let asked = if matches!(number, FIRST | LAST) { self.running_progs().len() } else { 1 };
+        self.charge(u32::try_from(asked * (LOOKUP_COST + length / NAME_BYTES_PER_COST)).unwrap_or(u32::MAX));
     }
 
     /// Asks each progs that a number stands for, until one answers.
