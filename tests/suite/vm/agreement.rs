@@ -32,16 +32,15 @@ pub fn typed_program_runs_as_on_the_reference(choices: Vec<u16>) {
 /// Gives how many of its calls were compared. A failure shows only the statements that it needs.
 pub fn untyped_program_runs_as_on_the_reference(choices: Vec<u16>) -> usize {
     let mut untyped = Untyped::program(choices);
-    let mut difference = match compare_calls(&untyped) {
+    let difference = match compare_calls(&untyped) {
         Ok(calls) => return calls,
         Err(difference) => difference,
     };
     let last = untyped.code.here() as usize - 1;
     for at in (1..last).chain(1..last) {
         let statement = std::mem::replace(&mut untyped.code.progs.statements[at], NOTHING);
-        match compare_calls(&untyped) {
-            Ok(_) => untyped.code.progs.statements[at] = statement,
-            Err(still) => difference = still,
+        if compare_calls(&untyped).err().as_ref() != Some(&difference) {
+            untyped.code.progs.statements[at] = statement;
         }
     }
     panic!("{difference}\n{}", untyped.code);

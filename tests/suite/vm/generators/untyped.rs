@@ -150,7 +150,7 @@ impl Untyped {
             0..=4 => self.near + self.choices.below(12),
             5 => self.words + self.choices.below(WORDS),
             6 => self.outputs + self.choices.below(OUTPUTS - 2),
-            _ => argument_slot(0) + self.choices.below(7),
+            _ => argument_slot(2) + self.choices.below(3),
         }
     }
 
@@ -168,7 +168,9 @@ impl Untyped {
     }
 
     fn output(&mut self) {
-        let (value, output) = (self.operand(), self.outputs + self.choices.below(OUTPUTS));
+        let value =
+            if self.choices.below(8) == 7 { argument_slot(self.choices.below(2) as usize) } else { self.operand() };
+        let output = self.outputs + self.choices.below(OUTPUTS);
         self.code.emit(STORE_F, value, output, 0);
     }
 

@@ -55,6 +55,9 @@ impl Reference<'_> {
     fn sum(&self, opcode: Opcode, a: u32, b: u32) -> Option<Word> {
         Some(match (opcode, self.word(a), self.word(b)) {
             (ADD_I, _, pointer @ Word::Pointer(..)) => self.advanced(pointer, self.int(a)),
+            (ADD_I, Word::Field(offset), Word::Bits(words)) | (ADD_I, Word::Bits(words), Word::Field(offset)) => {
+                Word::Field(offset.wrapping_add(words))
+            }
             (ADD_I, word, _) => self.advanced(word, self.int(b)),
             (ADD_PIW, word, _) => self.advanced(word, self.int(b).wrapping_mul(4)),
             (SUB_I | SUB_S, Word::Pointer(area, to), Word::Pointer(other, from)) if area == other => {

@@ -29,10 +29,11 @@ impl<'a> Reference<'a> {
             globals[def.offset as usize] = match def.ty {
                 _ if value == 0 => continue,
                 Type::Pointer if value >= INTO_GLOBALS => Word::Pointer(Area::Globals(progs), value - INTO_GLOBALS),
+                Type::Field => Word::Field(fields.get(value as usize).copied().unwrap_or(value)),
                 _ if progs == 0 => continue,
                 Type::String => self.new_text(file.string(value).to_vec()),
                 Type::Function => Word::Function { progs, index: value },
-                Type::Field => Word::Bits(fields.get(value as usize).copied().unwrap_or(value)),
+
                 _ => continue,
             };
         }

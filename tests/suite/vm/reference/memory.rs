@@ -123,7 +123,7 @@ impl Reference<'_> {
 
     pub(super) fn field_address(&self, entity: u32, field: u32) -> Result<Word> {
         match self.word(field) {
-            Word::Bits(offset) if (offset as usize) < self.entities[0].len() => {
+            Word::Bits(offset) | Word::Field(offset) if (offset as usize) < self.entities[0].len() => {
                 Ok(Word::Pointer(self.entity(entity)?, 4 * offset))
             }
             _ => Err(Stop::Undefined("a field that is none")),

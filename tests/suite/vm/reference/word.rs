@@ -1,7 +1,7 @@
 //! What a word of QuakeC's memory may hold.
 
-/// Null strings, functions and pointers and the world are `Bits(0)`. The base's strings and functions, and all fields,
-/// are `Bits` too, as every engine numbers them as the file does.
+/// Null strings, functions and pointers and the world are `Bits(0)`. The base's strings and functions are `Bits` too,
+/// as every engine numbers them as the file does. So is a field that has lost its definition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Word {
     Bits(u32),
@@ -11,6 +11,8 @@ pub enum Word {
     DoubleNan,
     Text(usize),
     Entity(usize),
+    /// So many words into an entity.
+    Field(u32),
     Function {
         progs: usize,
         index: u32,
@@ -40,9 +42,8 @@ impl Word {
         match self {
             Self::Bits(own) => own == bits,
             Self::Nan => f32::from_bits(bits).is_nan(),
-            Self::Unknown | Self::DoubleNan => true,
+            Self::Unknown | Self::DoubleNan | Self::Field(_) | Self::Pointer(..) => true,
             Self::Text(_) | Self::Entity(_) | Self::Function { .. } => bits != 0,
-            Self::Pointer(..) => true,
         }
     }
 
@@ -57,6 +58,7 @@ impl Word {
             (Self::ZERO, word) | (word, Self::ZERO) => word.is_set().map(|is_set| !is_set),
             (Self::Bits(_), Self::Bits(_))
             | (Self::Entity(_), Self::Entity(_))
+            | (Self::Field(_), Self::Field(_))
             | (Self::Function { .. }, Self::Function { .. } | Self::Bits(_))
             | (Self::Bits(_), Self::Function { .. })
             | (Self::Pointer(..), Self::Pointer(..)) => Some(self == other),
