@@ -34,6 +34,8 @@ pub struct Untyped {
     /// How many locals it has.
     locals: u32,
     has_written_locals: bool,
+    /// Whether it indexes all globals. Then any function's global may change, and no call is direct.
+    indexes_globals: bool,
     /// The statements at which steps start, which are where jumps may lead.
     steps: Vec<u32>,
     /// The jumps that lead forward, and by how many steps.
@@ -65,6 +67,7 @@ impl Untyped {
             code.progs.global_defs.last_mut().unwrap().saved = is_found && choices.below(2) == 0;
             named.extend(is_found.then_some((name, slot, ty.words())));
         }
+        let indexes_globals = choices.below(4) == 3;
         let (outputs, steps, jumps) = (named[0].1, Vec::new(), Vec::new());
         let mut untyped = Self {
             code,
@@ -78,6 +81,7 @@ impl Untyped {
             near: 0,
             locals: 0,
             has_written_locals: false,
+            indexes_globals,
             steps,
             jumps,
         };
@@ -218,7 +222,7 @@ impl Untyped {
     /// The callee after the last function is a builtin.
     fn call_now(&mut self, callee: usize) {
         let mut global = self.functions.get(callee).copied().unwrap_or_else(|| self.choices.of(&self.builtins));
-        let is_direct = callee < FUNCTIONS && self.choices.below(4) < 3;
+        let is_direct = callee < FUNCTIONS && !self.indexes_globals && self.choices.below(4) < 3;
         let argument = |untyped: &mut Self| {
             if is_direct { untyped.operand() } else { untyped.outputs + untyped.choices.below(OUTPUTS - 2) }
         };
@@ -266,7 +270,8 @@ impl Untyped {
 
     fn use_index(&mut self) {
         let (array, index, value) = (self.array(), self.choices.below(6), self.operand());
-        match self.choices.of(&[LOADA_F, LOADA_V, LOADA_I64, FETCH_GBL_F, GLOAD_F, GLOAD_V, GSTOREP_F, GSTOREP_V]) {
+        let opcodes = [LOADA_F, LOADA_V, LOADA_I64, FETCH_GBL_F, GLOAD_F, GLOAD_V, GSTOREP_F, GSTOREP_V];
+        match self.choices.of(&opcodes[..if self.indexes_globals { 8 } else { 4 }]) {
             opcode @ (GLOAD_F | GLOAD_V) => {
                 let slot = self.holding(array);
                 self.code.emit(opcode, slot, 0, value)
