@@ -59,7 +59,8 @@ pub(super) fn of_addon(addon: &Module, fields: &Merged, earlier: &[Unit]) -> Res
                 && vectors.contains(&vector)
                 && addon.initial(slot) == vector + axis
         };
-        let usage = addon.usage(slot);
+        // Old compilers test an int with the opcodes for functions.
+        let usage = if declared.get(&slot) == Some(&Type::Int) { Usage::empty() } else { addon.usage(slot) };
         if usage.contains(Usage::AS_FIELD) || (!declared.contains_key(&slot) && (is_component(1) || is_component(2))) {
             found.add(slot, Type::Field);
         } else if usage.contains(Usage::AS_FUNCTION) {
