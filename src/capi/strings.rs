@@ -8,7 +8,7 @@ use crate::value::Pointer;
 use crate::{Fault, Machine, Str};
 
 /// A string, as Quake's `string_t`. 0 is the null string. One that no global or field holds is freed at the host's next
-/// call from outside a builtin.
+/// call from outside a builtin, or sooner by a call that reaches the limit on strings.
 pub type mp_string_t = u32;
 
 /// The text of a string, which lasts as long as the string. It is never null: any value that is no string is empty.

@@ -1,7 +1,7 @@
 //! Emits the IR's conditions.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::{F32X4, I32, I64};
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
 
 use super::emitter::Emitter;
@@ -75,7 +75,11 @@ impl Emitter<'_, '_> {
     }
 
     fn order(&mut self, relation: Relation, kind: Kind, a: Place, b: Place) -> Value {
-        let (a, b) = (self.read_number(a, kind), self.read_number(b, kind));
+        let a = self.read_number(a, kind);
+        let b = match self.frame.node.body.constant(b) {
+            Some(bits) if kind == Kind::Float && relation != Relation::Equal => self.pooled_float(bits),
+            _ => self.read_number(b, kind),
+        };
         let (on_reals, on_integers) = match relation {
             Relation::Less => (FloatCC::LessThan, IntCC::SignedLessThan),
             Relation::LessOrEqual => (FloatCC::LessThanOrEqual, IntCC::SignedLessThanOrEqual),
@@ -86,6 +90,13 @@ impl Emitter<'_, '_> {
             _ if kind.is_unsigned() => self.builder.ins().icmp(on_integers.unsigned(), a, b),
             _ => self.builder.ins().icmp(on_integers, a, b),
         }
+    }
+
+    /// x86 needs the upper side of a comparison in a register. This gets a constant there with one load.
+    fn pooled_float(&mut self, bits: u32) -> Value {
+        let pooled = self.builder.func.dfg.constants.insert([bits.to_le_bytes(); 4].as_flattened().into());
+        let lanes = self.builder.ins().vconst(F32X4, pooled);
+        self.builder.ins().extractlane(lanes, 0)
     }
 
     /// Compares the classes of two strings, and their texts only if one has none.

@@ -235,6 +235,13 @@ impl Emitter<'_, '_> {
     pub fn copy(&mut self, kind: Kind, dst: Place, src: Place) {
         let words: Vec<Word> =
             (0..kind.words()).map(|word| self.read(src.word(word), self.wants_float(dst.word(word)))).collect();
+        // Every function without a result returns three zeros, and one store can write two of them.
+        if let (Place::Global(address), &[Word::Constant(0), Word::Constant(0), last]) = (dst, &words[..]) {
+            let zeros = self.builder.ins().iconst(I64, 0);
+            self.builder.ins().store(ACCESS, zeros, self.base, address as i32);
+            [address, address + 4].into_iter().for_each(|word| remember(&mut self.facts.globals, word, words[0]));
+            return self.write(dst.word(2), last);
+        }
         self.write_words(dst, words);
     }
 
