@@ -4,13 +4,13 @@
 //! receives the value knows how wide it is. Three things are known:
 //!
 //! - The function table says how many words a QuakeC function takes, so a direct call passes just those. It also says
-//!   where a parameter and the locals end, and no value reaches past that.
+//!   where a parameter and the locals end, and no value reaches past that, unless the locals are counted too high.
 //! - A word that a direct call or a direct caller reads is *needed*. It counts as read by the copy, so it holds what
 //!   it would in any engine.
 //! - Any other word may be read by a builtin, a host or another progs. It is copied too, unless it is a
 //!   [spent temporary](super::spent).
 
-use super::{Module, Usage, frame_end, parameters};
+use super::{Module, Usage, frame_end, locals, parameters};
 use crate::isa::{Instruction, MAX_ARGUMENTS, Meaning, RESERVED_SLOTS, RETURN_SLOT, Role, argument_slot};
 
 /// How many words of an untyped operand matter.
@@ -38,6 +38,7 @@ pub(super) fn widths(module: &Module) -> Vec<[Width; 3]> {
     let functions = module.progs.functions.len();
     let mut search = Search {
         module,
+        last_frame: module.progs.functions.iter().map(|function| locals(function).start).max().unwrap_or(0),
         widths: vec![[Width::NONE; 3]; module.code.len()],
         results: vec![1; functions],
         forwards: vec![Vec::new(); functions],
@@ -47,9 +48,9 @@ pub(super) fn widths(module: &Module) -> Vec<[Width; 3]> {
         module.blocks(function).iter().for_each(|block| search.block(function, block.clone()));
     }
     search.follow_forwards();
-    for (function, statement) in search.returns {
+    for (function, statement) in std::mem::take(&mut search.returns) {
         let (needed, first) = (search.results[function as usize], module.code[statement as usize].operands[0]);
-        let possible = room(module, function, first).max(needed);
+        let possible = search.room(function, first).max(needed);
         search.widths[statement as usize][0].widen(Width { needed, possible });
     }
     search.widths
@@ -57,6 +58,8 @@ pub(super) fn widths(module: &Module) -> Vec<[Width; 3]> {
 
 struct Search<'a> {
     module: &'a Module,
+    /// Where the locals that come last among the globals start.
+    last_frame: u32,
     widths: Vec<[Width; 3]>,
     /// For each function, how many words of its result are needed.
     results: Vec<u8>,
@@ -90,7 +93,7 @@ impl Search<'_> {
                     }
                     (Role::ReadAny, _) => {
                         let width = argument_of(instruction, position).map_or(Width::UNKNOWN, |index| arguments[index]);
-                        let possible = width.possible.min(room(self.module, function, slot)).max(width.needed);
+                        let possible = width.possible.min(self.room(function, slot)).max(width.needed);
                         self.widths[statement as usize][position].widen(Width { possible, ..width });
                         width.needed.into()
                     }
@@ -138,20 +141,22 @@ impl Search<'_> {
             }
         }
     }
-}
 
-/// How many words a value at this global can have, by the function table.
-fn room(module: &Module, function: u32, first: u32) -> u8 {
-    let function = &module.progs.functions[function as usize];
-    let frame = function.first_local..frame_end(function);
-    let parameter = parameters(function).find(|slots| slots.start == first && slots.len() < 3);
-    let end = match parameter {
-        Some(slots) => slots.end,
-        None if frame.contains(&first) => frame.end,
-        None if first < frame.start && !frame.is_empty() => frame.start,
-        None => u32::MAX,
-    };
-    (end - first).clamp(1, 3) as u8
+    /// How many words a value at this global can have, by the function table.
+    fn room(&self, function: u32, first: u32) -> u8 {
+        let function = &self.module.progs.functions[function as usize];
+        let frame = function.first_local..frame_end(function);
+        // Current fteqcc counts a vector's components again, so the last locals seem to end amid the temporaries.
+        let may_run_on = frame.end > self.last_frame && self.module.usage(frame.end).contains(Usage::WRITTEN_AS_GLOBAL);
+        let parameter = parameters(function).find(|slots| slots.start == first && (1..3).contains(&slots.len()));
+        let end = match parameter {
+            Some(slots) => slots.end,
+            None if frame.contains(&first) && !may_run_on => frame.end,
+            None if first < frame.start && !frame.is_empty() => frame.start,
+            None => u32::MAX,
+        };
+        (end - first).clamp(1, 3) as u8
+    }
 }
 
 /// The argument that an untyped operand is copied to, unless it goes to the middle of one.

@@ -99,6 +99,17 @@ pub(super) fn mark_temporaries(progs: &Progs, code: &[Instruction], flow: &Flow,
             }
         }
     }
+    unmark_variables(&mut usage[..padded_slots(progs) as usize]);
+}
+
+/// Current fteqcc can drop the names of variables too. It puts them before all locals, and the temporaries after.
+fn unmark_variables(usage: &mut [Usage]) {
+    let Some(first_local) = usage.iter().position(|usage| usage.contains(Usage::LOCAL)) else { return };
+    let (variables, rest) = usage.split_at_mut(first_local);
+    let in_rest: Usage = rest.iter().copied().collect();
+    if in_rest.contains(Usage::TEMPORARY) && !in_rest.contains(Usage::NAMED) {
+        variables.iter_mut().for_each(|usage| usage.remove(Usage::TEMPORARY));
+    }
 }
 
 fn read_as(role: Role, meaning: Meaning) -> Usage {

@@ -19,7 +19,7 @@ fn load(name: &str) -> Arc<Module> {
 
 #[test]
 fn statics_structs_and_wide_values_keep_all_their_words() {
-    for name in ["plain", "wide", "stripped"] {
+    for name in ["plain", "wide", "stripped", "nameless"] {
         let expected = fs::read_to_string(own(&format!("tests/fixtures/words/{name}.txt"))).unwrap();
         for &engine in ENGINES {
             let mut vm = start(&load(name), engine, Limits::default());
