@@ -76,12 +76,9 @@ impl<'a> Merger<'a> {
         if !is_constant && self.is_stored(unit, slot) {
             return self.storage(unit, slot);
         }
-        // What follows a string or a function is not part of it, and would only keep more alive.
-        let kind = |slot| relocation(unit, slot).map(|relocation| std::mem::discriminant(&relocation));
-        let is_vector = matches!(relocation(unit, slot), None | Some(Relocation::Field(_)))
-            && (slot..slot + words).all(|other| kind(other) == kind(slot));
-        let values: Vec<Word> =
-            (slot..slot + if is_vector { words } else { 1 }).map(|slot| self.initial(unit, slot)).collect();
+        // A function's own global is no part of what comes before it, and would only keep more code alive.
+        let end = (slot + 1..slot + words).find(|&slot| is_function_global(unit, slot)).unwrap_or(slot + words);
+        let values: Vec<Word> = (slot..end).map(|slot| self.initial(unit, slot)).collect();
         self.image.constant(&values)
     }
 
@@ -153,6 +150,16 @@ impl<'a> Merger<'a> {
             None if unit.id == ProgsId::BASE && slot >= unit.module.padded_slots() => Word::Function(value),
             None => Word::Bits(value),
         }
+    }
+}
+
+fn is_function_global(unit: &Unit, slot: u32) -> bool {
+    let module = &unit.module;
+    match relocation(unit, slot) {
+        Some(Relocation::Function(index)) => {
+            module.global(module.function_name(index)).is_some_and(|own| own.slot == slot)
+        }
+        relocation => matches!(relocation, Some(Relocation::Extern(..))),
     }
 }
 

@@ -32,6 +32,9 @@ impl Layout {
         let is_addressed = |slot: u32| module.usage(slot).contains(Usage::ADDRESSED);
         let is_written = |slot: u32| module.usage(slot).contains(Usage::WRITTEN);
         let varies = |slot: u32| is_written(slot) || is_addressed(slot) || is_set(slot);
+        // A static has no name, and its code may leave some of its words as they were compiled.
+        let may_be_static = |slot: u32| !module.usage(slot).intersects(Usage::LOCAL | Usage::TEMPORARY);
+        let is_fixed_part = |slot: u32| !varies(slot) && !module.usage(slot).intersects(Usage::NAMED | Usage::FROZEN);
         for slot in RESERVED_SLOTS..slots as u32 {
             kept.set(slot as usize, is_set(slot) || (varies(slot) && module.usage(slot).is_in_memory()));
             if is_addressed(slot) && is_addressed(slot + 1) {
@@ -56,9 +59,13 @@ impl Layout {
                     written_alone.insert((slot - frame.start) as usize);
                 } else if span.len() > 1 && span.clone().any(varies) {
                     tie(span.clone());
-                    let relies_on_initial =
-                        if role == Role::ReadAny { !varies(slot) } else { !span.clone().all(varies) };
-                    kept.extend(relies_on_initial.then_some(slot as usize));
+                    let relies_on_initial = match role {
+                        Role::ReadAny => !varies(slot) || (may_be_static(slot) && span.clone().any(is_fixed_part)),
+                        _ => !span.clone().all(varies),
+                    };
+                    // Locals that are counted too high end in the middle of a temporary.
+                    let straddles = frame.contains(&slot) != frame.contains(&(span.end - 1));
+                    kept.extend((relies_on_initial || straddles).then_some(slot as usize));
                     read_whole.extend((role == Role::ReadAny && frame.contains(&slot)).then_some(span));
                 }
             }

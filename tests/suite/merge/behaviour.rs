@@ -82,6 +82,17 @@ fn hooks_keep_their_promises() {
 }
 
 #[test]
+fn structs_statics_and_temporaries_keep_all_their_words() {
+    let scratch = tempfile::tempdir().unwrap();
+    let merged = scratch.path().join("merged.dat");
+    merge(&fixtures(), &["game.dat", "wide.dat"], &merged);
+    let expected = ["record", "number 4", "record", "number 4", "static 4 5 6", "last 6 6 1"];
+    for printed in [play_merged(&merged, 0), play_live("game.dat", &["wide.dat"])] {
+        assert!(printed.windows(expected.len()).any(|lines| lines == expected), "{printed:#?}");
+    }
+}
+
+#[test]
 fn a_game_that_leaves_no_room_is_packed() {
     let scratch = tempfile::tempdir().unwrap();
     let (merged, addons) = (scratch.path().join("merged.dat"), [&PLAIN[..], &MUTATORS].concat());
