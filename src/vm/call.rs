@@ -35,8 +35,9 @@ impl<H: Host> Vm<H> {
     pub fn call_passing(&mut self, function: Func, arguments: usize) -> Result<()> {
         self.settle_between_calls();
         if self.machine.nesting == 0 {
-            self.machine.begin_outermost_call()?;
+            self.machine.begin_outermost_call();
             self.follow_cvars()?;
+            self.machine.renew_budget()?;
         } else {
             self.machine.check_budget()?;
         }
@@ -194,7 +195,7 @@ impl Machine {
     }
 
     #[inline]
-    fn begin_outermost_call(&mut self) -> Result<()> {
+    fn begin_outermost_call(&mut self) {
         if self.strings.wants_collecting() && self.open_checkpoints == 0 {
             self.collect_between_calls();
         }
@@ -203,7 +204,6 @@ impl Machine {
         self.strings.compared_bytes.set(0);
         let room = stacker::remaining_stack().unwrap_or(ASSUMED_STACK);
         self.memory.control_mut().stack_limit = stack_pointer().saturating_sub(room) + STACK_RESERVE;
-        self.renew_budget()
     }
 
     #[inline]

@@ -251,3 +251,19 @@ fn the_verifier_names_the_function_and_the_statement() {
         assert!(error.starts_with(&format!("game.dat: {text}")), "{error}");
     }
 }
+
+/// Filling an autocvar is charged, and now and then uses up the portion of the budget that a call was to start with.
+#[test]
+fn a_changed_autocvar_never_fails_a_call() {
+    let mut code = Assembler::new();
+    code.global("autocvar_round", Type::Float);
+    code.function("run");
+    code.done();
+    for &engine in ENGINES {
+        let mut vm = start(&code.module("game.dat"), engine, Limits::default());
+        for round in 0..40_000 {
+            vm.host.state.cvars.set("round", round.to_string()).unwrap();
+            call(&mut vm, "run").unwrap();
+        }
+    }
+}
