@@ -66,7 +66,8 @@ typedef struct mp_vm_t mp_vm_t;
 typedef uint32_t mp_entity_t;
 
 // A string, as Quake's `string_t`. 0 is the null string. One that no global or field holds is freed at the host's next
-// call from outside a builtin, or sooner by a call that reaches the limit on strings.
+// call from outside a builtin. A call that reaches the limit on strings frees it sooner, unless you have asked for its
+// text.
 typedef uint32_t mp_string_t;
 
 // A function or builtin of any loaded progs, as Quake's `func_t`. 0 is none.

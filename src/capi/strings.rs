@@ -8,7 +8,8 @@ use crate::value::Pointer;
 use crate::{Fault, Machine, Str};
 
 /// A string, as Quake's `string_t`. 0 is the null string. One that no global or field holds is freed at the host's next
-/// call from outside a builtin, or sooner by a call that reaches the limit on strings.
+/// call from outside a builtin. A call that reaches the limit on strings frees it sooner, unless you have asked for its
+/// text.
 pub type mp_string_t = u32;
 
 /// The text of a string, which lasts as long as the string. It is never null: any value that is no string is empty.
@@ -18,6 +19,7 @@ pub extern "C" fn mp_string_text(vm: Option<&mp_vm_t>, string: mp_string_t) -> *
 }
 
 fn terminated(machine: &Machine, string: Str) -> Option<&CStr> {
+    machine.keep_text(string);
     CStr::from_bytes_with_nul(machine.bytes(Pointer(string.0), machine.string(string).len() + 1).ok()?).ok()
 }
 

@@ -3,6 +3,8 @@
 //! That happens between calls, once enough garbage has gathered. In the middle of a call it happens only at a limit,
 //! and then the [roots](crate::isa::ir::Inst::Keep) of the running functions count too.
 
+use std::cell::RefCell;
+
 use fixedbitset::FixedBitSet;
 
 use super::Machine;
@@ -23,6 +25,8 @@ pub(super) struct Roots {
     held: Vec<u32>,
     /// The strings that the host has asked for since it last made a call, or since its builtin was called.
     pub fresh: Vec<Str>,
+    /// The strings whose text the host has had pointers to since the last collection between calls.
+    shown: RefCell<FixedBitSet>,
 }
 
 /// How much had been set aside at one time.
@@ -61,8 +65,9 @@ impl Machine {
     /// Frees the strings that no word of memory holds. No call may be running.
     #[cold]
     pub(super) fn collect_between_calls(&mut self) {
+        self.roots.shown.get_mut().clear();
         let (held, searched) = self.strings_in_memory();
-        self.free_strings_except(&held, searched);
+        self.finish_collection(&held, searched);
     }
 
     /// Frees the strings that neither memory nor a running call holds.
@@ -79,8 +84,21 @@ impl Machine {
             addresses.map(|address| self.memory.read(address)).chain(self.saved_locals.values()).chain(stack);
         let in_host = self.roots.held.iter().copied().chain(self.roots.fresh.iter().map(|string| string.0));
         held.extend(in_calls.chain(in_host).filter_map(|word| self.strings.index_of(Str(word))));
-        self.charge(u32::try_from(STRING_COST * held.len() + searched / BYTES_SEARCHED_PER_COST).unwrap_or(u32::MAX));
-        self.free_strings_except(&held, searched);
+        held.union_with(self.roots.shown.get_mut());
+        self.finish_collection(&held, searched);
+    }
+
+    /// Keeps a string's text where it is until the host's next outermost call, for a host that gets a pointer to it.
+    #[cfg(feature = "capi")]
+    pub(crate) fn keep_text(&self, string: Str) {
+        if let Some(index) = self.strings.index_of(string) {
+            self.roots.shown.borrow_mut().grow_and_insert(index);
+        }
+    }
+
+    fn finish_collection(&mut self, held: &FixedBitSet, searched: usize) {
+        self.charge_for(STRING_COST * held.len() + searched / BYTES_SEARCHED_PER_COST);
+        self.free_strings_except(held, searched);
     }
 
     /// The strings that are pinned or in memory, and how many bytes were searched.

@@ -290,3 +290,30 @@ fn mutators_hear_chat_and_a_faulting_one_is_contained() {
         assert!(heard[1].starts_with("addon is switched off, as it faulted"));
     }
 }
+
+#[test]
+fn text_that_a_builtin_has_asked_for_outlasts_the_limit_on_strings() {
+    let mut code = Assembler::new();
+    let (ftos, counter) = (code.builtin("ftos", 26), code.global("counter", Type::Float));
+    code.function("run");
+    code.repeat(counter, 1000.0, |code| code.call(ftos, &[counter]));
+    code.done();
+    unsafe extern "C" fn keep(vm: *mut mp_vm_t, frame: *mut mp_frame_t, _: *mut c_void) -> Outcome {
+        let mut string = 0;
+        succeeds(mp_string_new(vm.as_mut(), c"kept".as_ptr(), &mut string));
+        let before = mp_string_text(vm.as_ref(), string);
+        let outcome = run(vm, c"addon".as_ptr(), 0);
+        let after = mp_string_text(vm.as_ref(), string);
+        (*frame).result.number = f32::from(after == before && text(after) == "kept");
+        outcome
+    }
+    unsafe {
+        let mut config = mp_config_default();
+        config.limits.strings = 100;
+        let level = Level::new(config, c"", Some(keep));
+        succeeds(mp_enable(level.0.as_mut(), Some(&addon(&code))));
+        let host = *global(level.0, null(), c"host");
+        succeeds(mp_call(level.0.as_mut(), host, 0));
+        assert_eq!((*mp_frame(level.0.as_ref())).result.number, 1.0);
+    }
+}
