@@ -110,6 +110,12 @@ impl Machine {
         std::mem::replace(&mut self.budget.allowance, allowance)
     }
 
+    /// Times calls as the machine does that this one takes over from, which may be in the middle of a frame.
+    #[cfg(feature = "world")]
+    pub(crate) fn time_like(&mut self, earlier: &Self) {
+        self.time_together(earlier.budget.allowance);
+    }
+
     /// How many runaways have been stopped.
     #[cfg(feature = "world")]
     pub(crate) fn overruns(&self) -> u32 {

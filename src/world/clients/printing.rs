@@ -10,7 +10,7 @@ impl Game {
     /// Prints on the server's console, unless the loop budget does not cover it.
     pub(in crate::world) fn print(&mut self, text: &[u8]) {
         self.charge_for_printing(text);
-        if !self.is_running() || self.check_budget().is_ok() {
+        if !self.is_running() || !self.has_overrun() {
             self.host.output.print(text);
         }
     }

@@ -156,6 +156,7 @@ impl Server {
         save.level.restore_sign_on(&mut session.messages);
         (session.clients, game.host.level.awaited) = players;
         self.profiling.move_on(&mut self.game, &mut game);
+        game.time_like(&self.game);
         (self.game, self.stage, self.addons) = (game, stage, addons);
         self.levels += 1;
         let left_off =
