@@ -4,7 +4,7 @@ use multiprogs::isa::Opcode::{self, *};
 
 use super::arithmetic::{to_int, updated};
 use super::word::Area;
-use super::{Reference, Result, Stop, Word};
+use super::{Reference, Result, Stop, Word, argument};
 
 fn width(opcode: Opcode) -> u32 {
     match opcode.name().rsplit('_').next() {
@@ -139,6 +139,9 @@ impl Reference<'_> {
 
     fn element(&self, first: u32, index: i64) -> Result<Word> {
         let slot = u16::try_from(i64::from(first) + index).or(Err(Stop::Undefined("an index past the globals")))?;
+        if u32::from(slot) < argument(8) {
+            return Err(Stop::Undefined("an index into what earlier calls left behind"));
+        }
         Ok(self.global_address(slot.into(), 0))
     }
 
