@@ -5,10 +5,11 @@
 
 use foldhash::HashMap;
 
+use super::terrain::Terrain;
 use crate::value::Vec3;
 use crate::world::Bounds;
 use crate::world::entity_text::EntityText;
-use crate::world::map::{BrushModel, Contents, HullSize, Map, Shortcuts, Trace};
+use crate::world::map::{BrushModel, Contents, HullSize, Map, Trace};
 use crate::world::physics::{FLOOR_NORMAL, STEP_HEIGHT, up};
 
 /// The distance between spots.
@@ -103,12 +104,12 @@ impl Ground {
     }
 
     #[inline]
-    pub fn exits(&mut self, number: u32, map: &Map, walls: &mut Shortcuts) -> Exits {
-        self.spots[number as usize].1.unwrap_or_else(|| self.survey(number, map, walls))
+    pub fn exits(&mut self, number: u32, terrain: &mut Terrain<'_>) -> Exits {
+        self.spots[number as usize].1.unwrap_or_else(|| self.survey(number, terrain))
     }
 
     #[cold]
-    fn survey(&mut self, number: u32, map: &Map, walls: &mut Shortcuts) -> Exits {
+    fn survey(&mut self, number: u32, terrain: &mut Terrain<'_>) -> Exits {
         let spot = self.spot(number);
         let (mut exits, middle) = ([number; _], Spot::nearest(spot.point()));
         let is_level = |reached: &Spot| (spot.2 - reached.2) as f32 <= JUMP_HEIGHT;
@@ -116,9 +117,9 @@ impl Ground {
             let is_straight = way < 4;
             let mut columns =
                 middle.squares_away(direction, 1).placings().into_iter().take(if is_straight { 5 } else { 1 });
-            let stepped = columns.find_map(|column| self.step(spot.point(), column, map, walls));
+            let stepped = columns.find_map(|column| self.step(spot.point(), column, terrain));
             let needs_leap = is_straight && !stepped.as_ref().is_some_and(is_level);
-            let leapt = needs_leap.then(|| self.step(spot.point(), middle.squares_away(direction, LEAP), map, walls));
+            let leapt = needs_leap.then(|| self.step(spot.point(), middle.squares_away(direction, LEAP), terrain));
             for (exit, reached) in [(way, stepped), (8 + way, leapt.flatten().filter(is_level))] {
                 if let Some(reached) = reached {
                     exits[exit] = self.number(reached);
@@ -135,30 +136,36 @@ impl Ground {
     }
 
     /// Where a player ends up who walks, climbs or jumps from a point into a column, unless that is impossible or deadly.
-    pub fn step(&self, from: Vec3, column: Spot, map: &Map, walls: &mut Shortcuts) -> Option<Spot> {
-        let mut trace = |start, end| walls.trace(HullSize::Player, start, end);
-        let above = [0.0, STEP_HEIGHT, JUMP_HEIGHT].into_iter().find_map(|height| {
-            let (start, end) = (from + up(height), Vec3 { z: from.z + height, ..column.point() });
-            (!trace(start, end).is_obstructed()).then_some(end)
-        })?;
-        let falls = [JUMP_HEIGHT, LONGEST_DROP].into_iter().map(|depth| above - up(depth));
-        let floor =
-            falls.map(|below| self.onto_platform(above, trace(above, below), map)).find(Trace::is_obstructed)?;
-        let mut place = floor.end;
-        if floor.plane.normal.z <= FLOOR_NORMAL || walls.contents(place - up(23.0)).0 < Contents::WATER.0 {
+    pub fn step(&self, from: Vec3, column: Spot, terrain: &mut Terrain<'_>) -> Option<Spot> {
+        if terrain.machine.has_overrun() {
             return None;
         }
-        while place.z + 8.0 <= above.z && walls.contents(place + up(8.0)) == Contents::WATER {
+        let above = [0.0, STEP_HEIGHT, JUMP_HEIGHT].into_iter().find_map(|height| {
+            let (start, end) = (from + up(height), Vec3 { z: from.z + height, ..column.point() });
+            (!terrain.trace(start, end).is_obstructed()).then_some(end)
+        })?;
+        let falls = [JUMP_HEIGHT, LONGEST_DROP].into_iter().map(|depth| above - up(depth));
+        let floor = falls.map(|below| self.fall(above, below, terrain)).find(Trace::is_obstructed)?;
+        let mut place = floor.end;
+        if floor.plane.normal.z <= FLOOR_NORMAL || terrain.contents(place - up(23.0)).0 < Contents::WATER.0 {
+            return None;
+        }
+        while place.z + 8.0 <= above.z && terrain.contents(place + up(8.0)) == Contents::WATER {
             place.z += 8.0;
         }
         Some(Spot(column.0, column.1, place.z.ceil() as i32))
     }
 
     /// A fall, cut short by the highest platform in its way.
-    fn onto_platform(&self, start: Vec3, mut fall: Trace, map: &Map) -> Trace {
+    fn fall(&self, start: Vec3, end: Vec3, terrain: &mut Terrain<'_>) -> Trace {
+        let mut fall = terrain.trace(start, end);
+        terrain.machine.charge(self.platforms.len() as u32);
         let space = Bounds::spanning(start, fall.end).swept_by(HullSize::Player.shape());
         for (model, _) in self.platforms.iter().filter(|(model, _)| model.bounds.touches(space)) {
-            let shorter = map.hull(model, HullSize::Player).trace(start, fall.end);
+            if terrain.machine.has_overrun() {
+                break;
+            }
+            let shorter = terrain.trace_model(model, start, fall.end);
             if shorter.fraction < 1.0 && !shorter.start_solid {
                 fall = shorter;
             }

@@ -3,6 +3,7 @@
 mod ground;
 mod plan;
 mod respawn;
+mod terrain;
 
 use std::collections::VecDeque;
 

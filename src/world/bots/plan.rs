@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::ground::{Ground, Spot};
+use super::terrain::Terrain;
 use super::{Bot, is_hostile};
 use crate::value::{Entity, Func, Vec3};
 use crate::world::Game;
@@ -70,13 +71,14 @@ impl Bot {
         }
 
         let level = &mut game.host.level;
-        let (planner, map, walls) = (&mut level.planner, &level.map, &mut level.shortcuts);
+        let planner = &mut level.planner;
+        let terrain = &mut Terrain { map: &level.map, shortcuts: &mut level.shortcuts, machine: &mut game.machine };
         planner.lures = lures;
         planner.ground.tidy();
         planner.closed.clear();
         let here = Spot::nearest(origin);
         let mut columns = std::iter::once(here).chain(here.neighbours());
-        let Some(start) = columns.find_map(|column| planner.ground.step(origin, column, map, walls)) else { return };
+        let Some(start) = columns.find_map(|column| planner.ground.step(origin, column, terrain)) else { return };
         for spot in self.obstacles.iter().flat_map(|obstacle| obstacle.placings()).chain([start]) {
             let number = planner.ground.number(spot);
             planner.close(number);
@@ -98,7 +100,7 @@ impl Bot {
             if promise > best_promise && self.happens(0.7) {
                 (best, best_promise) = ((next, lure.map(|lure| lure.1)), promise);
             }
-            for exit in planner.ground.exits(number, map, walls) {
+            for exit in planner.ground.exits(number, terrain) {
                 if planner.close(exit) {
                     planner.reached.push((exit, next as u16, steps + 1));
                 }

@@ -100,7 +100,7 @@ impl Game {
     /// Charges for visiting some nodes of any tree.
     #[inline(always)]
     pub(super) fn charge_for_nodes(&mut self, visited: u64) {
-        self.charge((visited * NODE_COST).min(u32::MAX.into()) as u32);
+        self.charge(nodes_cost(visited));
     }
 
     /// Tries a move, and changes nothing.
@@ -247,6 +247,12 @@ impl Game {
             || self.at(mover, OWNER) == other
             || self.at(other, SIZE).x == 0.0 && self.at(mover, SIZE).x != 0.0
     }
+}
+
+/// What the loop budget is charged for visiting some nodes.
+#[inline(always)]
+pub(super) fn nodes_cost(visited: u64) -> u32 {
+    (visited * NODE_COST).min(u32::MAX.into()) as u32
 }
 
 /// What the loop budget is charged for sorting a list of entities.

@@ -52,7 +52,7 @@ impl Shortcuts {
 
     /// How many nodes the queries have passed since this was last called.
     #[inline]
-    pub fn take_visited(&mut self) -> u64 {
+    pub(crate) fn take_visited(&mut self) -> u64 {
         std::mem::take(&mut self.copies.visited)
     }
 

@@ -6,6 +6,9 @@ use super::hull::{Hull, Node};
 use crate::value::Vec3;
 use crate::world::Bounds;
 
+/// A box in more leaves than this is taken to see everything, which is cheaper than joining their rows.
+const MAX_ROWS: usize = 256;
+
 /// One convex part of a map. Number 0 stands for all solid space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Leaf(usize);
@@ -78,11 +81,15 @@ impl Visibility {
 
     /// The leaves that may be visible from anywhere in a box.
     pub fn seen_from(&self, bounds: Bounds) -> LeafSet {
-        let mut seen = LeafSet::default();
-        self.any_leaf_in(bounds, &mut 0, |leaf| {
+        let (mut seen, mut rows) = (LeafSet::default(), 0);
+        let has_too_many = self.any_leaf_in(bounds, &mut 0, |leaf| {
             self.add_seen_from(leaf, &mut seen);
-            false
+            rows += 1;
+            rows > MAX_ROWS
         });
+        if has_too_many {
+            seen.bits.fill(0xff);
+        }
         seen
     }
 

@@ -43,8 +43,6 @@ impl Game {
     pub(super) fn simulate(&mut self, seconds: f64) -> Result<()> {
         self.host.level.frame_time = seconds;
         self.find_conventions();
-        // What simulated players have surveyed is not the game's doing.
-        self.host.level.shortcuts.take_visited();
         if self.host.level.time == START_TIME {
             self.straighten_links();
         }

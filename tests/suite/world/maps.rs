@@ -9,7 +9,7 @@ use multiprogs::world::areas::{Areas, Presence};
 use multiprogs::world::map::{Contents, HullSize, LeafSet, Map, Shortcuts};
 use multiprogs::world::{Bounds, Error, Server, Settings, Transcript};
 
-use super::{folder_with, settings};
+use super::{SAMPLE_GAME, folder_with, settings};
 use crate::support::{own, shared_map};
 
 const SOLID: i32 = -2;
@@ -116,6 +116,30 @@ fn a_tree_of_any_depth_needs_little_stack() {
         assert!(map.flaws().is_empty());
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(explore).unwrap().join().unwrap();
+}
+
+#[test]
+fn bots_cannot_survey_a_deep_tree_for_longer_than_a_frame_may_take() {
+    let map = bsp_with_clip_nodes(true, "{ classname worldspawn }", &chain(1_000_000, |next| [next, SOLID]));
+    let list = b"{ classname info_player_deathmatch origin \"0 0 30\" }";
+    let folder = folder_with(&[("deep.bsp", &map), ("deep.ent", list)]);
+    let settings = Settings { bots: 1, map: Some(folder.path().join("deep.bsp")), ..settings(SAMPLE_GAME, "") };
+    let mut server = Server::start(settings, Arc::new(Transcript::default())).unwrap();
+    let error = server.frame(0.05).unwrap_err().to_string();
+    assert!(error.contains("one frame took more than"), "{error}");
+}
+
+#[test]
+fn a_box_in_very_many_leaves_sees_everything() {
+    // Each node has the water behind it, which sees only itself.
+    for (depth, sees_air) in [(10, false), (1000, true)] {
+        let mut lumps = lumps(true, "", &[[-1, SOLID]]);
+        let node = |next| [words(&[0, if next == depth { !2 } else { next }, !2]), vec![0; 32]].concat();
+        lumps[5] = (1..=depth).flat_map(node).collect();
+        let air = Map::parse(&bsp(true, "")).unwrap().visibility().leaf_at(at_height(17.0));
+        let map = Map::parse(&assembled(true, &lumps)).unwrap();
+        assert_eq!(map.visibility().seen_from(Bounds::cube(8.0)).contains(air), sees_air);
+    }
 }
 
 #[test]
