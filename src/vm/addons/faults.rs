@@ -4,7 +4,10 @@ use super::Loaded;
 use crate::analysis::Usage;
 use crate::link::ProgsId;
 use crate::value::Func;
-use crate::vm::{Fault, FaultKind, Host, Machine, Position, Result, Vm};
+use crate::vm::{Fault, FaultKind, Group, Host, Machine, Position, Result, Vm};
+
+/// An addon with no more entities than this is not why the engine has run out of time.
+const CROWD: usize = 1000;
 
 impl<H: Host> Vm<H> {
     /// Sets whether an addon that faults in [`Self::init_entities`], [`Self::call_game`] or an event is reported and
@@ -88,7 +91,8 @@ impl<H: Host> Vm<H> {
 
 impl Machine {
     /// The enabled addon that a fault is due to: the innermost that was running. One that was only calling on is
-    /// suspected last, and of a runaway, one that was in a loop is suspected first.
+    /// suspected last, and of a runaway, one that was in a loop is suspected first. A runaway in which none was
+    /// running is due to one that has spawned a crowd.
     pub fn culprit(&self, fault: &Fault) -> Option<ProgsId> {
         let is_enabled = |at: &&Position| self.addon(at.progs).is_some_and(Loaded::is_enabled);
         let suspects = || fault.frames().iter().filter_map(|frame| frame.position.as_ref()).filter(is_enabled);
@@ -97,7 +101,21 @@ impl Machine {
             _ => None,
         };
         let found = likeliest.or_else(|| suspects().find(|at| !self.calls_on(at.progs, at.statement)));
-        Some(self.addon(found.or_else(|| suspects().next())?.progs)?.progs)
+        match found.or_else(|| suspects().next()) {
+            Some(at) => Some(self.addon(at.progs)?.progs),
+            None if fault.kind() == FaultKind::Runaway => self.owner_of_crowd(),
+            None => None,
+        }
+    }
+
+    /// The enabled addon that has most of the entities, if they are many.
+    fn owner_of_crowd(&self) -> Option<ProgsId> {
+        let least = CROWD.max(self.entities().count() / 2);
+        let has_crowd = |&progs: &ProgsId| {
+            let places = self.places_of(Group(self.number_of(progs)));
+            self.entities().filter(|&entity| places.contains(self.number(entity) as usize)).count() > least
+        };
+        self.addons().iter().filter(|loaded| loaded.is_enabled()).map(|loaded| loaded.progs).find(has_crowd)
     }
 
     /// Keeps a listener's fault until its addon can be switched off, if faults are contained.

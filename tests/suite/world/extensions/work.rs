@@ -2,9 +2,9 @@
 
 use multiprogs::link::ProgsId;
 use multiprogs::vm::{self, FaultKind};
-use multiprogs::world::{Error, Settings};
+use multiprogs::world::{Error, OnFault, Settings};
 
-use super::in_room;
+use super::{in_room, with_addon};
 use crate::world::{Match, folder_with};
 
 const BUDGET: u64 = 20_000_000;
@@ -52,6 +52,15 @@ fn a_trace_costs_by_the_nodes_that_it_passes() {
     let folder = folder_with(&[("deep.bsp", &[map, lump].concat())]);
     let rounds = rounds(Settings { map: Some(folder.path().join("deep.bsp")), ..in_room("crowds", "temp1=6") });
     assert!((1..=BUDGET / DEPTH as u64).contains(&rounds), "{rounds}");
+}
+
+#[test]
+fn a_runaway_in_physics_alone_switches_off_the_owner_of_the_crowd() {
+    let settings = Settings { on_fault: OnFault::Disable, ..with_addon(in_room("ids", ""), "heap") };
+    let mut played = Match::start(settings);
+    let warnings = played.command("scratch1 1").play(2).transcript.warnings().concat();
+    assert!(warnings.contains("heap is switched off") && warnings.contains("one frame took more than"), "{warnings}");
+    assert!(played.server.game.entities().count() < 100);
 }
 
 #[test]
