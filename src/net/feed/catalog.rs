@@ -39,7 +39,9 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn of(game: &mut Game, protocol: Protocol) -> Self {
-        let has_coloured_light = game.progs()[ProgsId::BASE.0 as usize].module.global(b"EF_QUADLIGHT").is_some();
+        // A compiler may have dropped the constant's name.
+        let has_coloured_light =
+            game.is_rerelease() || game.progs()[ProgsId::BASE.0 as usize].module.global(b"EF_QUADLIGHT").is_some();
         let mut catalog = Self {
             protocol,
             slots: game.host.session.clients.len().min(MAX_PLAYERS),

@@ -13,11 +13,14 @@ use crate::world::field::CLASSNAME;
 pub(in crate::world) const TURNING_PUSHERS: &str = "DP_SV_ROTATINGBMODEL";
 
 /// The classes of the pushers in Quake and its two mission packs, both in a map and once they have spawned.
-const IDS_PUSHERS: &str = "train func_train door func_door func_door_secret plat func_plat func_button func_wall \
-    func_bossgate func_episodegate misc_teleporttrain \
-    train2 func_train2 func_movewall breakaway func_breakawaywall togglewall func_togglewall damagethreshold \
-    trigger_damagethreshold pushablewall pushablewallproxy func_pushable \
-    func_new_plat func_elvtr_button func_ctf_wall";
+#[rustfmt::skip]
+const IDS_PUSHERS: &[&str] = &[
+    "train", "func_train", "door", "func_door", "func_door_secret", "plat", "func_plat", "func_button", "func_wall",
+    "func_bossgate", "func_episodegate", "misc_teleporttrain",
+    "train2", "func_train2", "func_movewall", "breakaway", "func_breakawaywall", "togglewall", "func_togglewall",
+    "damagethreshold", "trigger_damagethreshold", "pushablewall", "pushablewallproxy", "func_pushable",
+    "func_new_plat", "func_elvtr_button", "func_ctf_wall",
+];
 
 /// Which engines' rules a level follows.
 #[derive(Default)]
@@ -40,11 +43,17 @@ impl Game {
         }
     }
 
+    /// Whether the game is one of the 2021 re-release's.
+    #[inline]
+    pub(crate) fn is_rerelease(&self) -> bool {
+        self.host.level.conventions.is_rerelease
+    }
+
     /// Whether physics heeds a pusher's `avelocity` and `angles`. It does for any that a mod adds to id's.
     pub(in crate::world) fn can_turn(&self, pusher: Entity) -> bool {
         let Conventions { is_extended, is_rerelease, .. } = self.host.level.conventions;
         let class = self.text_at(pusher, CLASSNAME);
-        is_extended || !is_rerelease && !IDS_PUSHERS.split(' ').any(|known| known.as_bytes() == class)
+        is_extended || !is_rerelease && !IDS_PUSHERS.iter().any(|known| known.as_bytes() == class)
     }
 
     #[cold]

@@ -44,7 +44,7 @@ impl Game {
     }
 
     fn is_bouncing_missile(&self, entity: Entity) -> bool {
-        self.at(entity, MOVETYPE) == movetype::BOUNCE_MISSILE && !self.host.level.conventions.is_rerelease
+        self.at(entity, MOVETYPE) == movetype::BOUNCE_MISSILE && !self.is_rerelease()
     }
 
     /// The part of its speed into a surface that a thing gets back, and the least with which it can leave a floor.

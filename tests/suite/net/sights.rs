@@ -41,6 +41,17 @@ fn hidden_entities_reach_only_their_audience() {
 }
 
 #[test]
+fn the_quads_light_hides_nothing_in_the_rerelease() {
+    // As in a build without the names of constants, nothing in this game is called EF_QUADLIGHT.
+    let base = Source::File("tests/fixtures/world/rules/rerelease.dat".into());
+    let addons = vec![Source::File("tests/fixtures/net/sights.dat".into())];
+    let mut table = Table::new(Settings { base, addons, ..sample_game() }, Protocol::FitzQuake);
+    table.join(1);
+    table.play(5);
+    assert_eq!(table.clients[0].screen.shows("hidden.mdl"), 1);
+}
+
+#[test]
 fn an_effect_plays_once_and_takes_no_entity() {
     for protocol in PROTOCOLS {
         let mut table = seated(protocol);
