@@ -120,11 +120,12 @@ impl Game {
         let class = self.text_at(entity, CLASSNAME).to_vec();
         let tidied =
             spawning.ignores_case.then(|| [class.trim_ascii().to_vec(), class.trim_ascii().to_ascii_lowercase()]);
-        if entity != Entity::WORLD
-            && self.is_left_out(entity, tidied.as_ref().map_or(&class, |[_, lower]| lower), spawning)
-        {
-            self.destroy(entity);
-            return Ok(());
+        if self.is_left_out(entity, tidied.as_ref().map_or(&class, |[_, lower]| lower), spawning) {
+            if entity != Entity::WORLD {
+                self.destroy(entity);
+                return Ok(());
+            }
+            self.host.warn("the world's spawnflags leave it out of this game, which is ignored");
         }
         let mut spellings = std::iter::once(class.clone()).chain(tidied.into_iter().flatten());
         let Some((function, name)) = spellings.find_map(|name| Some((self.spawn_function(&name)?, name))) else {

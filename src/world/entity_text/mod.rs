@@ -63,9 +63,12 @@ impl Reading {
     fn text_of(self, file: &[u8]) -> Vec<u8> {
         let text = decoded(file);
         let text = &text[..text.find_byte(0).unwrap_or(text.len())];
-        // Among line feeds, a lone carriage return is a glyph of Quake's font.
+        // A lone carriage return is a glyph of Quake's font, unless it is what the text's lines end with.
+        let starts_with_brace = |line: &[u8]| matches!(line.trim_ascii_start(), [b'{' | b'}', ..]);
         match self {
-            _ if !text.contains(&b'\n') && text.contains_str("\r}") => text.replace("\r", "\n"),
+            _ if !text.contains(&b'\n') && text.split_str("\r").skip(1).any(starts_with_brace) => {
+                text.replace("\r", "\n")
+            }
             Self::Forgiving => text.replace("\r\n", "\n"),
             Self::Exact => text.to_vec(),
         }

@@ -72,6 +72,21 @@ fn nomonsters_leaves_monsters_out() {
 }
 
 #[test]
+fn a_world_that_its_spawnflags_leave_out_is_kept_with_a_warning() {
+    let game = probe_text(b"{ classname worldspawn spawnflags 2048 }", "deathmatch=1");
+    assert!(listed(&game).starts_with("> 1 classname [worldspawn]"));
+    assert!(game.transcript.warnings()[0].contains("the world's spawnflags"), "{:?}", game.transcript.warnings());
+}
+
+#[test]
+fn a_games_own_list_is_exact_in_letter_case_and_says_what_that_loses() {
+    let game = probe_text(format!("{WORLD}{{ classname Marker }} {{ classname marker Health 1 }}").as_bytes(), "");
+    assert_eq!(listed(&game), "> 1 classname [worldspawn]\n> 2 classname [marker]\n");
+    let warnings = game.transcript.warnings().concat();
+    assert!(warnings.contains("Health (did you mean health?)") && warnings.contains("Marker"), "{warnings}");
+}
+
+#[test]
 fn a_list_that_is_given_may_be_in_any_letter_case() {
     let folder = folder_with(&[("list.ent", format!("{WORLD}{{ ClassName Marker HEALTH 1 Mixed 2 }}").as_bytes())]);
     let game =

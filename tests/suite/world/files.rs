@@ -96,6 +96,12 @@ fn entity_text_reads_alike_however_it_was_saved() {
 }
 
 #[test]
+fn a_comment_ends_with_its_line_among_carriage_returns() {
+    assert_eq!(EntityText::parse_all(b"// one\r{ a b } // two\r  { c d }\r").unwrap().len(), 2);
+    assert_eq!(EntityText::parse_all(b"{ a \"b\rc\" }").unwrap()[0].get("a"), b"b\rc");
+}
+
+#[test]
 fn broken_entity_text_names_its_line() {
     let cases = [
         ("{ a b }\n{\nc d\n", "line 2: this entity has no closing }"),
