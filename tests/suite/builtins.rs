@@ -38,7 +38,7 @@ macro_rules! probes {
         }
     )*};
 }
-probes!(entities files maths sprintf stores tokens);
+probes!(entities files maths sprintf sprintf_entities sprintf_ints stores tokens);
 #[cfg(feature = "digests")]
 probes!(edges strings);
 

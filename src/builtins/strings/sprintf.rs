@@ -8,7 +8,7 @@ use crate::builtins::numbers::{printing_cost, push_display, push_exponential, pu
 use crate::builtins::support::{BYTES_SEARCHED_PER_COST, MAX_TEXT_BYTES, charge, new_string, optional};
 use crate::format::Format;
 use crate::text::Shown;
-use crate::value::{Double, Entity, Str, Value, Vec3};
+use crate::value::{Double, Entity, Str, Type, Value, Vec3};
 use crate::vm::{Linker, Machine, Vm};
 
 /// More decimals than any double has.
@@ -49,7 +49,8 @@ struct Conversion {
     precision: Option<usize>,
     is_int: bool,
     is_wide: bool,
-    may_be_entity: bool,
+    /// The number of the entity that the argument is known to be.
+    entity: Option<u32>,
 }
 
 struct Printer<'a> {
@@ -101,8 +102,10 @@ impl Printer<'_> {
         conversion.zero_padded |= is_pointer;
         conversion.width = width.map_or(if is_pointer { 8 } else { 0 }, isize::unsigned_abs);
         conversion.is_int = is_int.unwrap_or(is_pointer || conversion.letter == b'i');
-        conversion.may_be_entity = may_be_entity && !is_pointer;
         conversion.arg = position.unwrap_or_else(|| self.next_arg());
+        if conversion.is_int && may_be_entity && !is_pointer {
+            conversion.entity = self.entity_number(self.arg(conversion.arg));
+        }
         Some(conversion)
     }
 
@@ -156,20 +159,25 @@ impl Printer<'_> {
         match (conversion.is_int, conversion.is_wide) {
             (false, _) => self.real(conversion) as i64,
             (true, true) => self.arg(conversion.arg),
-            (true, false) if let Some(number) = self.entity_number(conversion) => number.into(),
+            (true, false) if let Some(number) = conversion.entity => number.into(),
             (true, false) if signed => self.arg::<i32>(conversion.arg).into(),
             (true, false) => self.arg::<u32>(conversion.arg).into(),
         }
     }
 
     /// Other engines hold an entity as its number, so `%i` shows that. Here it is an offset, and nothing tells it from
-    /// an int, unless the caller has no ints: it is in id's format, and declares none of the builtins that make one.
-    fn entity_number(&self, conversion: &Conversion) -> Option<u32> {
-        let (machine, value) = (self.machine, self.arg::<Entity>(conversion.arg));
-        let number = Some(machine.number(value)).filter(|&number| machine.entity(number) == Some(value))?;
+    /// an int, unless the caller has no ints: it is in id's format, and declares neither one nor a builtin that makes one.
+    fn entity_number(&mut self, value: Entity) -> Option<u32> {
+        let (machine, number) = (self.machine, self.machine.number(value));
         let caller = &machine.progs()[machine.caller().0 as usize].module;
-        let makes_ints = || ["ftoi", "stoi", "stoh"].iter().any(|name| caller.global(name.as_bytes()).is_some());
-        (conversion.may_be_entity && caller.progs().format == Format::V6 && !makes_ints()).then_some(number)
+        let progs = caller.progs();
+        if number == 0 || machine.entity(number) != Some(value) || progs.format != Format::V6 {
+            return None;
+        }
+        self.cost = self.cost.saturating_add(progs.global_defs.len() + progs.field_defs.len());
+        let has_ints = ["ftoi", "stoi", "stoh"].iter().any(|name| caller.global(name.as_bytes()).is_some())
+            || progs.global_defs.iter().chain(&progs.field_defs).any(|def| matches!(def.ty, Type::Int | Type::Uint));
+        (!has_ints).then_some(number)
     }
 
     fn convert(&mut self, conversion: &Conversion, out: &mut Vec<u8>) -> Option<()> {
