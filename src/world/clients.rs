@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-pub(super) use self::identity::plain_name;
+pub(super) use self::identity::{is_harmless, plain_name};
 use super::Game;
 pub use super::bots::Bot;
 use super::field::*;

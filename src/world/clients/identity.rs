@@ -125,5 +125,10 @@ pub(in crate::world) fn plain_name(name: &[u8]) -> Vec<u8> {
 }
 
 fn name_bytes(name: &[u8]) -> impl Iterator<Item = u8> {
-    name.iter().copied().take(MAX_RAW_NAME_BYTES).filter(|byte| !b"\0\n\r\";".contains(byte)).take(MAX_NAME_BYTES)
+    name.iter().copied().take(MAX_RAW_NAME_BYTES).filter(is_harmless).take(MAX_NAME_BYTES)
+}
+
+/// Whether a byte can end neither a console command nor a quotation in one.
+pub(in crate::world) fn is_harmless(byte: &u8) -> bool {
+    !b"\0\n\r\";".contains(byte)
 }

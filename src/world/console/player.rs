@@ -7,6 +7,7 @@ use crate::text::Shown;
 use crate::value::{Entity, truncate};
 use crate::vm::Result;
 use crate::world::Game;
+use crate::world::clients::is_harmless;
 use crate::world::field::*;
 
 const MAX_CHAT_BYTES: usize = 200;
@@ -116,14 +117,14 @@ fn ask_for_colors(game: &mut Game, slot: usize, shirt: u8, trousers: u8) -> Resu
     Ok(())
 }
 
-/// Keys that start with a star are the server's to set.
+/// Keys that start with a star are the server's to set. A game may put a value into a console command, as it may a name.
 fn set_info(game: &mut Game, slot: usize, words: &Words<'_>) -> Result<()> {
     let (colors, value) = (game.client(slot).map_or(0, |client| client.colors), words.get(2));
     match words.get(1) {
         [] | [b'*', ..] => Ok(()),
         b"topcolor" => ask_for_colors(game, slot, color_in(value), colors & 15),
         b"bottomcolor" => ask_for_colors(game, slot, colors >> 4, color_in(value)),
-        key => game.set_player_key(slot, key, value),
+        key => game.set_player_key(slot, key, &Vec::from_iter(value.iter().copied().filter(is_harmless))),
     }
 }
 

@@ -11,9 +11,10 @@ use crate::world::{Game, World};
 /// The time that finding or setting a key takes, and that for each byte of its name and value.
 const KEY_COST: usize = 100;
 const COST_PER_BYTE: usize = 4;
-/// The server's own cvars that are keys too. The first two always have a value, and the rest once they are changed.
-const PUBLIC_CVARS: [&str; 8] =
-    ["hostname", "deathmatch", "coop", "skill", "teamplay", "fraglimit", "timelimit", "samelevel"];
+/// The server's own cvars that are public keys once they are changed.
+const PUBLIC_CVARS: [&str; 6] = ["coop", "skill", "teamplay", "fraglimit", "timelimit", "samelevel"];
+
+type Value<'a> = Option<Cow<'a, [u8]>>;
 
 pub fn register(linker: &mut Linker<World>) {
     linker.func(80, "infokey", |game: &mut Game, entity: Entity, key: Str| {
@@ -41,10 +42,8 @@ fn look_up(game: &mut Game, key: Str, find: impl for<'a> FnOnce(&'a Game, &[u8])
     value
 }
 
-type Value<'a> = Option<Cow<'a, [u8]>>;
-
 fn charge(game: &mut Game, bytes: usize) {
-    game.charge(u32::try_from(KEY_COST + COST_PER_BYTE * bytes).unwrap_or(u32::MAX));
+    game.charge_for(KEY_COST + COST_PER_BYTE * bytes);
 }
 
 fn entitys_key(game: &mut Game, entity: Entity, key: Str) -> Vec<u8> {
@@ -55,33 +54,29 @@ fn entitys_key(game: &mut Game, entity: Entity, key: Str) -> Vec<u8> {
     look_up(game, key, |game, key| Some(game.client(slot)?.key(slot, key)))
 }
 
-/// What `localinfo` sets is a cvar here, so any cvar that is not at the engine's default is a key.
+/// What `localinfo` sets is a cvar here, so every cvar is a key.
 fn servers_key<'a>(game: &'a Game, key: &[u8]) -> Value<'a> {
     match key {
         b"modelname" => Some((&*game.host.level.assets.model_names.list()[1]).into()),
-        _ => public_key(game, key).or_else(|| changed_cvar(game, key)),
+        _ => public_key(game, key).or_else(|| Some(game.host.session.state.cvars.text_of(key).into())),
     }
 }
 
 fn public_key<'a>(game: &'a Game, key: &[u8]) -> Value<'a> {
     let World { level, session, .. } = &game.host;
-    let position = PUBLIC_CVARS.iter().position(|name| name.as_bytes() == key);
-    let own = |value: &'a [u8]| changed_cvar(game, key).or(Some(value.into()));
-    session.server_keys.get(key).map(Cow::from).or_else(|| match (key, position) {
-        (b"map" | b"mapname", _) => Some((&level.name).into()),
-        (b"maxclients", _) => Some(session.clients.len().to_string().into_bytes().into()),
-        (b"*version", _) => own(concat!("multiprogs ", env!("CARGO_PKG_VERSION")).as_bytes()),
-        (b"*gamedir", _) => own(&session.game_folder),
-        (_, Some(0 | 1)) => Some(session.state.cvars.text_of(key).into()),
-        (_, Some(_)) => changed_cvar(game, key),
-        (_, None) => None,
+    let cvar = session.state.cvars.find(key).map(|id| session.state.cvars.get(id));
+    let cvar_or = |usual: &'a [u8]| Some(cvar.map_or(usual, |cvar| &cvar.text).into());
+    session.server_keys.get(key).map(Cow::from).or_else(|| match key {
+        b"map" | b"mapname" => Some((&level.name).into()),
+        b"maxclients" => Some(session.clients.len().to_string().into_bytes().into()),
+        b"*version" => cvar_or(concat!("multiprogs ", env!("CARGO_PKG_VERSION")).as_bytes()),
+        b"*gamedir" => cvar_or(&session.game_folder),
+        b"hostname" | b"deathmatch" => cvar_or(b""),
+        _ if PUBLIC_CVARS.iter().any(|name| name.as_bytes() == key) => {
+            cvar.filter(|cvar| cvar.default.as_deref() != Some(&cvar.text)).map(|cvar| (&cvar.text).into())
+        }
+        _ => None,
     })
-}
-
-fn changed_cvar<'a>(game: &'a Game, name: &[u8]) -> Value<'a> {
-    let cvars = &game.host.session.state.cvars;
-    let is_changed = |&id: &_| !cvars.is_engines(id) || cvars.get(id).default.as_deref() != Some(cvars.text(id));
-    cvars.find(name).filter(is_changed).map(|id| cvars.text(id).into())
 }
 
 /// The result is 2 for the server, 1 for a player and 0 for anything else.

@@ -32,6 +32,13 @@ fn info_keys_are_as_on_fte() {
 }
 
 #[test]
+fn every_cvar_is_a_private_key_even_at_its_default() {
+    let mut game = Match::start(probe("keys", ""));
+    game.command("localinfo temp1 0");
+    assert_eq!(["sv_gravity", "skill", "temp1"].map(|key| game.key(0, key)), ["800", "1", "0"]);
+}
+
+#[test]
 fn the_time_of_day_follows_the_games_clock() {
     let vm = &keys_probe().server.game;
     assert_eq!(vm.string(vm.read(vm.global(ProgsId::BASE, "date").unwrap())), b"Thu Jan 01, 00:00:01 1970");
@@ -52,6 +59,8 @@ fn a_player_sets_its_own_keys_but_not_the_servers() {
         game.server.game.player_command(slot, line.as_bytes()).unwrap();
     }
     assert_eq!(["w_switch", "*admin", "ip", "team"].map(|key| game.key(1, key)), ["8", "", "bot", "red"]);
+    game.server.game.player_command(slot, b"setinfo team \"a;quit\nquit\"").unwrap();
+    assert_eq!(game.key(1, "team"), "aquitquit");
 
     for number in 0..100 {
         game.server.game.player_command(slot, format!("setinfo k{number} {:01000}", 1).as_bytes()).unwrap();
