@@ -4,7 +4,6 @@ mod info;
 mod rules;
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -116,12 +115,15 @@ impl Session {
     /// Verifies a progs. One file gives one module, by whatever path and in whatever letter case it is named.
     pub(super) fn verified(&mut self, path: &str, bytes: &[u8], lines: Option<&[u8]>) -> Result<Arc<Module>, Error> {
         let name = path.rsplit(['/', '\\']).next().unwrap_or(path).to_ascii_lowercase();
-        Ok(match self.progs.entry((name, crc32fast::hash(bytes))) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => {
-                new.insert(played_for(&self.stand_ins, Arc::new(Module::load(path, bytes, lines)?))).clone()
-            }
-        })
+        let key = (name, crc32fast::hash(bytes));
+        if let Some(known) = self.progs.get(&key) {
+            return Ok(known.clone());
+        }
+        // A game can write progs without end and load them, so a new one takes the place of those that are not in use.
+        self.progs.retain(|_, module| Arc::strong_count(module) > 1);
+        let module = played_for(&self.stand_ins, Arc::new(Module::load(path, bytes, lines)?));
+        self.progs.insert(key, module.clone());
+        Ok(module)
     }
 
     /// Forgets the last level, and puts the cvars that decide the next one's rules in order.
@@ -207,5 +209,19 @@ impl Game {
         if !items.is_empty() {
             self.host.output.warn(&format!("{heading}: {}{rest}", items.join(", ")));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_progs_that_are_in_use_outlast_a_new_one() {
+        let (mut session, bytes) = (Session::default(), include_bytes!("../../progs/arena/progs.dat"));
+        let mut load = |name| session.verified(name, bytes, None).unwrap();
+        let (used, unused) = (load("used.dat"), Arc::downgrade(&load("unused.dat")));
+        load("new.dat");
+        assert!(Arc::ptr_eq(&used, &load("USED.DAT")) && unused.upgrade().is_none());
     }
 }
