@@ -163,8 +163,10 @@ impl<'a> Words<'a> {
 
 /// Why a command did not do its work.
 enum Failure {
-    /// It was given wrongly. That is reported, and the game goes on.
+    /// It was given wrongly. That is reported once, and the game goes on.
     Refused(String),
+    /// The game was not saved. That is reported each time, as each time more is at stake.
+    Unsaved(String),
     /// The game cannot go on.
     Fatal(Error),
 }
@@ -215,11 +217,11 @@ impl Server {
             let overruns = self.game.overruns();
             match self.execute(&Words::split(&command)) {
                 Ok(()) => {}
-                Err(Failure::Refused(reason)) if is_attended => self.game.host.output.warn(&reason),
-                Err(Failure::Refused(reason)) if self.game.host.session.console.author == Author::Operator => {
-                    self.game.host.report(&reason);
+                Err(Failure::Refused(reason) | Failure::Unsaved(reason)) if is_attended => {
+                    self.game.host.output.warn(&reason);
                 }
                 Err(Failure::Refused(reason)) => self.game.host.warn(&reason),
+                Err(Failure::Unsaved(reason)) => self.game.host.report(&reason),
                 Err(Failure::Fatal(error)) => self.survive(Err(error))?,
             }
             let console = &mut self.game.host.session.console;

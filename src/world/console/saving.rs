@@ -39,7 +39,7 @@ impl Console {
 
 pub fn save(server: &mut Server, words: &Words<'_>) -> Result<(), Failure> {
     pace(server);
-    let file = server.save(&words.joined(1))?;
+    let file = server.save(&words.joined(1)).map_err(|error| Failure::Unsaved(error.to_string()))?;
     server.game.host.output.note(&format!("saved {file}"));
     Ok(())
 }

@@ -30,6 +30,14 @@ fn mistakes_are_reported_once_and_the_game_goes_on() {
 }
 
 #[test]
+fn each_failed_save_is_reported() {
+    let mut game = Match::start(Settings { saves_folder: None, ..settings(SERVICES, "") });
+    game.command("save a").command("save a");
+    let warnings = game.transcript.warnings();
+    assert_eq!(warnings.iter().filter(|warning| warning.starts_with("cannot save")).count(), 2, "{warnings:?}");
+}
+
+#[test]
 fn players_carry_their_parms_as_each_change_of_level_says() {
     let progs = std::fs::read(own(SERVICES)).unwrap();
     let archive = pak(&[("PROGS.DAT", &progs), ("maps/Pool.bsp", &bsp(false, "{ classname worldspawn }"))]);
