@@ -21,7 +21,7 @@ const SAMPLE_ADDON: &[u8] = include_bytes!("../../progs/addons/double_damage.dat
 const SAMPLE_BOTS: u8 = 4;
 const USUAL_PLAYERS: u8 = 8;
 /// How long a game is played, in its own seconds, if no number of frames is given.
-const USUAL_SECONDS: f32 = 120.0;
+const USUAL_SECONDS: f64 = 120.0;
 /// A shorter run shows no progress.
 const PATIENCE: Duration = Duration::from_millis(500);
 
@@ -211,13 +211,16 @@ impl PlayOptions {
     ) -> Result<(), world::Error> {
         /// Reading the clock would be a visible part of an idle frame.
         const FRAMES_PER_GLANCE: u64 = 32;
-        let frames = self.frames.unwrap_or((USUAL_SECONDS / self.frame_time(server)).round() as u64);
         let started = Instant::now();
-        for done in 0..frames {
-            if server.has_quit() {
+        for done in 0.. {
+            // A game may change the length of its frames.
+            let seconds = f64::from(self.frame_time(server));
+            let frames =
+                self.frames.unwrap_or_else(|| done + ((USUAL_SECONDS - server.seconds()) / seconds + 0.5) as u64);
+            if done >= frames || server.has_quit() {
                 break;
             }
-            frame(server, self.frame_time(server).into())?;
+            frame(server, seconds)?;
             if done % FRAMES_PER_GLANCE == 0 && started.elapsed() > PATIENCE {
                 terminal.progress.set_length(frames);
                 terminal.progress.set_position(done);

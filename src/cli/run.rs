@@ -49,7 +49,7 @@ impl Run {
         let recorded = recording.finish();
         // A person is better served by the fault alone.
         if outcome.is_ok() || options.format == Format::Json {
-            terminal.report(&Summary::of(&server, server.mean_tick(), elapsed, outcome.as_ref().err()))?;
+            terminal.report(&Summary::of(&server, elapsed, outcome.as_ref().err()))?;
         }
         outcome?;
         recorded.map(|()| ExitCode::SUCCESS)

@@ -80,12 +80,7 @@ impl Serve {
         terminal.finish();
         let recorded = recording.finish();
         if outcome.is_ok() || options.format == Format::Json {
-            terminal.report(&Summary::of(
-                &server,
-                server.mean_tick(),
-                socket.now() - started,
-                outcome.as_ref().err(),
-            ))?;
+            terminal.report(&Summary::of(&server, socket.now() - started, outcome.as_ref().err()))?;
         }
         outcome?;
         recorded.map(|()| ExitCode::SUCCESS)

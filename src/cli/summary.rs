@@ -47,7 +47,7 @@ struct HookLine {
 }
 
 impl Summary {
-    pub fn of(server: &Server, tick: f32, elapsed: Duration, error: Option<&Error>) -> Self {
+    pub fn of(server: &Server, elapsed: Duration, error: Option<&Error>) -> Self {
         let game = &server.game;
         let name_of = |progs: ProgsId| Shown(game.progs()[progs.0 as usize].module.name().as_bytes()).to_string();
         let hooks = game.chains().into_iter().flat_map(|HookChain { name, progs, hooks, .. }| {
@@ -77,7 +77,7 @@ impl Summary {
             progress: game.progress(),
             scores: game.scores(),
             frames: server.frames(),
-            game_seconds: (frames * f64::from(tick) * 1000.0).round() / 1000.0,
+            game_seconds: (server.seconds() * 1000.0).round() / 1000.0,
             real_seconds: elapsed.as_secs_f64(),
             frames_per_second: (frames / elapsed.as_secs_f64().max(1e-9)).round(),
             fingerprint: format!("{:08x}", game.fingerprint()),

@@ -167,9 +167,9 @@ impl Server {
         self.frames
     }
 
-    /// The mean length of those frames, in seconds of the game.
-    pub fn mean_tick(&self) -> f32 {
-        (self.seconds / self.frames.max(1) as f64) as f32
+    /// How many seconds of the game those frames have taken.
+    pub fn seconds(&self) -> f64 {
+        self.seconds
     }
 
     /// How many levels have started. When it changes, remote clients have to sign on and be [admitted](Game::admit) again.

@@ -54,3 +54,17 @@ fn the_cvars_decide_a_frames_length_unless_the_option_does() {
     assert_eq!(seconds(&["--set", "host_timescale=2"]), 1.0);
     assert_eq!(seconds(&["--tick", "0.01", "--exec", "sys_ticrate 0.1"]), 0.1);
 }
+
+#[cfg(feature = "cli")]
+#[test]
+fn a_run_lasts_two_minutes_though_its_frames_change_their_length() {
+    let mut command = crate::support::program();
+    command.arg("run").arg(super::fixture("players.dat")).args([
+        "--format",
+        "json",
+        "--exec",
+        "wait; sys_ticrate 0.01",
+    ]);
+    let report: serde_json::Value = serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+    assert_eq!(report["game_seconds"], 120.0);
+}
