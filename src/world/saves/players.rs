@@ -36,37 +36,40 @@ pub struct SavedPlayer {
 }
 
 impl SavedPlayer {
+    fn into_client(self) -> Client {
+        Client {
+            name: plain_name(&self.name),
+            colors: self.colors,
+            driver: self.driver,
+            connection: None,
+            in_game: self.in_game,
+            input: self.input,
+            parms: self.parms.map(f32::from_bits),
+            tally: self.tally,
+            keys: self.keys,
+            has_colors_field: self.has_colors_field,
+            was_alive: self.was_alive,
+            jump_is_spent: self.jump_is_spent,
+        }
+    }
+
     pub fn all_of(game: &Game) -> Vec<Self> {
         let players = (0..game.host.session.clients.len()).filter_map(|slot| {
             let present = game.client(slot).filter(|client| client.in_game || !is_remote(client));
-            let Client {
-                name,
-                colors,
-                driver,
-                connection: _,
-                in_game,
-                input,
-                parms,
-                tally,
-                keys,
-                has_colors_field,
-                was_alive,
-                jump_is_spent,
-            } = present.or(game.host.level.awaited.get(&slot))?.clone();
-            let (name, parms) = (name.into(), parms.map(f32::to_bits));
+            let client = present.or(game.host.level.awaited.get(&slot))?.clone();
             Some(Self {
                 slot,
-                name,
-                colors,
-                driver,
-                in_game,
-                input,
-                parms,
-                tally,
-                keys,
-                has_colors_field,
-                was_alive,
-                jump_is_spent,
+                name: client.name.into(),
+                colors: client.colors,
+                driver: client.driver,
+                in_game: client.in_game,
+                input: client.input,
+                parms: client.parms.map(f32::to_bits),
+                tally: client.tally,
+                keys: client.keys,
+                has_colors_field: client.has_colors_field,
+                was_alive: client.was_alive,
+                jump_is_spent: client.jump_is_spent,
             })
         });
         players.collect()
@@ -88,35 +91,7 @@ impl SavedPlayer {
         for player in players {
             let is_sound = player.slot < slots && !matches!(&player.driver, Driver::Simulated(bot) if !bot.is_sound());
             ensure(is_sound, "players")?;
-            let Self {
-                slot,
-                name,
-                colors,
-                driver,
-                in_game,
-                input,
-                parms,
-                tally,
-                keys,
-                has_colors_field,
-                was_alive,
-                jump_is_spent,
-            } = player.clone();
-            let (name, parms, connection) = (plain_name(&name), parms.map(f32::from_bits), None);
-            let client = Client {
-                name,
-                colors,
-                driver,
-                connection,
-                in_game,
-                input,
-                parms,
-                tally,
-                keys,
-                has_colors_field,
-                was_alive,
-                jump_is_spent,
-            };
+            let (slot, in_game, client) = (player.slot, player.in_game, player.clone().into_client());
             // A client keeps its slot, and takes over from a bot that had it.
             if is_remote(&client) || remote(slot).is_some() {
                 awaited.extend(in_game.then_some((slot, Client { driver: Driver::Remote, ..client })));
