@@ -250,8 +250,11 @@ impl Server {
         }
         game.protect_world(true);
         game.find_fields()?;
-        game.simulate(SETTLING_FRAME)?;
-        game.simulate(SETTLING_FRAME)?;
+        for _ in 0..2 {
+            let outcome = self.game.simulate(SETTLING_FRAME);
+            self.survive(outcome.map_err(Error::from))?;
+        }
+        let game = &mut self.game;
         for slot in 0..slots {
             if game.client(slot).is_some_and(|client| !matches!(client.driver, Driver::Remote)) {
                 game.admit(slot)?;
