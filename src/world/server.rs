@@ -221,6 +221,7 @@ impl Server {
         self.leave_addons();
         self.close_files();
         self.profiling.move_on(&mut self.game, &mut game);
+        game.time_like(&self.game);
         swap(&mut game.host.session, &mut self.game.host.session);
         (self.game, self.stage) = (game, stage);
         self.load_level()
