@@ -72,7 +72,10 @@ impl<'a> Merger<'a> {
 
     /// Where `words` globals from `slot` on are, unless they are pooled locals or temporaries.
     pub(super) fn place(&mut self, unit: &'a Unit, slot: u32, words: u32) -> u32 {
-        let is_constant = unit.id != ProgsId::BASE && !(slot..slot + words).any(|slot| self.varies(unit, slot));
+        // The first words of a literal may be stored without the rest, beside a variable that is copied as a vector.
+        let may_be_moved =
+            unit.id != ProgsId::BASE || (slot >= self.kept && !unit.module.usage(slot).contains(Usage::NAMED));
+        let is_constant = may_be_moved && !(slot..slot + words).any(|slot| self.varies(unit, slot));
         if !is_constant && self.is_stored(unit, slot) {
             return self.storage(unit, slot);
         }

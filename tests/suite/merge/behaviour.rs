@@ -2,7 +2,11 @@
 
 use std::path::Path;
 
+use multiprogs::isa::{Opcode, RETURN_SLOT};
+use multiprogs::value::Type;
+
 use super::{crowd, fixtures, merge, multiprogs, said, text, with_option};
+use crate::vm::assembler::Assembler;
 
 pub const PLAIN: [&str; 2] = ["raw.dat", "names.dat"];
 /// In the order of their bits. The last requires the first.
@@ -102,6 +106,30 @@ fn a_game_that_leaves_no_room_is_packed() {
         assert!(report.contains("were packed") && report.contains("vanilla     yes"), "{report}");
         assert_eq!(play_merged(&merged, 0), play_live(game, &addons));
     }
+}
+
+#[test]
+fn packing_keeps_a_literal_whole_that_follows_a_variable() {
+    let mut code = Assembler::new();
+    let (dprint, ftos) = (code.builtin("dprint", 25), code.builtin("ftos", 26));
+    let (mark, end) = (code.string("> z "), code.string("\n"));
+    let (variable, literal) = (code.global("variable", Type::Float), code.words(&[1f32, 2.0, 3.0].map(f32::to_bits)));
+    let sum = code.global("sum", Type::Vector);
+    code.function("worldspawn");
+    code.emit(Opcode::ADD_V, literal, literal, sum);
+    code.call(dprint, &[mark]);
+    code.call(ftos, &[sum + 2]);
+    code.call(dprint, &[RETURN_SLOT]);
+    code.call(dprint, &[end]);
+    code.emit(Opcode::RETURN, variable, 0, 0);
+
+    let scratch = tempfile::tempdir().unwrap();
+    let [game, merged] = ["game.dat", "merged.dat"].map(|name| scratch.path().join(name));
+    std::fs::write(&game, code.progs.to_bytes().unwrap()).unwrap();
+    let report = merge(&fixtures(), &[crowd(&game, scratch.path()).to_str().unwrap(), "wide.dat"], &merged);
+    assert!(report.contains("were packed"), "{report}");
+    let printed = play(merged.to_str().unwrap(), &[]);
+    assert!(printed.contains(&"z 6".to_owned()), "{printed:#?}");
 }
 
 #[test]
