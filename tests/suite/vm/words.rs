@@ -77,3 +77,18 @@ fn a_builtin_reads_more_than_it_is_declared_to() {
         assert_eq!(call(&mut start(&code.module("game.dat"), engine, Limits::default()), "run").unwrap(), 7.0);
     }
 }
+
+#[test]
+fn a_vector_may_start_in_the_last_local_and_end_in_temporaries() {
+    let mut code = Assembler::new();
+    let (local, values) = (code.words(&[0; 3]), code.words(&[1.0, 2.0, 3.0].map(f32::to_bits)));
+    let function = code.declare("literal");
+    code.begin(function, local, 1, &[]);
+    (0..3).for_each(|axis| _ = code.emit(STORE_F, values + axis, local + axis, 0));
+    code.emit(RETURN, local, 0, 0);
+    for &engine in ENGINES {
+        let mut vm = start(&code.module("straddle.dat"), engine, Limits::default());
+        call(&mut vm, "literal").unwrap();
+        assert_eq!(vm.result::<Vec3>().to_bits(), [1.0, 2.0, 3.0].map(f32::to_bits));
+    }
+}

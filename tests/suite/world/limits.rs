@@ -31,7 +31,8 @@ fn a_call_that_reaches_a_limit_on_strings_keeps_those_that_are_held() {
 #[test]
 fn a_frame_of_many_long_calls_is_a_runaway_of_their_addon() {
     let mut game = Match::start(Settings { on_fault: OnFault::Disable, ..with_addon(SAMPLE_GAME, "many_calls") });
-    let warnings = game.play(20).transcript.warnings().concat();
+    // A level that starts within a frame is timed too.
+    let warnings = game.command("restart").transcript.warnings().concat();
     assert!(
         warnings.contains("many_calls is switched off") && warnings.contains("one frame took more than"),
         "{warnings}"
