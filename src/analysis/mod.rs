@@ -181,6 +181,11 @@ impl Module {
         self.usage(slot).is_in_memory() || self.is_addressed_local(function, slot)
     }
 
+    /// Whether a pointer or an index can reach a global while a function runs.
+    pub(crate) fn is_addressed(&self, function: u32, slot: u32) -> bool {
+        self.usage(slot).contains(Usage::ADDRESSED) || self.is_addressed_local(function, slot)
+    }
+
     /// Those of a function's locals that a call must save and restore.
     pub fn locals_in_memory(&self, function: u32) -> impl Iterator<Item = u32> {
         locals(&self.progs.functions[function as usize]).filter(move |&slot| {

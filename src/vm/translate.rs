@@ -58,6 +58,10 @@ impl Context for Linked<'_> {
         }
     }
 
+    fn is_addressed(&self, slot: u32) -> bool {
+        self.unit.module.is_addressed(self.index, slot)
+    }
+
     fn address(&self, slot: u32) -> u32 {
         self.machine.address(self.unit, slot)
     }

@@ -44,22 +44,25 @@ impl<C: Context> Lowering<'_, C> {
             }
             Meaning::LoadPointer(stored, index, kind) => {
                 let index = index.map_or(self.zero, |index| self.read_as(b, index, Kind::Int));
-                let value = self.load(stored, self.place(a), index);
-                let value = self.convert(value, widened(stored), kind);
-                self.assign(c, kind, value);
+                if stored == kind {
+                    self.load_to(kind, self.place(a), index, c);
+                } else {
+                    let value = self.load(stored, self.place(a), index);
+                    let value = self.convert(value, widened(stored), kind);
+                    self.assign(c, kind, value);
+                }
             }
             Meaning::StorePointer(from, kind) => {
-                let src = self.read_as(a, from, widened(kind));
-                let index = if c_role == Role::Unused { self.zero } else { self.place(c) };
-                self.emit(Inst::Store { kind, pointer: self.place(b), index, src });
+                let (pointer, index) = (self.place(b), if c_role == Role::Unused { self.zero } else { self.place(c) });
+                if from == kind {
+                    self.store_from(kind, a, pointer, index);
+                } else {
+                    let src = self.read_as(a, from, widened(kind));
+                    self.emit(Inst::Store { kind, pointer, index, src });
+                }
             }
             Meaning::UpdatePointer(op, a_kind, kind) => {
-                let (old, by) = (self.load(kind, self.place(b), self.zero), self.read(a, a_kind));
-                let src = self.compute(Operation::Arith(op, kind), old, by);
-                self.emit(Inst::Store { kind, pointer: self.place(b), index: self.zero, src });
-                if c_role != Role::Unused {
-                    self.assign(c, kind, src);
-                }
+                self.update(op, kind, self.place(b), (a, a_kind), (c_role != Role::Unused).then_some(c));
             }
             Meaning::AddWords => self.add_words(self.place(a), b, c),
             Meaning::GlobalAddress => {
@@ -75,9 +78,8 @@ impl<C: Context> Lowering<'_, C> {
                 self.load_global(kind, a, words, c);
             }
             Meaning::StoreGlobal(kind) => {
-                let (src, index) = (self.read(a, kind), self.place(b));
-                let pointer = self.checked_globals(kind, 0, index);
-                self.emit(Inst::Store { kind, pointer, index, src });
+                let pointer = self.checked_globals(kind, 0, self.place(b));
+                self.store_from(kind, a, pointer, self.place(b));
             }
             Meaning::BoundCheck => {
                 self.emit(Inst::CheckIndex { index: self.place(a), first: c as i32, count: b.saturating_sub(c) });
@@ -112,9 +114,8 @@ impl<C: Context> Lowering<'_, C> {
     /// Engines work out a vector one axis after the other, which shows if the result starts inside an operand.
     fn operate_by_axis(&mut self, op: Arith, a: u32, (b, b_kind): (u32, Kind), result: u32) {
         let scalar = (b_kind != Kind::Vector).then(|| {
-            let (src, dst) = (self.read_as(b, b_kind, Kind::Float), self.scratch(Kind::Float));
-            self.emit(Inst::Move { kind: Kind::Float, dst, src });
-            dst
+            let scalar = self.read_as(b, b_kind, Kind::Float);
+            self.set_aside(scalar, Kind::Float)
         });
         for axis in 0..3 {
             let (dst, a, b) = (self.place(result + axis), self.place(a + axis), scalar.unwrap_or(self.place(b + axis)));
@@ -134,12 +135,6 @@ impl<C: Context> Lowering<'_, C> {
     fn serve(&mut self, service: Service, a: Place, b: Place, result: u32) {
         let value = self.service(service, a, b);
         self.assign(result, Kind::Int, value);
-    }
-
-    fn load(&mut self, kind: Kind, pointer: Place, index: Place) -> Place {
-        let dst = self.scratch(kind);
-        self.emit(Inst::Load { kind, dst, pointer, index });
-        dst
     }
 
     /// A pointer to the global `base`, once `index` is known to stay among the globals.
@@ -168,14 +163,14 @@ impl<C: Context> Lowering<'_, C> {
 
     fn load_global(&mut self, kind: Kind, base: u32, index: Place, result: u32) {
         let pointer = self.checked_globals(kind, base, index);
-        self.write(result, kind, |dst| Inst::Load { kind, dst, pointer, index });
+        self.load_to(kind, pointer, index, result);
     }
 
     fn integers(&mut self, op: Arith, a: Place, b: Place) -> Place {
         self.compute(Operation::Arith(op, Kind::Int), a, b)
     }
 
-    fn integer(&mut self, op: Arith, a: Place, b: u32) -> Place {
+    pub(super) fn integer(&mut self, op: Arith, a: Place, b: u32) -> Place {
         let b = self.constant(b);
         self.integers(op, a, b)
     }

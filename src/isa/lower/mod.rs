@@ -4,6 +4,7 @@ mod control;
 mod cost;
 mod data;
 mod places;
+mod pointers;
 
 use std::ops::Range;
 
@@ -44,6 +45,8 @@ pub trait Context {
     fn has_locals_in_memory(&self) -> bool;
     /// Where a global lives.
     fn home(&self, slot: u32) -> Home;
+    /// Whether a pointer or an index can reach a global.
+    fn is_addressed(&self, slot: u32) -> bool;
     /// A global's address, even if it lives in a register.
     fn address(&self, slot: u32) -> u32;
     /// A global's value in the file.

@@ -72,6 +72,13 @@ impl<C: Context> Lowering<'_, C> {
         self.scratch.word(self.scratch_used - kind.words())
     }
 
+    /// A copy of a value, which nothing that the statement writes can change.
+    pub(super) fn set_aside(&mut self, src: Place, kind: Kind) -> Place {
+        let dst = self.scratch(kind);
+        self.emit(Inst::Move { kind, dst, src });
+        dst
+    }
+
     pub(super) fn move_words(&mut self, words: u32, dst: impl Fn(u32) -> Place, src: impl Fn(u32) -> Place) {
         for word in 0..words {
             self.emit(Inst::Move { kind: Kind::Int, dst: dst(word), src: src(word) });

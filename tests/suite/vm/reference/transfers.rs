@@ -14,18 +14,6 @@ fn width(opcode: Opcode) -> u32 {
     }
 }
 
-/// The VM moves a vector through a pointer or an index at once, and other engines as their C compiler saw fit.
-fn apart(a: Word, b: Word, words: u32) -> Result {
-    match (a, b) {
-        (Word::Pointer(area, a), Word::Pointer(other, b))
-            if area == other && (1..4 * words).contains(&a.abs_diff(b)) =>
-        {
-            Err(Stop::Undefined("a vector that is moved onto part of itself"))
-        }
-        _ => Ok(()),
-    }
-}
-
 impl Reference<'_> {
     pub(super) fn transfer(&mut self, opcode: Opcode, [a, b, c]: [u32; 3]) -> Result {
         let words = width(opcode);
@@ -91,10 +79,6 @@ impl Reference<'_> {
             MULSTOREP_F | MULSTOREP_VF | DIVSTOREP_F | ADDSTOREP_F | ADDSTOREP_V | SUBSTOREP_F | SUBSTOREP_V
             | BITSETSTOREP_F | BITCLRSTOREP_F => {
                 let (pointer, factor) = (self.word(b), self.word(a));
-                let [operand, result] = [a, c].map(|slot| self.global_address(slot, 0));
-                [(operand, pointer), (pointer, result), (operand, result)]
-                    .into_iter()
-                    .try_for_each(|(a, b)| apart(a, b, words))?;
                 for axis in 0..words {
                     let old = *self.at(pointer, axis)?;
                     let by = if opcode == MULSTOREP_VF { factor } else { self.word(a + axis) };
@@ -161,7 +145,6 @@ impl Reference<'_> {
             *self.at(to, 1)? = halves[1];
             return Ok(());
         }
-        apart(from, to, words)?;
         for word in 0..words {
             *self.at(to, word)? = *self.at(from, word)?;
         }
