@@ -96,7 +96,9 @@ impl Engine {
         let has = |number| self.target.has_builtin(Game::NetQuake, number, b"").unwrap();
         for number in (2..700).filter(|&n| n != BREAK && (has(n - 1) != has(n) || has(n) != has(n + 1))) {
             let scene = Scene::built_from(&fixtures(), "probe", "").changed("progs.dat", |progs| {
-                progs.functions.iter_mut().find(|function| function.entry == -999).unwrap().entry = -(number as i32);
+                // Without a name, it means whatever the engine has at its number.
+                let builtin = progs.functions.iter_mut().find(|function| function.entry == -999).unwrap();
+                (builtin.entry, builtin.name) = (-(number as i32), 0);
             });
             let printed = self.start(&scene);
             assert_eq!(
