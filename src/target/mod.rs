@@ -23,12 +23,20 @@ pub enum Target {
     Multiprogs,
     /// FTE, the only other one that loads addons.
     Fte,
-    /// QuakeSpasm.
+    /// QuakeSpasm 0.95.1, which Debian 12 has.
     QuakeSpasm,
     /// DarkPlaces.
     DarkPlaces,
     /// id's own servers, for NetQuake and for QuakeWorld.
     Vanilla,
+    /// QuakeSpasm 0.96.3.
+    QuakeSpasm096,
+    /// Ironwail, a fork of QuakeSpasm.
+    Ironwail,
+    /// vkQuake, a fork of QuakeSpasm with most of QSS's extensions.
+    VkQuake,
+    /// QuakeSpasm-Spiked.
+    Qss,
 }
 
 /// What a file's signed counts allow, where an engine sets no limit of its own.
@@ -64,7 +72,17 @@ const QUAKESPASM_NAMES: &str = "centerprint bprint sprint finaleFinished localso
     bot_movetopoint bot_followentity";
 
 impl Target {
-    pub(crate) const ALL: [Self; 5] = [Self::Multiprogs, Self::Fte, Self::QuakeSpasm, Self::DarkPlaces, Self::Vanilla];
+    pub(crate) const ALL: [Self; 9] = [
+        Self::Multiprogs,
+        Self::Fte,
+        Self::QuakeSpasm,
+        Self::DarkPlaces,
+        Self::Vanilla,
+        Self::QuakeSpasm096,
+        Self::Ironwail,
+        Self::VkQuake,
+        Self::Qss,
+    ];
 
     /// Its name on the command line.
     pub const fn name(self) -> &'static str {
@@ -74,6 +92,10 @@ impl Target {
             Self::QuakeSpasm => "quakespasm",
             Self::DarkPlaces => "darkplaces",
             Self::Vanilla => "vanilla",
+            Self::QuakeSpasm096 => "quakespasm-0.96",
+            Self::Ironwail => "ironwail",
+            Self::VkQuake => "vkquake",
+            Self::Qss => "qss",
         }
     }
 
@@ -95,7 +117,9 @@ impl Target {
     pub(crate) fn accepts(self, game: Game) -> bool {
         match self {
             Self::Multiprogs | Self::Fte | Self::DarkPlaces => true,
-            Self::QuakeSpasm => game == Game::NetQuake,
+            Self::QuakeSpasm | Self::QuakeSpasm096 | Self::Ironwail | Self::VkQuake | Self::Qss => {
+                game == Game::NetQuake
+            }
             Self::Vanilla => !matches!(game, Game::Other(_)),
         }
     }
@@ -117,13 +141,13 @@ impl Target {
             Self::Fte | Self::DarkPlaces if matches!(game, Game::Other(22390 | 52195 | 10020)) => return None,
             // An engine that has other code at the number does not have the builtin.
             _ if contested.is_some() => return contested,
-            Self::QuakeSpasm if number == 0 => {
+            Self::QuakeSpasm | Self::QuakeSpasm096 | Self::Ironwail | Self::VkQuake | Self::Qss if number == 0 => {
                 let is_named = |known: &str| name.strip_prefix(b"ex_") == Some(known.as_bytes());
                 return Some(QUAKESPASM_NAMES.split(' ').any(is_named));
             }
             Self::Fte if is_quakeworld => &[ID, FTE, FTE_QUAKEWORLD],
             Self::Fte => &[ID, FTE, FTE_NETQUAKE],
-            Self::QuakeSpasm => &[ID, QUAKESPASM],
+            Self::QuakeSpasm | Self::QuakeSpasm096 | Self::Ironwail | Self::VkQuake | Self::Qss => &[ID, QUAKESPASM],
             Self::DarkPlaces => &[ID, DARKPLACES],
             Self::Vanilla if is_quakeworld => &[ID, ID_QUAKEWORLD],
             Self::Vanilla => &[ID, ID_NETQUAKE],
@@ -160,6 +184,14 @@ impl Target {
         match self {
             Self::Vanilla => id,
             Self::QuakeSpasm => Capacity { globals: 1 << 16, depth: 63, entities: 8192, ..id },
+            Self::QuakeSpasm096 => Capacity { runaway: Runaway::Statements(1 << 24), ..Self::QuakeSpasm.capacity() },
+            Self::Ironwail => {
+                Capacity { depth: 1023, locals_stack: Some(16_384), entities: 16_384, ..Self::QuakeSpasm096.capacity() }
+            }
+            Self::VkQuake => Capacity { entities: 32_000, ..Self::Ironwail.capacity() },
+            Self::Qss => {
+                Capacity { runaway: Runaway::Statements(1 << 28), entities: 15_000, ..Self::Ironwail.capacity() }
+            }
             Self::DarkPlaces => Capacity {
                 globals: 1 << 16,
                 depth: 1023,
@@ -205,6 +237,10 @@ impl Display for Target {
             Self::QuakeSpasm => "QuakeSpasm",
             Self::DarkPlaces => "DarkPlaces",
             Self::Vanilla => "id's Quake",
+            Self::QuakeSpasm096 => "QuakeSpasm 0.96",
+            Self::Ironwail => "Ironwail",
+            Self::VkQuake => "vkQuake",
+            Self::Qss => "QSS",
         })
     }
 }
