@@ -21,5 +21,5 @@ pub use declared::{Declared, HookKind};
 pub use error::{AddonError, Cause, Constraint, ManifestSpan};
 pub use host::{Builtins, HostEvent};
 pub use lineup::Lineup;
-pub use manifest::{Entry, Manifest};
+pub use manifest::{Entry, Manifest, SettingEntry};
 pub use target::Target;

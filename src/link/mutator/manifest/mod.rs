@@ -1,24 +1,41 @@
 //! `NAME.toml`: what a mutator says about itself.
 
-use std::ops::Range;
+mod settings;
+mod source;
 
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeTable;
 
-use super::error::{AddonError, Cause, ManifestSpan, manifest_name};
+pub use settings::SettingEntry;
+pub use source::Entry;
+use source::Source;
+
+use super::error::{AddonError, manifest_name};
 use crate::analysis::Module;
-use crate::text::{plain_text, suggestion};
+use crate::text::plain_text;
 
 const MAX_MANIFEST_BYTES: usize = 64 << 10;
 
-const KEYS: [&str; 10] =
-    ["name", "version", "description", "author", "requires", "offers", "conflicts", "before", "after", "optional"];
+const KEYS: [&str; 13] = [
+    "name",
+    "version",
+    "description",
+    "author",
+    "requires",
+    "offers",
+    "conflicts",
+    "before",
+    "after",
+    "optional",
+    "persist",
+    "spawns",
+    "settings",
+];
 
 /// The contents of a manifest. Every key may be left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Manifest {
-    /// The text that it was read from, decoded. Each [`ManifestSpan::span`] is in this.
+    /// The text that it was read from, decoded. Each [`ManifestSpan::span`](super::ManifestSpan::span) is in this.
     pub text: String,
     /// The name to show.
     pub name: Option<String>,
@@ -38,24 +55,14 @@ pub struct Manifest {
     pub before: Vec<Entry>,
     /// The addons that it follows, if they are enabled.
     pub after: Vec<Entry>,
-    /// The hooks that may match nothing, each as `NAME`, `wrap__NAME` or `on__NAME`.
+    /// What the game may lack, each as `NAME`, `wrap__NAME`, `on__NAME` or `game__NAME`.
     pub optional: Vec<Entry>,
-}
-
-/// One item of a list in a manifest.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
-    /// What it says.
-    pub text: String,
-    /// Where.
-    pub place: ManifestSpan,
-}
-
-impl Entry {
-    /// Whether it names a file, which has a folder or an extension, and not a mutator.
-    pub fn is_file(&self) -> bool {
-        self.text.contains(['/', '\\', '.'])
-    }
+    /// The players' fields and the globals that last through a change of level.
+    pub persist: Vec<Entry>,
+    /// The classes of entity that it spawns in mid-level.
+    pub spawns: Vec<Entry>,
+    /// What it says of its settings, in the order that they are written.
+    pub settings: Vec<SettingEntry>,
 }
 
 impl Manifest {
@@ -87,58 +94,13 @@ impl Manifest {
                 "before" => manifest.before = source.list(value)?,
                 "after" => manifest.after = source.list(value)?,
                 "optional" => manifest.optional = source.list(value)?,
-                unknown => {
-                    let near = suggestion(unknown.as_bytes(), KEYS.map(str::as_bytes));
-                    let help = if near.is_empty() { format!("; the keys are {}", KEYS.join(", ")) } else { near };
-                    return Err(source.error(key.span(), format!("unknown key `{}`{help}", unknown.escape_debug())));
-                }
+                "persist" => manifest.persist = source.names(value)?,
+                "spawns" => manifest.spawns = source.names(value)?,
+                "settings" | "setting" => settings::read(&source, value, &KEYS, &mut manifest.settings)?,
+                _ => return Err(source.unknown_key(key, &KEYS)),
             }
         }
         Ok(manifest)
-    }
-}
-
-struct Source<'a> {
-    file: &'a str,
-    text: &'a str,
-    line_starts: Vec<usize>,
-}
-
-impl<'a> Source<'a> {
-    fn new(file: &'a str, text: &'a str) -> Self {
-        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { file, text, line_starts }
-    }
-
-    /// A number is taken as it is written, since `version = 1.10` is meant as text.
-    fn text(&self, value: &Spanned<DeValue>) -> Result<String, AddonError> {
-        match value.get_ref() {
-            DeValue::String(text) if !text.contains(char::is_control) => Ok(text.to_string()),
-            DeValue::String(_) => Err(self.error(value.span(), "expected one line of plain text")),
-            DeValue::Integer(_) | DeValue::Float(_) => Ok(self.text[value.span()].to_owned()),
-            other => Err(self.error(value.span(), format!("expected text in quotes, not this {}", other.type_str()))),
-        }
-    }
-
-    /// A lone item stands for a list of one.
-    fn list(&self, value: &Spanned<DeValue>) -> Result<Vec<Entry>, AddonError> {
-        let entry = |item: &Spanned<DeValue>| Ok(Entry { text: self.text(item)?, place: self.place(item.span()) });
-        match value.get_ref() {
-            DeValue::Array(items) => items.iter().map(entry).collect(),
-            _ => Ok(vec![entry(value)?]),
-        }
-    }
-
-    fn place(&self, span: Range<usize>) -> ManifestSpan {
-        let line = self.line_starts.partition_point(|&start| start <= span.start);
-        let column = self.text.get(self.line_starts[line - 1]..span.start).map_or(0, |before| before.chars().count());
-        ManifestSpan { file: self.file.to_owned(), line: line as u32, column: column as u32 + 1, span }
-    }
-
-    fn error(&self, span: Range<usize>, cause: impl Into<String>) -> AddonError {
-        let cause = Box::new(Cause::Manifest(cause.into().replace(char::is_control, " ")));
-        let place = Some(Box::new(self.place(span)));
-        AddonError { file: self.file.to_owned(), place, function: None, source: None, cause }
     }
 }
 
@@ -167,5 +129,43 @@ mod tests {
         assert_eq!(refusal("name = \"\\u001b[2J\""), "m.toml:1:8: expected one line of plain text");
         assert!(refusal("name = \"a\"\nafter = [a]").starts_with("m.toml:2:10: "));
         assert!(refusal(&"#".repeat(MAX_MANIFEST_BYTES + 1)).contains("a manifest may have"));
+    }
+
+    #[test]
+    fn reads_lists_of_names() {
+        let manifest = Manifest::parse("m.toml", b"persist = ['.xp', 'wave', 'xp']\nspawns = 'monster_dog'").unwrap();
+        assert_eq!(manifest.persist.iter().map(|entry| &*entry.text).collect::<Vec<_>>(), ["xp", "wave"]);
+        assert_eq!(manifest.spawns[0].place.to_string(), "m.toml:2:10");
+        assert!(refusal("persist = 'xp, wave'").starts_with("m.toml:1:11: expected one name; "));
+    }
+
+    #[test]
+    fn reads_a_setting_however_it_is_spelled() {
+        for text in [
+            "[settings.speed]\ndescription = 'Pull'\nmin = -1\nmax = 1_000.5",
+            "[Setting.autocvar_speed]\nHelp = 'Pull'\nminimum = '-1'\nmaximum = 1000.5",
+            "[settings]\nspeed = { description = 'Pull', range = [-1, 1000.5] }",
+            "[[settings]]\nname = 'speed'\ndescription = 'Pull'\nrange = '-1..1000.5'",
+            "settings.speed = { description = 'Pull', range = { min = -1, max = 1.0005e3 } }",
+        ] {
+            let [setting] = &Manifest::parse("m.toml", text.as_bytes()).unwrap().settings[..] else { panic!("{text}") };
+            let read = (&*setting.name.text, setting.description.as_deref(), setting.min, setting.max);
+            assert_eq!(read, ("speed", Some("Pull"), Some(-1.0), Some(1000.5)), "{text}");
+        }
+        let short = Manifest::parse("m.toml", b"[settings]\nz = 'Text'\na = [0, 0x10]").unwrap().settings;
+        assert_eq!((short[0].description.as_deref(), short[1].max), (Some("Text"), Some(16.0)));
+    }
+
+    #[test]
+    fn names_the_mistake_in_a_setting() {
+        let of_a = |line: &str| refusal(&format!("[settings.a]\n{line}"));
+        assert_eq!(of_a("range = [2, 1]"), "m.toml:1:11: the min of a, 2, is above its max, 1");
+        assert_eq!(of_a("min = nan"), "m.toml:2:7: expected a number");
+        assert_eq!(of_a("range = [1]"), "m.toml:2:9: expected a range such as [0, 10]");
+        assert_eq!(of_a("descripton = ''"), "m.toml:2:1: unknown key `descripton`; did you mean description?");
+        assert!(of_a("default = 1").contains("`var float autocvar_NAME = 1;`"));
+        assert!(of_a("persist = []").contains("move it above"));
+        assert!(refusal("[settings]\npersist = ['xp']").contains("move it above"));
+        assert_eq!(of_a("[settings.autocvar_a]"), "m.toml:2:11: the setting a is described twice");
     }
 }
