@@ -1,5 +1,6 @@
 //! One progs, with all that can be known about it alone. Any number of checks share it.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
@@ -8,11 +9,12 @@ use foldhash::HashSet;
 use super::lookup::{Invocation, Lookup};
 use super::report::Location;
 use super::source::Sources;
-use crate::analysis::trace::{Call, CallGraph, Conditional, Effects, Name, Site, Tracer};
+use crate::analysis::trace::{Call, CallGraph, Conditional, Effects, Name, Reference, Site, Tracer};
 use crate::analysis::{Module, Usage, name_at};
 use crate::isa::{Kind, Meaning, Role};
 use crate::text::Shown;
 use crate::value::Type;
+use crate::world::folder_of;
 
 /// What runs before entities exist.
 pub(super) const STARTUP: [&str; 2] = ["FTE_init", "init"];
@@ -25,14 +27,14 @@ const CALLBACK_PREFIXES: [&str; 5] = ["SV_", "CSQC_", "m_", "GameCommand", "Cons
 const ISFUNCTION: (u32, &str) = (607, "isfunction");
 
 #[derive(Debug)]
-pub(super) struct Input {
+pub(crate) struct Input {
     pub module: Arc<Module>,
     pub is_compressed: bool,
     pub graph: CallGraph,
     /// In the order of their statements.
-    pub lookups: Vec<Lookup>,
+    pub(super) lookups: Vec<Lookup>,
     /// The calls of its `extern` functions, each with the name.
-    pub extern_calls: Vec<(Vec<u8>, Invocation)>,
+    pub(super) extern_calls: Vec<(Vec<u8>, Invocation)>,
     /// The names whose presence the progs tests, and so can do without.
     pub optional_names: HashSet<Vec<u8>>,
     sources: Sources,
@@ -63,6 +65,17 @@ impl Input {
             conditional: (0..functions).map(|_| OnceLock::new()).collect(),
             module,
         }
+    }
+
+    /// Analyses a progs that has been read already.
+    pub(crate) fn of(module: Arc<Module>) -> Self {
+        let sources = Sources::near(folder_of(Path::new(module.file_name())));
+        Self::new(module, sources)
+    }
+
+    /// Its calls of the multiprogs builtins.
+    pub(crate) fn references(&self) -> impl Iterator<Item = &Reference> {
+        self.lookups.iter().map(|lookup| &lookup.reference)
     }
 
     /// Its file's name, for a sentence.

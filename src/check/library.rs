@@ -7,10 +7,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
+use super::files::{Files, Opened};
 use super::input::Input;
 use super::report::{Finding, Location};
 use super::rule::Rule;
 use super::source::Sources;
+use crate::analysis::Module;
 use crate::format::is_compressed;
 use crate::sync::locked;
 use crate::text::{Shown, shown_path, suggestion};
@@ -19,7 +21,6 @@ use crate::world::{Source, folder_of};
 
 /// The kind of a [`Source`], and its name.
 type Key = (Discriminant<Source>, Vec<u8>);
-type Opened = Result<Arc<Input>, Box<Finding>>;
 
 /// The game folders, and the progs that have been read.
 pub struct Library {
@@ -36,8 +37,13 @@ impl Library {
         Ok(Self { folders, files: Mutex::new(files), opened: Mutex::default() })
     }
 
-    pub(super) fn contains(&self, name: &[u8]) -> bool {
-        locked(&self.files).contains(name)
+    pub(crate) fn has_file(&self, name: &str) -> bool {
+        self.contains(name.as_bytes())
+    }
+
+    /// A progs of the game folders, or why there is none.
+    pub(crate) fn module(&self, name: &[u8]) -> Result<Arc<Module>, String> {
+        self.open(&Source::InGame(name.to_vec())).map(|input| input.module.clone()).map_err(|finding| finding.message)
     }
 
     pub(super) fn open(&self, source: &Source) -> Opened {
@@ -49,12 +55,6 @@ impl Library {
         };
         let slot = locked(&self.opened).entry((discriminant(source), name.to_vec())).or_default().clone();
         slot.get_or_init(|| self.read(source)).clone()
-    }
-
-    /// The end of a message about a file that the game folders lack.
-    pub(super) fn suggest(&self, name: &[u8]) -> String {
-        let (folder, file) = name.split_at(name.rfind_byte(b'/').map_or(0, |slash| slash + 1));
-        suggestion(file, locked(&self.files).names_in(&folder.to_ascii_lowercase()).iter().map(Vec::as_slice))
     }
 
     fn read(&self, source: &Source) -> Opened {
@@ -75,6 +75,21 @@ impl Library {
         let mut input = Input::new(Arc::new(module), sources);
         input.is_compressed = is_compressed(&files.progs);
         Ok(Arc::new(input))
+    }
+}
+
+impl Files for Library {
+    fn contains(&self, name: &[u8]) -> bool {
+        locked(&self.files).contains(name)
+    }
+
+    fn find_progs(&self, name: &[u8]) -> Option<Opened> {
+        self.contains(name).then(|| self.open(&Source::InGame(name.to_vec())))
+    }
+
+    fn suggest(&self, name: &[u8]) -> String {
+        let (folder, file) = name.split_at(name.rfind_byte(b'/').map_or(0, |slash| slash + 1));
+        suggestion(file, locked(&self.files).names_in(&folder.to_ascii_lowercase()).iter().map(Vec::as_slice))
     }
 }
 

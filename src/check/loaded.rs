@@ -9,6 +9,7 @@ use crate::analysis::trace::Tracer;
 use crate::link::ProgsId;
 use crate::link::mutator::{Addon, Builtins, Declared};
 use crate::load::{Expected, Forecast};
+use crate::target::Target;
 use crate::value::Type;
 
 /// A function, by its progs and its index there.
@@ -20,11 +21,18 @@ pub(super) struct Loaded<'a> {
     pub builtins: &'a dyn Builtins,
     inputs: &'a [Arc<Input>],
     tracers: Vec<OnceCell<Tracer<'a>>>,
+    /// Whether they are merged even for an engine that could load them.
+    is_always_merged: bool,
 }
 
 impl<'a> Loaded<'a> {
-    pub(super) fn new(forecast: &'a Forecast, inputs: &'a [Arc<Input>], builtins: &'a dyn Builtins) -> Self {
-        Self { forecast, builtins, inputs, tracers: inputs.iter().map(|_| OnceCell::new()).collect() }
+    pub(super) fn new(
+        forecast: &'a Forecast,
+        inputs: &'a [Arc<Input>],
+        builtins: &'a dyn Builtins,
+        is_always_merged: bool,
+    ) -> Self {
+        Self { forecast, builtins, inputs, tracers: inputs.iter().map(|_| OnceCell::new()).collect(), is_always_merged }
     }
 
     pub(super) fn get(&self, progs: ProgsId) -> &'a Input {
@@ -47,6 +55,19 @@ impl<'a> Loaded<'a> {
 
     pub(super) fn declared(&self, progs: ProgsId) -> &'a [Declared] {
         self.addon(progs).map_or(&[], |addon| &addon.hooks)
+    }
+
+    /// Whether they reach an engine as one merged progs, since it would not load them, or not as mutators.
+    pub(super) fn is_merged(&self, target: Target) -> bool {
+        let needs_merge =
+            |addon: &Addon| !target.loads_addons() || (target != Target::Multiprogs && !addon.hooks.is_empty());
+        self.is_always_merged || self.forecast.listed.iter().filter_map(|&progs| self.addon(progs)).any(needs_merge)
+    }
+
+    /// Whether a progs is the base, or one that the base loads by itself.
+    pub(super) fn is_part_of_game(&self, progs: ProgsId) -> bool {
+        let requester = |&progs: &ProgsId| Some(self.expected(progs)?.requester?.0);
+        std::iter::successors(Some(progs), requester).all(|progs| !self.forecast.listed.contains(&progs))
     }
 
     /// Whether a progs is loaded before entities exist.

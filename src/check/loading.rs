@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use super::files::Files;
 use super::input::Input;
-use super::library::Library;
 use super::report::{Finding, Location};
 use super::rule::Rule;
 use crate::analysis::Module;
@@ -13,25 +13,19 @@ use crate::link::mutator::{self, Addon, AddonError, Builtins, Origin};
 use crate::link::{LinkError, ProgsId, Refusal};
 use crate::load::{Cause, Failure, Finder, Forecast};
 use crate::text::Shown;
-use crate::world::Source;
 
 /// Gives the forecast and each progs in it, by number. There is none if the base cannot be linked.
 pub(super) fn forecast(
-    library: &Library,
+    files: &dyn Files,
     base: &Arc<Input>,
-    addons: &[Source],
+    addons: &[(Arc<Input>, Arc<Addon>)],
+    lacks_any: bool,
     builtins: &dyn Builtins,
     findings: &mut Vec<Finding>,
 ) -> Option<(Forecast, Vec<Arc<Input>>)> {
-    let opened = Opened { library, inputs: RefCell::new(vec![base.clone()]) };
-    let mut listed = Vec::new();
-    for source in addons {
-        match opened.open(source) {
-            Ok(input) => listed.push(declare(&input, source.origin(), findings)),
-            Err(finding) => findings.push(*finding),
-        }
-    }
-    let lacks_any = listed.len() < addons.len();
+    let (mut inputs, listed): (Vec<_>, Vec<_>) = addons.iter().cloned().unzip();
+    inputs.insert(0, base.clone());
+    let opened = Opened { files, inputs: RefCell::new(inputs) };
     let made = Forecast::of(&base.module, listed, builtins, &opened);
     let (mut forecast, failures) = made.map_err(|error| findings.push(of_link(&error))).ok()?;
     if lacks_any {
@@ -44,24 +38,20 @@ pub(super) fn forecast(
 }
 
 /// An addon whose manifest or declarations are refused goes on without them, so that its other faults are found too.
-fn declare(input: &Input, origin: Origin, findings: &mut Vec<Finding>) -> Arc<Addon> {
+pub(super) fn declare(input: &Input, origin: Origin, findings: &mut Vec<Finding>) -> Arc<Addon> {
     let mut report = |error| findings.push(of_addon(&error, Some(input)));
     let (module, manifest) = (input.module.clone(), Addon::manifest_of(&input.module).map_err(&mut report));
     let addon = Addon::new(module.clone(), manifest.unwrap_or_default(), origin).map_err(report);
     Arc::new(addon.unwrap_or_else(|()| Addon { origin, ..Addon::plain(module) }))
 }
 
-/// What one check has taken from the library.
+/// What one check has taken from the game folders.
 struct Opened<'a> {
-    library: &'a Library,
+    files: &'a dyn Files,
     inputs: RefCell<Vec<Arc<Input>>>,
 }
 
 impl Opened<'_> {
-    fn open(&self, source: &Source) -> Result<Arc<Input>, Box<Finding>> {
-        self.library.open(source).inspect(|input| self.inputs.borrow_mut().push(input.clone()))
-    }
-
     fn input(&self, module: &Arc<Module>) -> Arc<Input> {
         let inputs = self.inputs.borrow();
         let input = inputs.iter().find(|input| Arc::ptr_eq(&input.module, module));
@@ -73,7 +63,7 @@ impl Opened<'_> {
             Cause::NotFound(Some(unreadable)) => *unreadable,
             Cause::NotFound(None) => {
                 let (requester, site, name) = failure.request?;
-                let message = format!("addprogs cannot find \"{}\"{}", Shown(&name), self.library.suggest(&name));
+                let message = format!("addprogs cannot find \"{}\"{}", Shown(&name), self.files.suggest(&name));
                 Finding::new(Rule::MissingProgs, inputs[requester.0 as usize].at(site, &name), message)
             }
             Cause::Link(error) => of_link(&error),
@@ -91,19 +81,18 @@ impl Finder for Opened<'_> {
     type Error = Option<Box<Finding>>;
 
     fn find_progs(&self, name: &[u8]) -> Result<Arc<Module>, Self::Error> {
-        if !self.library.contains(name) {
-            return Err(None);
-        }
-        Ok(self.open(&Source::InGame(name.to_vec()))?.module.clone())
+        let input = self.files.find_progs(name).ok_or(None)??;
+        self.inputs.borrow_mut().push(input.clone());
+        Ok(input.module.clone())
     }
 
     fn has_file(&self, name: &str) -> bool {
-        self.library.contains(name.as_bytes())
+        self.files.contains(name.as_bytes())
     }
 
     fn trace(&self, module: &Arc<Module>) -> (CallGraph, Vec<Reference>) {
         let input = self.input(module);
-        (input.graph.clone(), input.lookups.iter().map(|lookup| lookup.reference.clone()).collect())
+        (input.graph.clone(), input.references().cloned().collect())
     }
 
     fn may_run(&self, module: &Arc<Module>) -> impl Fn(u32) -> bool {

@@ -13,7 +13,7 @@ use crate::world::Source;
 /// Which addons fit which games.
 #[derive(Serialize)]
 pub(crate) struct Matrix {
-    /// The worst verdict in it.
+    /// The worst verdict on an addon.
     pub verdict: Verdict,
     pub addons: Vec<String>,
     pub bases: Vec<Column>,
@@ -40,18 +40,31 @@ pub(crate) struct Combination {
     pub report: Report,
 }
 
+impl Column {
+    pub(super) fn is_readable(&self) -> bool {
+        !self.alone.progs.is_empty()
+    }
+}
+
 impl Matrix {
+    /// Those that decide the verdict. A game's own is among them only if no addon could be tried on it.
     fn reports(&self) -> impl Iterator<Item = &Report> {
         self.bases.iter().flat_map(|base| {
-            [&base.alone].into_iter().chain(base.addons.iter().chain(&base.clashes).map(|one| &one.report))
+            let unreadable = Some(&base.alone).filter(|_| !base.is_readable());
+            unreadable.into_iter().chain(base.addons.iter().chain(&base.clashes).map(|one| &one.report))
         })
     }
 
-    /// Every finding. One that holds on several games comes once.
+    /// Every finding but the games' own. One that holds on several games comes once.
     pub(crate) fn findings(&self) -> impl Iterator<Item = &Finding> {
         let mut seen = foldhash::HashSet::default();
         let findings = self.reports().flat_map(|report| &report.findings);
         findings.filter(move |finding| seen.insert(finding.key()))
+    }
+
+    /// What the games have wrong by themselves.
+    pub(crate) fn of_games(&self) -> impl Iterator<Item = &Finding> {
+        self.bases.iter().filter(|base| base.is_readable()).flat_map(|base| &base.alone.findings)
     }
 }
 
@@ -70,15 +83,15 @@ impl Checker {
         let combine = |chosen: &[usize], is_known: &dyn Fn(&Finding) -> bool| {
             let mut report = self.check(library, base, &with_requirements(library, addons, chosen));
             report.retain(|finding| !is_known(finding));
+            report.game.clear();
             Combination { addons: chosen.iter().map(|&index| name_of(&addons[index])).collect(), report }
         };
-        let is_of_game = |new: &Finding| alone.findings.iter().any(|old| old.key() == new.key());
-        let singles: Vec<_> = (0..addons.len()).into_par_iter().map(|one| combine(&[one], &is_of_game)).collect();
+        let singles: Vec<_> = (0..addons.len()).into_par_iter().map(|one| combine(&[one], &|_| false)).collect();
         let fitting = || (0..addons.len()).filter(|&one| singles[one].report.verdict != Verdict::Fails);
         let pairs: Vec<_> = fitting().flat_map(|a| fitting().filter(move |&b| a < b).map(move |b| (a, b))).collect();
         let clashes = pairs.into_par_iter().filter_map(|(a, b)| {
             // What is said of one addon may be worded differently when another is there.
-            let known = || [&alone, &singles[a].report, &singles[b].report].into_iter().flat_map(|own| &own.findings);
+            let known = || [&singles[a].report, &singles[b].report].into_iter().flat_map(|own| &own.findings);
             let is_known = |new: &Finding| known().any(|old| old.rule == new.rule && old.location == new.location);
             let [forward, backward] = [[a, b], [b, a]].map(|pair| combine(&pair, &is_known));
             let worse = if backward.report.verdict > forward.report.verdict { backward } else { forward };

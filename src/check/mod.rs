@@ -12,6 +12,7 @@
 
 mod checker;
 mod context;
+mod files;
 mod hook_flags;
 mod input;
 mod library;
@@ -19,6 +20,7 @@ mod loaded;
 mod loading;
 mod lookup;
 mod matrix;
+mod merging;
 mod reach;
 mod report;
 mod rule;
@@ -26,11 +28,14 @@ mod rules;
 pub(crate) mod sarif;
 mod search;
 mod source;
+mod subject;
 mod text;
 mod trial;
 
 pub use checker::Checker;
+pub(crate) use input::Input;
 pub use library::Library;
+pub(crate) use merging::for_merging;
 pub use report::{Counts, Finding, Location, Report, SourceLine, Verdict};
 pub use rule::{Levels, Rule, Selector, Severity, UnknownRule};
 pub(crate) use trial::Trial;

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::rule::{Levels, Rule, Severity};
 use crate::analysis::Module;
 use crate::link::mutator::ManifestSpan;
+use crate::target::Target;
 use crate::text::{Shown, plain_text, shown_path};
 
 /// One thing that was found.
@@ -28,12 +29,24 @@ pub struct Finding {
     /// A command that shows it happening.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<String>,
+    /// Whether the game has it wrong by itself. A rule may say so; otherwise the location decides.
+    #[serde(skip)]
+    pub(super) is_of_game: Option<bool>,
 }
 
 impl Finding {
     pub(super) fn new(rule: Rule, location: Location, message: impl Into<String>) -> Self {
         let (severity, help) = (rule.severity(), rule.fix().to_owned());
-        Self { rule, severity, message: message.into(), location, notes: Vec::new(), help, replay: None }
+        Self {
+            rule,
+            severity,
+            message: message.into(),
+            location,
+            notes: Vec::new(),
+            help,
+            replay: None,
+            is_of_game: None,
+        }
     }
 
     pub(super) fn note(&mut self, note: impl Into<String>) -> &mut Self {
@@ -50,6 +63,12 @@ impl Finding {
     /// What two findings have in common if they are one fault, perhaps seen among different addons.
     pub(super) fn key(&self) -> (Rule, &Location, &str) {
         (self.rule, &self.location, &self.message)
+    }
+
+    /// Like comparing keys, but what is said of one statement may be worded differently among other addons.
+    pub(super) fn is_same_fault(&self, other: &Self) -> bool {
+        (self.rule, &self.location) == (other.rule, &other.location)
+            && (self.location.statement.is_some() || self.message == other.message)
     }
 }
 
@@ -136,6 +155,14 @@ pub struct Counts {
     pub allowed: usize,
 }
 
+impl Counts {
+    pub(super) fn of(findings: &[Finding]) -> Self {
+        let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+        let [errors, warnings, unchecked] = [Severity::Error, Severity::Warning, Severity::Unchecked].map(count);
+        Self { errors, warnings, unchecked, allowed: 0 }
+    }
+}
+
 /// The outcome of a check.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -144,36 +171,48 @@ pub struct Report {
     pub verdict: Verdict,
     /// The engine that it is about.
     pub target: &'static str,
+    /// Whether it is about the progs that `merge` would write, as the engine cannot load these addons.
+    #[serde(rename = "merged")]
+    pub is_merged: bool,
     /// The files of the game and its addons, in the order of loading. Those that `addprogs` loads are among them.
     pub progs: Vec<String>,
     /// How many findings there are.
     pub counts: Counts,
     /// The findings, errors first.
     pub findings: Vec<Finding>,
+    /// What the game has wrong by itself, errors first, if there are addons. It is in neither the verdict nor the counts.
+    pub game: Vec<Finding>,
 }
 
 impl Report {
-    pub(super) fn new(target: &'static str, progs: Vec<String>, findings: &[Finding], levels: &Levels) -> Self {
+    pub(super) fn new(target: Target, progs: Vec<String>, found: &[Finding], levels: &Levels) -> Self {
+        let (is_merged, counts, findings, game) = Default::default();
         let mut report =
-            Self { verdict: Verdict::Fits, target, progs, counts: Counts::default(), findings: Vec::new() };
+            Self { verdict: Verdict::Fits, target: target.name(), is_merged, progs, counts, findings, game };
         let mut seen = foldhash::HashSet::default();
-        for finding in findings.iter().filter(|finding| seen.insert(finding.key())) {
-            match levels.severity(finding.rule) {
-                Some(severity) => report.findings.push(Finding { severity, ..finding.clone() }),
-                None => report.counts.allowed += 1,
+        for finding in found.iter().filter(|finding| seen.insert(finding.key())) {
+            match (levels.severity(finding.rule), finding.is_of_game == Some(true)) {
+                (Some(severity), false) => report.findings.push(Finding { severity, ..finding.clone() }),
+                (None, false) => report.counts.allowed += 1,
+                (Some(_), true) => report.game.push(finding.clone()),
+                (None, true) => {}
             }
         }
         report.findings.sort_by_key(|finding| finding.severity);
+        report.game.sort_by_key(|finding| finding.severity);
         report.retain(|_| true);
         report
+    }
+
+    /// The first error, be it an addon's or the game's own.
+    pub fn obstacle(&self) -> Option<&Finding> {
+        self.findings.iter().chain(&self.game).find(|finding| finding.severity == Severity::Error)
     }
 
     /// Drops findings, and brings the counts and the verdict up to date.
     pub(super) fn retain(&mut self, keep: impl FnMut(&Finding) -> bool) {
         self.findings.retain(keep);
-        let count = |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
-        let [errors, warnings, unchecked] = [Severity::Error, Severity::Warning, Severity::Unchecked].map(count);
-        self.counts = Counts { errors, warnings, unchecked, ..self.counts };
+        self.counts = Counts { allowed: self.counts.allowed, ..Counts::of(&self.findings) };
         self.verdict = match self.findings.first().map(|worst| worst.severity) {
             Some(Severity::Error) => Verdict::Fails,
             Some(Severity::Warning) => Verdict::Warnings,

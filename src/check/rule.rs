@@ -76,8 +76,8 @@ rules! {
         RunFault = "run-fault", "The game faulted while --run played it.", "Replay it with the command shown.";
         TargetFormat = "target-format", "The target does not read a file's format, CRC or opcodes.",
             "Compile it for that engine.";
-        TargetAddons = "target-addons", "The target loads no addons, or does not attach a mutator's hooks.",
-            "Make one progs with `multiprogs merge`, and check that.";
+        TargetAddons = "target-addons", "The target cannot load the addons, and they cannot be merged for it.",
+            "Change what the message names, or host the game with multiprogs.";
         TargetLimit = "target-limit", "The game is larger than the target allows.",
             "Compile with -O2 or more, which saves globals, or choose another engine.";
         FteEarlyAddprogs = "fte-early-addprogs", "FTE dies on addprogs in the game's FTE_init.", "Call it from init.";

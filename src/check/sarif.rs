@@ -9,7 +9,17 @@ use super::rule::{Rule, Severity};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-pub fn sarif<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Value {
+/// A log of findings. What a game has wrong by itself follows them, as results that fail nothing.
+pub fn sarif<'a>(
+    findings: impl IntoIterator<Item = &'a Finding>,
+    of_game: impl IntoIterator<Item = &'a Finding>,
+) -> Value {
+    let informational = |mut result: Value| {
+        (result["kind"], result["level"]) = (json!("informational"), json!("none"));
+        result
+    };
+    let of_game = of_game.into_iter().map(result).map(informational);
+    let results: Vec<Value> = findings.into_iter().map(result).chain(of_game).collect();
     let rules = Rule::ALL.iter().map(|rule| {
         json!({
             "id": rule.id(),
@@ -19,7 +29,6 @@ pub fn sarif<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Value {
         })
     });
     let driver = json!({ "name": "multiprogs", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules) });
-    let results: Vec<Value> = findings.into_iter().map(result).collect();
     json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [{ "tool": { "driver": driver }, "results": results }] })
 }
 

@@ -5,10 +5,48 @@ use std::fmt::{self, Display};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::matrix::Matrix;
-use super::report::{Finding, Report, SourceLine, Verdict, counted, list};
+use super::report::{Counts, Finding, Location, Report, SourceLine, Verdict, counted, list};
 use super::rule::Severity;
 
 const WIDTH: usize = 140;
+/// How many of a game's own faults are named.
+const MOST_OF_GAME: usize = 5;
+
+/// One line: the message and its place.
+impl Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Location { file, function, source, .. } = &self.location;
+        f.write_str(&self.message)?;
+        match (source, function) {
+            (Some(source), _) => write!(f, " ({}:{})", source.file, source.line),
+            (None, Some(function)) => write!(f, " (in {function}, {file})"),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+/// What a game has wrong by itself, in a few lines. What could not be checked is only counted.
+fn write_own_faults(f: &mut fmt::Formatter<'_>, game: &str, findings: &[Finding]) -> fmt::Result {
+    if findings.is_empty() {
+        return Ok(());
+    }
+    writeln!(f, "By itself, {game} has {}. Check it alone for the details.", tally(Counts::of(findings)))?;
+    for finding in findings.iter().filter(|finding| finding.severity != Severity::Unchecked).take(MOST_OF_GAME) {
+        writeln!(f, "  {}: {finding}", finding.rule)?;
+    }
+    writeln!(f)
+}
+
+fn tally(counts: Counts) -> String {
+    let parts = [
+        (counts.errors, counted(counts.errors, "error")),
+        (counts.warnings, counted(counts.warnings, "warning")),
+        (counts.unchecked, format!("{} that could not be checked", counted(counts.unchecked, "thing"))),
+        (counts.allowed, format!("{} allowed", counts.allowed)),
+    ];
+    let parts: Vec<String> = parts.into_iter().filter(|&(count, _)| count > 0).map(|(_, text)| text).collect();
+    if parts.is_empty() { "nothing found".to_owned() } else { parts.join(", ") }
+}
 
 fn write_finding(f: &mut fmt::Formatter<'_>, finding: &Finding) -> fmt::Result {
     let level = match finding.severity {
@@ -46,20 +84,16 @@ fn write_finding(f: &mut fmt::Formatter<'_>, finding: &Finding) -> fmt::Result {
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.findings.iter().try_for_each(|finding| write_finding(f, finding))?;
-        let counts = self.counts;
-        let tally = [
-            (counts.errors, counted(counts.errors, "error")),
-            (counts.warnings, counted(counts.warnings, "warning")),
-            (counts.unchecked, format!("{} that could not be checked", counted(counts.unchecked, "thing"))),
-            (counts.allowed, format!("{} allowed", counts.allowed)),
-        ];
-        let tally: Vec<String> = tally.into_iter().filter(|&(count, _)| count > 0).map(|(_, text)| text).collect();
-        let tally = if tally.is_empty() { "nothing found".to_owned() } else { tally.join(", ") };
+        let tally = tally(self.counts);
         let verdict = if self.verdict == Verdict::Fails { "Does not fit" } else { "Fits" };
         match &self.progs[..] {
             [] => writeln!(f, "{verdict}: {tally}."),
             [base] => writeln!(f, "{verdict}: {base} on {}; {tally}.", self.target),
-            [base, addons @ ..] => writeln!(f, "{verdict}: {base} with {} on {}; {tally}.", list(addons), self.target),
+            [base, addons @ ..] => {
+                write_own_faults(f, base, &self.game)?;
+                let once = if self.is_merged { ", once merged" } else { "" };
+                writeln!(f, "{verdict}: {base} with {} on {}{once}; {tally}.", list(addons), self.target)
+            }
         }
     }
 }
@@ -67,6 +101,9 @@ impl Display for Report {
 impl Display for Matrix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.findings().try_for_each(|finding| write_finding(f, finding))?;
+        for base in self.bases.iter().filter(|base| base.is_readable()) {
+            write_own_faults(f, &base.file, &base.alone.findings)?;
+        }
         let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
         let mut rows = vec![
             row("", self.bases.iter().map(|base| base.file.clone()).collect()),

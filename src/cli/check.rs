@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{Args, Parser, ValueEnum, value_parser};
 use serde::Serialize;
@@ -13,8 +14,11 @@ use super::locate::{GAME_FILES, locate, progs_in};
 use super::outcome::{Outcome, wrong_call};
 use super::play::PlayOptions;
 use super::terminal::ignore_closed_pipe;
+use crate::analysis::Module;
 use crate::check::sarif::sarif;
-use crate::check::{Checker, Finding, Levels, Library, Rule, Selector, Severity, Trial, Verdict};
+use crate::check::{Checker, Levels, Library, Rule, Selector, Severity, Trial, Verdict};
+use crate::link::mutator::{Addon, Builtins};
+use crate::merge::{Environment, merge};
 use crate::target::Target;
 use crate::text::shown_path;
 use crate::world::Source;
@@ -29,6 +33,7 @@ const OTHER_FILES: [&str; 2] = ["csprogs.dat", "menu.dat"];
 Examples:
   multiprogs check id1/progs.dat double_damage.dat force_field.dat
   multiprogs check id1 --mutator instagib --run
+  multiprogs check id1 --mutator vampire --target quakespasm
   multiprogs check id1/progs.dat addon.dat --target fte --deny warnings
   multiprogs check --matrix old/progs.dat new/progs.dat addons/")]
 pub(super) struct Check {
@@ -48,7 +53,7 @@ pub(super) struct Check {
     /// Enable mutators/NAME.dat from the game folders, or a built-in one; repeatable
     #[arg(long, value_name = "NAME")]
     mutator: Vec<String>,
-    /// The engine that is to run it
+    /// The engine that is to run it. Addons that it cannot load are judged as merge would join them
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     target: Target,
     /// Take the arguments as several games and a folder of addons, and try each addon and each pair on each game
@@ -121,12 +126,12 @@ impl Check {
             print(rule_list())?;
             return Ok(ExitCode::SUCCESS);
         };
-        let checker = Checker::new(self.target, self.levels()?);
+        let checker = Checker::new(self.target, self.levels()?).merging_with(try_merge);
         let verdict = if self.matrix {
             let (bases, addons) = self.sort_out(base)?;
             let bases = bases.iter().map(|base| self.open(base)).collect::<Outcome<Vec<_>>>()?;
             let matrix = checker.matrix(&bases, &self.wanted(&addons));
-            self.write(&matrix, matrix.findings())?;
+            self.write(&matrix, || sarif(matrix.findings(), matrix.of_games()))?;
             matrix.verdict
         } else {
             let ((wanted, library), addons) = (self.open(base)?, self.wanted(&self.addons));
@@ -137,7 +142,7 @@ impl Check {
                 true => checker.play(&library, &wanted, &addons, &self.trials(base)?),
                 false => checker.check(&library, &wanted, &addons),
             };
-            self.write(&report, report.findings.iter())?;
+            self.write(&report, || sarif(&report.findings, &report.game))?;
             report.verdict
         };
         Ok(if verdict == Verdict::Fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -225,13 +230,25 @@ impl Check {
         (0..playing.seeds).map(trial).collect()
     }
 
-    fn write<'a>(&self, report: &(impl Display + Serialize), all: impl Iterator<Item = &'a Finding>) -> io::Result<()> {
+    fn write(&self, report: &(impl Display + Serialize), log: impl FnOnce() -> serde_json::Value) -> io::Result<()> {
         match self.format {
             Format::Text => print(format_args!("{report:#}")),
             Format::Json => print(serde_json::to_string_pretty(report)? + "\n"),
-            Format::Sarif => print(format_args!("{:#}\n", sarif(all))),
+            Format::Sarif => print(format_args!("{:#}\n", log())),
         }
     }
+}
+
+fn try_merge(
+    base: Arc<Module>,
+    addons: Vec<Addon>,
+    target: Target,
+    builtins: &dyn Builtins,
+    library: &Library,
+) -> Result<(), String> {
+    let (find_progs, has_file) = (&|name: &[u8]| library.module(name), &|name: &str| library.has_file(name));
+    let environment = Environment { target: Some(target), find_progs, has_file, ..Environment::new(builtins) };
+    merge(base, addons, &environment).map(drop).map_err(|error| error.to_string())
 }
 
 fn print(text: impl Display) -> io::Result<()> {

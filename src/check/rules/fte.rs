@@ -22,6 +22,10 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     if context.target != Target::Fte {
         return;
     }
+    // A merged file is one progs, which looks nothing up by name.
+    if context.loaded.is_merged(Target::Fte) {
+        return context.loaded.all().for_each(|(progs, _)| opcodes(context, progs, false, findings));
+    }
     let first_defs: Vec<_> = context.loaded.all().map(|(_, input)| first_defs(input)).collect();
     for search in &context.searches {
         call(context, search, findings);
@@ -29,7 +33,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     }
     for (progs, _) in context.loaded.all() {
         loads(context, progs, findings);
-        opcodes(context, progs, findings);
+        opcodes(context, progs, progs != ProgsId::BASE, findings);
         if progs != ProgsId::BASE {
             progs_numbers(context, progs, findings);
             late_fields(context, progs, findings);
@@ -179,9 +183,8 @@ fn shared_globals(context: &Context, progs: ProgsId, findings: &mut Findings) {
     }
 }
 
-fn opcodes(context: &Context, progs: ProgsId, findings: &mut Findings) {
+fn opcodes(context: &Context, progs: ProgsId, is_addon: bool, findings: &mut Findings) {
     let input = context.loaded.get(progs);
-    let is_addon = progs != ProgsId::BASE;
     let (module, this) = (&input.module, input.module.global(b"self").map(|symbol| symbol.slot));
     let starts_with_state =
         |callee| module.instructions(callee).next().is_some_and(|(_, first)| first.meaning() == Meaning::State);

@@ -15,19 +15,21 @@ use super::Finding;
 use super::context::Context;
 use super::report::Findings;
 
-pub(super) fn apply(context: &Context) -> Vec<Finding> {
+type Group = fn(&Context, &mut Findings);
+
+/// Applies the rules that hold on every engine. They must not look at the context's target.
+pub(super) fn general(context: &Context) -> Vec<Finding> {
+    let groups = [names::check_offers, names::check, signatures::check, hooks::check, startup::check, ownership::check];
+    apply(context, &groups)
+}
+
+/// Applies the rules that depend on the context's target.
+pub(super) fn for_engine(context: &Context) -> Vec<Finding> {
+    apply(context, &[engines::check, engines::check_builtins, ownership::check_spawn_functions, fte::check])
+}
+
+fn apply(context: &Context, groups: &[Group]) -> Vec<Finding> {
     let mut findings = Findings::default();
-    let groups = [
-        names::check_offers,
-        engines::check,
-        names::check,
-        signatures::check,
-        hooks::check,
-        startup::check,
-        engines::check_builtins,
-        ownership::check,
-        fte::check,
-    ];
     groups.iter().for_each(|check| check(context, &mut findings));
     findings.0
 }

@@ -10,6 +10,7 @@ use crate::analysis::trace::{Access, Call, Origin, Site};
 use crate::check::Rule;
 use crate::check::context::{Context, Hook};
 use crate::check::input::Input;
+use crate::check::loaded::Function;
 use crate::check::report::{Findings, list};
 use crate::isa::Meaning;
 use crate::link::mutator::{HookKind, Target};
@@ -21,17 +22,10 @@ use crate::value::Type;
 const SPAWN: (u32, &str) = (14, "spawn");
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
-    let looked_up: HashSet<_> =
-        context.searches.iter().flat_map(|search| &search.found).map(|(m, s)| (*m, s.slot)).collect();
-    for (progs, input) in context.loaded.all().skip(1) {
-        let is_looked_up = |name| input.module.global(name).is_some_and(|own| looked_up.contains(&(progs, own.slot)));
-        let hooks: HashSet<u32> = context.loaded.declared(progs).iter().map(|hook| hook.function).collect();
-        for function in input.functions().filter(|&own| input.may_be_entered(own) && !hooks.contains(&own)) {
-            if !is_looked_up(input.module.function_name(function)) {
-                unused_entry_point(context, input, function, findings);
-                shadowed_spawn(context, progs, function, findings);
-            }
-        }
+    for (progs, function) in left_to_the_host(context) {
+        unused_entry_point(context, context.loaded.get(progs), function, findings);
+    }
+    for (progs, _) in context.loaded.all().skip(1) {
         stale_globals(context, progs, findings);
         borrowed_fields(context, progs, findings);
     }
@@ -40,6 +34,27 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             competing_writes(context, &chain, findings);
         }
     }
+}
+
+pub(super) fn check_spawn_functions(context: &Context, findings: &mut Findings) {
+    left_to_the_host(context).into_iter().for_each(|(progs, own)| shadowed_spawn(context, progs, own, findings));
+}
+
+/// The functions of addons that only a map or an engine could call.
+fn left_to_the_host(context: &Context) -> Vec<Function> {
+    let found = context.searches.iter().flat_map(|search| &search.found);
+    let looked_up: HashSet<_> = found.map(|(progs, symbol)| (*progs, symbol.slot)).collect();
+    let mut functions = Vec::new();
+    for (progs, input) in context.loaded.all().skip(1) {
+        let is_looked_up = |function| {
+            let symbol = input.module.global(input.module.function_name(function));
+            symbol.is_some_and(|symbol| looked_up.contains(&(progs, symbol.slot)))
+        };
+        let hooks: HashSet<u32> = context.loaded.declared(progs).iter().map(|hook| hook.function).collect();
+        let is_left = |&own: &u32| input.may_be_entered(own) && !hooks.contains(&own) && !is_looked_up(own);
+        functions.extend(input.functions().filter(is_left).map(|function| (progs, function)));
+    }
+    functions
 }
 
 fn unused_entry_point(context: &Context, input: &Input, function: u32, findings: &mut Findings) {
@@ -68,7 +83,7 @@ fn shadowed_spawn(context: &Context, progs: ProgsId, function: u32, findings: &m
         return;
     };
     let (name, own, earlier) = (Shown(name), input.file(), earlier.file());
-    let on_fte = context.target == target::Target::Fte;
+    let on_fte = context.target == target::Target::Fte && !context.loaded.is_merged(context.target);
     let message = match on_fte {
         true => format!("on FTE, the spawn function {name} of {own} shadows that of {earlier}"),
         false => format!("the spawn function {name} of {own} is shadowed by that of {earlier}"),

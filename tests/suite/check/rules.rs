@@ -133,6 +133,10 @@ fn loading_pairs() -> Vec<Pair> {
         pair(MissingProgs, Scene::of("loads").with("chlid.dat", ""), child("child"), "did you mean chlid.dat?"),
         pair(MissingName, child("barrel"), child("child"), "child.dat has no visit"),
         pair(FieldType, child("child+charge_string"), child("child"), "child.dat: the field charge"),
+        on(
+            "--target vanilla -A unchecked",
+            cases(TargetAddons, "sets_built", "doubles", "loads no addons, and merging fails"),
+        ),
         on("--run --frames 5", cases(RunFault, "crashes", "doubles", "with seed 0, as the map loads")),
         on("--run --frames 5", cases(IdleHook, "idle", "doubles", "the hook hook on item_crate never ran")),
         on("--run --frames 5 -A unchecked", {
@@ -178,7 +182,6 @@ pub(super) fn target_pairs(options: &'static str) -> Vec<Pair> {
             locals(stack / 2, stack / 2 - 8),
             "from worldspawn down to",
         ),
-        pair(TargetAddons, Scene::of("doubles"), Scene::of(""), "loads no addons"),
         pair(MissingBuiltin, Scene::built_from(&super::fixtures(), "probe", ""), Scene::of(""), "(#999)"),
     ];
     pairs.map(|pair| on(options, pair)).into()
@@ -211,7 +214,6 @@ fn fte_pairs() -> Vec<Pair> {
     let others = [
         pair(Rule::FteDoubleLoad, child("loads_again"), Scene::of("doubles"), "as two progs"),
         cases(Rule::UnknownBuiltin, "by_name", "doubles", "found_by_name"),
-        cases(Rule::TargetAddons, "wraps", "doubles", "never runs wrap__score"),
         pair(
             Rule::TargetFormat,
             Scene::conformance("fte-quirks/format-compressed"),

@@ -49,7 +49,7 @@ proptest! {
         let scene = scene.changed(file, |progs| changes.into_iter().for_each(|change| damage(progs, change)));
         let report = check(&scene, target);
         prop_assert!(!report.to_string().contains('\x1b'));
-        prop_assert_eq!(sarif(&report.findings)["runs"][0]["results"].as_array().unwrap().len(), report.findings.len());
+        prop_assert_eq!(sarif(&report.findings, [])["runs"][0]["results"].as_array().unwrap().len(), report.findings.len());
     }
 }
 

@@ -1,0 +1,22 @@
+//! Where a check gets its files from.
+
+use std::sync::Arc;
+
+use super::input::Input;
+use super::report::Finding;
+
+/// A progs, or why it cannot be read.
+pub(super) type Opened = Result<Arc<Input>, Box<Finding>>;
+
+/// The game folders.
+pub(super) trait Files {
+    fn contains(&self, name: &[u8]) -> bool;
+
+    /// The progs that `addprogs` would load, if there is such a file.
+    fn find_progs(&self, name: &[u8]) -> Option<Opened>;
+
+    /// The end of a message about a file that is not there.
+    fn suggest(&self, _name: &[u8]) -> String {
+        String::new()
+    }
+}

@@ -1,0 +1,42 @@
+//! Applies the rules for `merge`, which has read its files and made its forecast already.
+
+use std::sync::Arc;
+
+use super::files::{Files, Opened};
+use super::input::Input;
+use super::report::Report;
+use super::rule::Levels;
+use super::subject::{Subject, no_more};
+use crate::link::mutator::Builtins;
+use crate::load::Forecast;
+use crate::target::Target;
+
+/// Judges a game and its addons as they will be once merged, for each of some engines. `inputs` are by progs number.
+pub(crate) fn for_merging(
+    forecast: &Forecast,
+    inputs: &[Arc<Input>],
+    builtins: &dyn Builtins,
+    has_file: &dyn Fn(&str) -> bool,
+    targets: &[Target],
+) -> Vec<Report> {
+    let (files, levels) = (&Given { forecast, inputs, has_file }, &Levels::default());
+    let has_addons = !forecast.listed.is_empty();
+    let subject = Subject { files, builtins, targets, levels, has_addons, is_merged: true };
+    subject.judge(forecast, inputs, Vec::new(), no_more)
+}
+
+struct Given<'a> {
+    forecast: &'a Forecast,
+    inputs: &'a [Arc<Input>],
+    has_file: &'a dyn Fn(&str) -> bool,
+}
+
+impl Files for Given<'_> {
+    fn contains(&self, name: &[u8]) -> bool {
+        str::from_utf8(name).is_ok_and(self.has_file)
+    }
+
+    fn find_progs(&self, name: &[u8]) -> Option<Opened> {
+        self.forecast.files.get(name)?.map(|progs| Ok(self.inputs[progs.0 as usize].clone()))
+    }
+}
