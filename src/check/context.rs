@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::library::Library;
+use super::files::Files;
 use super::loaded::Loaded;
 use super::lookup::Lookup;
 use super::reach::{Phases, Reach};
@@ -16,7 +16,7 @@ use crate::target::Target;
 
 pub(super) struct Context<'a> {
     pub loaded: Loaded<'a>,
-    pub library: &'a Library,
+    pub library: &'a dyn Files,
     pub target: Target,
     /// Those in code that may run, by progs and then by statement.
     pub searches: Vec<Search<'a>>,
@@ -26,7 +26,7 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(loaded: Loaded<'a>, library: &'a Library, target: Target) -> Self {
+    pub(super) fn new(loaded: Loaded<'a>, library: &'a dyn Files, target: Target) -> Self {
         let mut searches = Search::all(&loaded);
         let reach = Reach::of_all(&loaded, &searches);
         searches.retain(|search| reach[search.progs.0 as usize].may_run(search.lookup.site()));

@@ -22,18 +22,9 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         format(context, progs, findings);
         size(target, input, findings);
         stack(context, progs, findings);
-        let declared = context.loaded.declared(progs);
-        if progs != ProgsId::BASE && !target.loads_addons() {
-            let message = format!("{target} loads no addons, such as {}", input.file());
-            findings.add(Rule::TargetAddons, input.whole(), message);
-        } else if let Some(hook) = declared.first().filter(|_| target != Target::Multiprogs) {
-            let hooks = list(declared.iter().map(|hook| input.name_of(hook.function)));
-            let message = format!("{target} does not attach declared hooks, so it never runs {hooks}");
-            findings.add(Rule::TargetAddons, input.at_function(hook.function), message);
-        }
     }
     let (count, limit) = (context.loaded.all().count(), target.capacity().progs as usize);
-    if target.loads_addons() && count > limit {
+    if target.loads_addons() && !context.loaded.is_merged(target) && count > limit {
         let message = format!("there are {count} progs, and {target} loads {limit}");
         let first_surplus = context.loaded.get(ProgsId(limit as u32));
         findings.add(Rule::TargetLimit, first_surplus.whole(), message).help("Merge some of them.");
