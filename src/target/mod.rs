@@ -4,6 +4,7 @@
 //! measured, and of id's released source.
 
 pub(crate) mod capacity;
+pub(crate) mod rules;
 
 use std::fmt::{self, Display};
 
