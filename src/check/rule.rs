@@ -58,6 +58,8 @@ rules! {
             "Use the type that the global is declared with.";
         ConstantWrite = "constant-write", "externset writes a constant whose value is compiled in.",
             "Declare the global `var` in its own progs.";
+        NullFunction = "null-function", "A function variable is called, and nothing assigns it.",
+            "Assign it first. To call a function of the game, name the variable game__NAME.";
         DoubleHook = "double-hook", "A hook is attached twice, and so saves and calls itself.",
             "Attach it once, or only while the saved function is still null.";
         RecursiveHook = "recursive-hook", "A hook looks its target up after replacing it, and so calls itself.",
@@ -80,6 +82,25 @@ rules! {
             "Change what the message names, or host the game with multiprogs.";
         TargetLimit = "target-limit", "The game is larger than the target allows.",
             "Compile with -O2 or more, which saves globals, or choose another engine.";
+        OtherBuiltin = "other-builtin", "A builtin's number means something else on the target.",
+            "Do without it, or call it only if checkextension says that it is there.";
+        LatePrecache = "late-precache", "A precache runs after the map has loaded.",
+            "Precache in initents or worldspawn. To spawn a class later, list it under `spawns` in the manifest.";
+        NotPrecached = "not-precached", "A model or sound is used, and nothing precaches it.",
+            "Precache it in initents or worldspawn.";
+        MissingFile = "missing-file", "A model that is precached is in no game folder.",
+            "Correct the name, or give its folder with --game.";
+        OutOfRange = "out-of-range", "A builtin or a field is given a constant that the target refuses.",
+            "Keep to the range that the target allows.";
+        BadEntity = "bad-entity", "The world is written to, or something that is no player is treated as one.",
+            "Assign the entity first, or test it.";
+        NullThink = "null-think", "An entity gets a nextthink and no think.", "Set its think too.";
+        BadString = "bad-string", "A builtin is given a number as text, or a file name that is empty.",
+            "Declare the builtin as the target has it, and pass text.";
+        StaleString = "stale-string", "A short-lived string is used after the target has overwritten it.",
+            "Keep the number, and turn it into text where it is used.";
+        Runaway = "runaway", "A loop or a recursion with constant bounds passes one of the target's limits.",
+            "Spread the work over several frames.";
         FteEarlyAddprogs = "fte-early-addprogs", "FTE dies on addprogs in the game's FTE_init.", "Call it from init.";
         FteLateField = "fte-late-field", "FTE dies when a progs brings a new field once entities exist.",
             "Load it from init, or declare its fields in the game too.";
@@ -117,6 +138,14 @@ rules! {
             "Order them so that the one that should win writes last.";
         BorrowedField = "borrowed-field", "An addon keeps its own state in a field that the game also uses.",
             "Give the addon's field a name of its own.";
+        PrivateCopy = "private-copy", "An addon has its own copy of a name of the game's, and takes it for the game's.",
+            "Name it game__NAME to use the game's.";
+        UnwrittenField = "unwritten-field", "An addon reads a field that nothing writes.",
+            "Correct the name. If it is a key for maps, allow the rule.";
+        TakenParm = "taken-parm", "An addon writes a parm in which the game or another addon keeps its own state.",
+            "Keep the value in a field, and list that under `persist` in the manifest.";
+        UncalledHook = "uncalled-hook", "A hook is on something that the game never calls.",
+            "Hook what this game calls instead, or list the hook under `optional` in the manifest.";
         MissingProgs = "missing-progs", "addprogs names a file that is in no game folder.",
             "Correct the name, or give its folder with --game.";
         MissingOffer = "missing-offer", "A manifest offers a file that is in no game folder.",
@@ -127,6 +156,12 @@ rules! {
             "Replay it with the command shown.";
         TargetStack = "target-stack", "A chain of calls is deeper, or has more locals, than the target's stack.",
             "Shorten the chain, or make large locals global.";
+        TargetWarning = "target-warning", "The target complains of something or ignores it, and goes on.",
+            "Correct it as if it were an error.";
+        KeptString = "kept-string", "A short-lived string is kept, and the target will overwrite it.",
+            "Keep the number, and turn it into text where it is used.";
+        UnknownCvar = "unknown-cvar", "The target neither has a cvar nor can make it.",
+            "Use an autocvar, or a cvar that the target has.";
         FteStaleGlobal = "fte-stale-global", "On FTE, builtins and the engine use only the game's system globals.",
             "Use the game's copy, through externvalue and externset.";
         FteNestedLoad = "fte-nested-load", "On FTE, a progs loaded from FTE_init gets initents before its loader.",
@@ -146,6 +181,12 @@ rules! {
             "Make sure that its conditions keep it from running, or try it with --run.";
         UnknownBuiltin = "unknown-builtin", "Whether the target has a builtin is not known.",
             "Test for it with checkbuiltin.";
+        UncertainFile = "uncertain-file", "Whether a model or sound is precached, or is there, cannot be told.",
+            "Precache it in initents or worldspawn, or try it with --run.";
+        UnknownType = "unknown-type", "The files do not tell the type of a parameter, an argument or a result.",
+            "Compare the declaration with the game's source, or compile both with -O0.";
+        UntracedHook = "untraced-hook", "What a hook is, when it is attached or what it does cannot be followed.",
+            "Declare it as wrap__NAME, and call parent__NAME from there.";
     }
 }
 
