@@ -14,6 +14,7 @@ use super::terminal::{Format, ignore_closed_pipe, report_warning};
 use crate::analysis::Module;
 use crate::format::Progs;
 use crate::inspect::{FunctionRow, Listing};
+use crate::link::mutator::BuiltIn;
 use crate::load::ProgsFiles;
 use crate::text::{shown_path, suggestion};
 use crate::world::{self, Source, files::GameFiles};
@@ -25,7 +26,7 @@ Examples:
   multiprogs inspect progs.dat --only header,builtins
   multiprogs inspect progs.dat --function T_Damage")]
 pub(super) struct Inspect {
-    /// The progs, or a game folder. Line numbers are taken from the .lno file beside it
+    /// The progs, a game folder, or a mutator's pk3 or folder. Line numbers are taken from the .lno file beside it
     file: PathBuf,
     /// Show only these parts
     #[arg(long, value_name = "PART", value_delimiter = ',')]
@@ -77,6 +78,10 @@ impl Inspect {
     /// The progs' files, named by their path.
     fn read(&self) -> Outcome<ProgsFiles> {
         let (source, folders) = locate(&self.file, &[])?;
+        let source = match source {
+            Source::File(path) if !path.exists() => self.as_mutator().unwrap_or(Source::File(path)),
+            found => found,
+        };
         Ok(match source {
             Source::InGame(_) => {
                 let read = source.read(&files_of(&folders)?)?;
@@ -84,6 +89,13 @@ impl Inspect {
             }
             _ => source.read(&GameFiles::default())?,
         })
+    }
+
+    /// What holds no game may be a mutator's folder, or the name of a built-in one.
+    fn as_mutator(&self) -> Option<Source> {
+        let name = self.file.to_str().filter(|name| BuiltIn::named(name).is_some());
+        let folder = self.file.is_dir().then(|| Source::File(self.file.clone()));
+        folder.or(name.map(|name| Source::Mutator(name.to_owned())))
     }
 
     fn parts(&self) -> Vec<Part> {

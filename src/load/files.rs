@@ -16,12 +16,15 @@ pub(crate) struct ProgsFiles {
     pub(crate) progs: Vec<u8>,
     pub(crate) lines: Option<Vec<u8>>,
     pub(crate) manifest: Option<Vec<u8>>,
+    /// A checksum of the names and sizes of the other files in its package, by which a change to those is seen.
+    pub(crate) assets: u64,
 }
 
 impl ProgsFiles {
     pub(crate) fn at<E>(name: String, path: &Path, read: impl Fn(&Path) -> Result<Vec<u8>, E>) -> Result<Self, E> {
         let beside = |extension| companion(path, extension).map(|path| read(&path)).transpose();
-        Ok(Self { name, progs: read(path)?, lines: beside("lno").unwrap_or_default(), manifest: beside("toml")? })
+        let (progs, lines) = (read(path)?, beside("lno").unwrap_or_default());
+        Ok(Self { name, progs, lines, manifest: beside("toml")?, assets: 0 })
     }
 
     /// Those of a progs that was found in the game folders. `read` gives nothing for a file that is not there.
@@ -34,7 +37,7 @@ impl ProgsFiles {
         let stem = &name[..name.len() - file.rfind_byte(b'.').map_or(0, |dot| file.len() - dot)];
         let beside = |extension: &[u8]| read(&[stem, extension].concat());
         let (lines, manifest) = (beside(b".lno").unwrap_or_default(), beside(b".toml")?);
-        Ok(Self { name: Shown(name).to_string(), progs, lines, manifest })
+        Ok(Self { name: Shown(name).to_string(), progs, lines, manifest, assets: 0 })
     }
 
     pub(crate) fn verify(&self, limits: SizeLimits) -> Result<Module, LoadError> {

@@ -15,6 +15,8 @@ use crate::format::SizeLimits;
 const PAK_HEADER_BYTES: usize = 12;
 const PAK_ENTRY_BYTES: usize = 64;
 const PAK_NAME_BYTES: usize = 56;
+/// Engines need a NUL after a name.
+pub(crate) const MAX_PAK_NAME_BYTES: usize = PAK_NAME_BYTES - 1;
 
 pub(super) struct Archive {
     pub path: PathBuf,

@@ -5,31 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
 use super::archive::{Archive, archive_key, path_parts, read_limited};
+use super::error::FileError;
+use super::package::{Member, Package};
 use crate::builtins::is_device;
 use crate::disk::Disk;
 use crate::format::SizeLimits;
 use crate::text::Shown;
-
-/// A file or folder that cannot be read.
-#[derive(Debug, thiserror::Error)]
-#[error("{path}: {cause}")]
-#[non_exhaustive]
-pub struct FileError {
-    /// The file, after its archive if it is in one.
-    pub path: String,
-    /// What went wrong.
-    pub cause: io::Error,
-}
-
-impl FileError {
-    fn at(path: &Path) -> impl Fn(io::Error) -> Self {
-        move |cause| Self { path: Shown(path.as_os_str().as_encoded_bytes()).to_string(), cause }
-    }
-}
 
 enum Source {
     /// A folder whose files go by their names with `prefix` in front.
@@ -54,6 +40,8 @@ type Listing = BTreeMap<Vec<u8>, PathBuf>;
 pub struct GameFiles {
     /// Later ones win.
     sources: Vec<Source>,
+    /// Those of the mutators that have been opened. They win over all folders, and later ones over earlier ones.
+    packages: RefCell<Vec<Arc<Package>>>,
     listings: RefCell<BTreeMap<PathBuf, Listing>>,
     sizes: SizeLimits,
     /// What a dry run has written.
@@ -81,16 +69,23 @@ impl GameFiles {
     /// As in id's engine, its archives win over its loose files: first the pak files by number, then the pk3 files.
     pub fn add_folder(&mut self, folder: &Path) -> Result<(), FileError> {
         let listing = list(folder).map_err(FileError::at(folder))?;
-        self.sources.push(Source::Folder { path: folder.to_owned(), prefix: b"" });
+        self.add_loose_files(folder);
         let archives = |suffix| listing.iter().filter(move |(name, path)| name.ends_with(suffix) && path.is_file());
         let mut paks: Vec<_> = archives(b".pak").collect();
         paks.sort_by_key(|(name, _)| name.len());
-        for (_, path) in paks {
-            self.sources.push(Source::Archive(Archive::open_pak(path, self.sizes).map_err(FileError::at(path))?));
-        }
-        for (_, path) in archives(b".pk3") {
-            self.sources.push(Source::Archive(Archive::open_pk3(path).map_err(FileError::at(path))?));
-        }
+        paks.into_iter().chain(archives(b".pk3")).try_for_each(|(_, path)| self.add_archive(path))
+    }
+
+    /// Adds a game folder without its archives.
+    pub(crate) fn add_loose_files(&mut self, folder: &Path) {
+        self.sources.push(Source::Folder { path: folder.to_owned(), prefix: b"" });
+    }
+
+    /// Adds a pak or a pk3.
+    pub(crate) fn add_archive(&mut self, path: &Path) -> Result<(), FileError> {
+        let is_pak = path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(b".pak");
+        let archive = if is_pak { Archive::open_pak(path, self.sizes) } else { Archive::open_pk3(path) };
+        self.sources.push(Source::Archive(archive.map_err(FileError::at(path))?));
         Ok(())
     }
 
@@ -99,17 +94,59 @@ impl GameFiles {
         self.sources.insert(0, Source::Folder { path: folder.to_owned(), prefix: b"maps/" });
     }
 
+    /// Makes a package's assets files of the game, in place of those of an earlier version.
+    pub(crate) fn add_package(&self, package: Arc<Package>) {
+        let mut packages = self.packages.borrow_mut();
+        match packages.iter_mut().find(|known| known.path == package.path) {
+            Some(known) => *known = package,
+            None => packages.push(package),
+        }
+    }
+
+    /// What takes back the packages that are added from now on.
+    pub(crate) fn checkpoint(&self) -> impl FnOnce(&Self) + use<> {
+        let packages = self.packages.borrow().clone();
+        move |files| _ = files.packages.replace(packages)
+    }
+
+    /// The packages in a folder such as `mutators/`, each with its [rank](Self::rank). Those that win are first.
+    pub(crate) fn packages_in(&self, folder: &[u8]) -> Vec<(usize, PathBuf)> {
+        let mut found = Vec::new();
+        for (rank, path) in (1..).zip(self.game_folders()) {
+            let entries = self.descend(path, folder).and_then(|path| list(&path).ok()).into_iter().flatten();
+            let packages = entries.filter(|(name, path)| !name.starts_with(b".") && Package::is_at(path));
+            found.extend(packages.map(|(_, path)| (rank, path)));
+        }
+        found.reverse();
+        found
+    }
+
+    /// Where on the disk a loose file or a folder of the game is.
+    pub(crate) fn loose_path(&self, name: &[u8]) -> Option<PathBuf> {
+        self.game_folders().rev().find_map(|folder| self.descend(folder, name))
+    }
+
+    fn game_folders(&self) -> impl DoubleEndedIterator<Item = &Path> {
+        self.sources.iter().filter_map(|source| match source {
+            Source::Folder { path, prefix: b"" } => Some(path.as_path()),
+            _ => None,
+        })
+    }
+
     pub(crate) fn has_game_folder(&self) -> bool {
         self.sources.iter().any(Source::is_game_folder)
     }
 
     /// Whether there is a file of this name.
     pub fn contains(&self, name: &[u8]) -> bool {
-        self.locate(name).is_some()
+        self.in_packages(name).is_some() || self.locate(name).is_some()
     }
 
     /// The content of a file, or `None` if there is none of this name.
     pub fn read(&self, name: &[u8]) -> Result<Option<Vec<u8>>, FileError> {
+        if let Some((package, asset)) = self.in_packages(name) {
+            return package.read(&asset).map(Some);
+        }
         let content = self.locate(name).map(|(_, found)| match found {
             Found::Loose(path) => self.read_path(&path),
             Found::InMemory(path) => self.disk.read(&path, usize::MAX).map_err(FileError::at(&path)),
@@ -122,19 +159,30 @@ impl GameFiles {
 
     /// How many game folders lie below the one that a file would be read from, itself included.
     pub(crate) fn rank(&self, name: &[u8]) -> Option<usize> {
-        let (index, _) = self.locate(name)?;
-        Some(self.sources[..=index].iter().filter(|source| source.is_game_folder()).count())
+        let in_package = self.in_packages(name).map(|_| self.sources.len());
+        let end = in_package.or_else(|| Some(self.locate(name)?.0 + 1))?;
+        Some(self.sources[..end].iter().filter(|source| source.is_game_folder()).count())
+    }
+
+    /// The last pak or pk3 that has a file.
+    pub(crate) fn archive_of(&self, name: &[u8]) -> Option<&Path> {
+        let key = archive_key(name);
+        self.sources.iter().rev().find_map(|source| match source {
+            Source::Archive(archive) if archive.index.contains_key(&key) => Some(archive.path.as_path()),
+            _ => None,
+        })
     }
 
     /// The names, in lower case, of the files directly in a folder such as `maps/`.
     pub fn names_in(&self, folder: &[u8]) -> BTreeSet<Vec<u8>> {
         let mut names = BTreeSet::new();
+        let inside = |key: &[u8]| key.strip_prefix(folder).filter(|name| !name.contains(&b'/')).map(<[u8]>::to_vec);
+        for package in self.packages.borrow().iter() {
+            names.extend(package.assets().filter_map(|asset| inside(&archive_key(&asset.name))));
+        }
         for source in &self.sources {
             match source {
-                Source::Archive(archive) => {
-                    let inside = archive.index.keys().filter_map(|name| name.strip_prefix(folder));
-                    names.extend(inside.filter(|name| !name.contains(&b'/')).map(<[u8]>::to_vec));
-                }
+                Source::Archive(archive) => names.extend(archive.index.keys().filter_map(|key| inside(key))),
                 Source::Folder { path, prefix } => {
                     let path = folder.strip_prefix(*prefix).and_then(|rest| self.descend(path, rest));
                     let entries = path.and_then(|path| list(&path).ok()).into_iter().flatten();
@@ -143,6 +191,11 @@ impl GameFiles {
             }
         }
         names
+    }
+
+    fn in_packages(&self, name: &[u8]) -> Option<(Arc<Package>, Member)> {
+        let packages = self.packages.borrow();
+        packages.iter().rev().find_map(|package| package.asset(name).map(|asset| (package.clone(), asset.clone())))
     }
 
     /// The source that wins for a name, by its index, and where the file is in it.

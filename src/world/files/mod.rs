@@ -1,8 +1,11 @@
 //! The files of a game.
 
-mod archive;
+pub(crate) mod archive;
+mod error;
 pub(crate) mod folders;
+mod package;
 
-pub(super) use archive::archive_key;
-pub use folders::FileError;
+pub(crate) use archive::archive_key;
+pub use error::FileError;
 pub(crate) use folders::{GameFiles, read_file};
+pub(crate) use package::Package;
