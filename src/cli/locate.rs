@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::outcome::Outcome;
-use crate::world::files::GameFiles;
+use crate::format::SizeLimits;
+use crate::text::shown_path;
+use crate::world::files::{FileError, GameFiles, Package};
 use crate::world::{Source, folder_of};
 
 /// The names of a game's progs, the preferred one first.
-pub(super) const GAME_FILES: [&str; 2] = ["progs.dat", "qwprogs.dat"];
+const GAME_FILES: [&str; 2] = ["progs.dat", "qwprogs.dat"];
+/// The other progs of a game folder that are no addons.
+const OTHER_FILES: [&str; 2] = ["csprogs.dat", "menu.dat"];
 
 /// The progs that a path stands for, and the game folders, given those of `--game`.
 pub(super) fn locate(path: &Path, given: &[PathBuf]) -> Outcome<(Source, Vec<PathBuf>)> {
@@ -32,6 +36,43 @@ pub(super) fn progs_in(folders: &[PathBuf]) -> Outcome<Option<Source>> {
     let files = files_of(folders)?;
     let name = GAME_FILES.into_iter().find(|name| files.contains(name.as_bytes()));
     Ok(name.map(|name| Source::InGame(name.into())))
+}
+
+/// The addons that a path stands for: itself if it is a package, or else those in it. `games` are no addons.
+pub(super) fn addons_in(path: &Path, games: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
+    let games: Vec<PathBuf> = games.iter().filter_map(|game| game.canonicalize().ok()).collect();
+    let mut found = if path.is_dir() { list_addons(path)? } else { vec![path.to_owned()] };
+    found.retain(|addon| addon.canonicalize().is_ok_and(|addon| !games.contains(&addon)));
+    found.sort();
+    let has_assets = || open_package(path).is_some_and(|package| package.assets().next().is_some());
+    match &found[..] {
+        [] => Err(format!("{} holds neither a game nor any addon's .dat file", shown_path(path)).into()),
+        [only] if !Package::is_at(only) && has_assets() => Ok(vec![path.to_owned()]),
+        _ => Ok(found),
+    }
+}
+
+fn list_addons(folder: &Path) -> Outcome<Vec<PathBuf>> {
+    let holds_game = matches!(progs_in(&[folder.to_owned()]), Ok(Some(_)));
+    let mut found = Vec::new();
+    for entry in folder.read_dir().map_err(FileError::at(folder))?.flatten() {
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_ascii_lowercase());
+        let is_addon = if name == "mutators" && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            found.extend(list_addons(&path)?);
+            false
+        } else if Package::is_at(&path) {
+            // A game's own archives are no addons, but any other that cannot be read is worth a report.
+            path.is_file() && !holds_game || open_package(&path).is_some()
+        } else {
+            name.ends_with(".dat") && path.is_file() && !GAME_FILES.iter().chain(&OTHER_FILES).any(|own| name == *own)
+        };
+        found.extend((is_addon && !name.starts_with('.')).then_some(path));
+    }
+    Ok(found)
+}
+
+fn open_package(path: &Path) -> Option<Package> {
+    Package::open(path, SizeLimits::default()).ok()
 }
 
 pub(super) fn files_of(folders: &[PathBuf]) -> Outcome<GameFiles> {
