@@ -34,7 +34,11 @@ impl Library {
     pub fn new(folders: Vec<PathBuf>) -> Result<Self, FileError> {
         let mut files = GameFiles::default();
         folders.iter().try_for_each(|folder| files.add_folder(folder))?;
-        Ok(Self { folders, files: Mutex::new(files), opened: Mutex::default() })
+        Ok(Self::of(folders, files))
+    }
+
+    pub(crate) fn of(folders: Vec<PathBuf>, files: GameFiles) -> Self {
+        Self { folders, files: Mutex::new(files), opened: Mutex::default() }
     }
 
     pub(crate) fn has_file(&self, name: &str) -> bool {
@@ -50,7 +54,7 @@ impl Library {
         let name = match source {
             Source::File(path) => path.as_os_str().as_encoded_bytes(),
             Source::InGame(name) => name,
-            Source::Mutator(name) => name.as_bytes(),
+            Source::Mutator(name) | Source::MutatorOrPath(name) => name.as_bytes(),
             Source::Loaded(_) => return self.read(source),
         };
         let slot = locked(&self.opened).entry((discriminant(source), name.to_vec())).or_default().clone();
@@ -61,11 +65,12 @@ impl Library {
         if let Source::Loaded(module) = source {
             return Ok(Arc::new(Input::new(module.clone(), Sources::default())));
         }
-        let mut files = source.read(&locked(&self.files)).map_err(|error| unreadable(&name_of(source), error))?;
+        let mut files = source.open(&locked(&self.files)).map_err(|error| unreadable(&name_of(source), error))?;
         // A loose file of a game folder goes by its path, which an editor can open.
         let in_folders = self.folders.iter().rev().map(|folder| folder.join(&files.name));
-        let given = Some(PathBuf::from(&files.name)).filter(|_| matches!(source, Source::File(_)));
-        let is_built_in = matches!(source, Source::Mutator(_)) && !files.name.contains('/');
+        let given =
+            Some(PathBuf::from(&files.name)).filter(|_| matches!(source, Source::File(_) | Source::MutatorOrPath(_)));
+        let is_built_in = matches!(source, Source::Mutator(_) | Source::MutatorOrPath(_)) && !files.name.contains('/');
         let path = given.into_iter().chain(in_folders).find(|path| path.is_file() && !is_built_in);
         let sources = path.as_deref().map(|path| Sources::near(folder_of(path))).unwrap_or_default();
         let path = path.as_deref().map_or(Path::new(&files.name), |path| path.strip_prefix(".").unwrap_or(path));
@@ -98,7 +103,7 @@ pub(super) fn name_of(source: &Source) -> String {
     match source {
         Source::File(path) => shown_path(path),
         Source::InGame(name) => Shown(name).to_string(),
-        Source::Mutator(name) => shown_path(name),
+        Source::Mutator(name) | Source::MutatorOrPath(name) => shown_path(name),
         Source::Loaded(module) => shown_path(module.file_name()),
     }
 }

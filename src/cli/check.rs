@@ -10,7 +10,7 @@ use std::sync::Arc;
 use clap::{Args, Parser, ValueEnum, value_parser};
 use serde::Serialize;
 
-use super::locate::{GAME_FILES, locate, progs_in};
+use super::locate::{addons_in, locate, progs_in};
 use super::outcome::{Outcome, wrong_call};
 use super::play::PlayOptions;
 use super::terminal::ignore_closed_pipe;
@@ -22,10 +22,7 @@ use crate::merge::{Environment, merge};
 use crate::target::Target;
 use crate::text::shown_path;
 use crate::world::Source;
-use crate::world::files::GameFiles;
-
-/// The progs of a game folder that are no addons.
-const OTHER_FILES: [&str; 2] = ["csprogs.dat", "menu.dat"];
+use crate::world::files::{GameFiles, Package};
 
 /// Say whether addons fit a game and each other
 #[derive(Args)]
@@ -160,7 +157,7 @@ impl Check {
 
     fn wanted(&self, files: &[PathBuf]) -> Vec<Source> {
         let files = files.iter().chain(&self.addon).cloned().map(Source::File);
-        files.chain(self.mutator.iter().cloned().map(Source::Mutator)).collect()
+        files.chain(self.mutator.iter().cloned().map(Source::MutatorOrPath)).collect()
     }
 
     /// A game, and its folders.
@@ -174,7 +171,7 @@ impl Check {
         let all = [first.to_owned()].into_iter().chain(self.addons.clone());
         let holds_game = |folder: &PathBuf| matches!(progs_in(std::slice::from_ref(folder)), Ok(Some(_)));
         let (mut folders, mut bases): (Vec<PathBuf>, Vec<PathBuf>) =
-            all.partition(|path| path.is_dir() && !holds_game(path));
+            all.partition(|path| Package::is_at(path) && !holds_game(path));
         let has_others = !(self.addon.is_empty() && self.mutator.is_empty());
         if folders.is_empty() && !has_others {
             folders.extend(bases.pop_if(|last| last.is_dir()));
@@ -182,24 +179,7 @@ impl Check {
         if bases.is_empty() || (folders.is_empty() && !has_others) {
             return Err(wrong_call("--matrix needs one or more games, and then a folder of addons"));
         }
-        let games: Vec<PathBuf> = bases.iter().filter_map(|base| base.canonicalize().ok()).collect();
-        let is_addon = |path: &PathBuf| {
-            let is_called = |name: &&str| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name));
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dat"))
-                && !GAME_FILES.iter().chain(&OTHER_FILES).any(is_called)
-                && path.canonicalize().is_ok_and(|path| path.is_file() && !games.contains(&path))
-        };
-        let mut addons = Vec::new();
-        for folder in folders {
-            let entries = folder.read_dir().map_err(|error| format!("{folder:?}: {error}"))?;
-            let mut found: Vec<PathBuf> =
-                entries.filter_map(|entry| Some(entry.ok()?.path())).filter(is_addon).collect();
-            if found.is_empty() {
-                return Err(format!("{folder:?} holds neither a game nor any addon's .dat file").into());
-            }
-            found.sort();
-            addons.append(&mut found);
-        }
+        let addons = folders.iter().map(|path| addons_in(path, &bases)).collect::<Outcome<Vec<_>>>()?.concat();
         Ok((bases, addons))
     }
 

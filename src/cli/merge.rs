@@ -57,7 +57,7 @@ impl Merge {
         let files = &files_of(&folders)?;
         let base = base.module(files)?;
         let listed = self.addons.iter().cloned().map(Source::File);
-        let sources = listed.chain(self.mutator.iter().cloned().map(Source::Mutator));
+        let sources = listed.chain(self.mutator.iter().cloned().map(Source::MutatorOrPath));
         let addons = sources.map(|source| source.addon(files)).collect::<Result<_, _>>()?;
 
         let linker = world::linker();

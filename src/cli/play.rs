@@ -141,7 +141,7 @@ impl PlayOptions {
         };
         let is_sample = base.is_none();
         let mut addons: Vec<Source> = self.addon.iter().cloned().map(Source::File).collect();
-        addons.extend(self.mutator.iter().cloned().map(Source::Mutator));
+        addons.extend(self.mutator.iter().cloned().map(Source::MutatorOrPath));
         if is_sample && addons.is_empty() {
             addons.push(embedded("double_damage.dat", SAMPLE_ADDON)?);
         }

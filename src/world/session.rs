@@ -6,8 +6,6 @@ mod info;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bstr::ByteSlice;
-
 use self::cvars::EngineCvars;
 pub(super) use self::info::InfoKeys;
 use super::clients::Clients;
@@ -21,7 +19,6 @@ use super::{Error, Game, Settings};
 use crate::analysis::Module;
 use crate::builtins::{CvarId, CvarsFull, Random, State};
 use crate::disk::Disk;
-use crate::text::{Shown, suggestion};
 
 /// The name and the checksum of a progs' file, and its manifest.
 type ProgsKey = (String, u32, Option<Vec<u8>>);
@@ -69,17 +66,6 @@ impl Default for Session {
     }
 }
 
-impl GameFiles {
-    pub(crate) fn require(&self, name: &[u8]) -> Result<Vec<u8>, Error> {
-        self.read(name)?.ok_or_else(|| {
-            let (folder, file) = name.split_at(name.rfind_byte(b'/').map_or(0, |slash| slash + 1));
-            let neighbours = self.names_in(&folder.to_ascii_lowercase());
-            let suggestion = suggestion(file, neighbours.iter().map(Vec::as_slice));
-            Error::NotFound { name: Shown(name).to_string(), suggestion }
-        })
-    }
-}
-
 impl Session {
     /// A session with the folders, slots and seed of some settings, whose files are on this disk.
     pub(super) fn new(settings: &Settings, disk: Disk) -> Result<Self, Error> {
@@ -90,6 +76,8 @@ impl Session {
             let whole = std::path::absolute(folder).unwrap_or_default();
             session.game_folder = whole.file_name().unwrap_or_default().as_encoded_bytes().to_vec();
         }
+        // The first map may be a package's.
+        session.files.add_packages_of(&settings.addons);
         session.stand_ins.clone_from(&settings.stand_ins);
         session.state.random = Random::new(settings.seed);
         session.state.data_folder.clone_from(&settings.data_folder);

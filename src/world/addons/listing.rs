@@ -32,7 +32,7 @@ impl Server {
         game.addons().iter().for_each(|off| add(off.addon.name(), None, "off", &|| Some(off.addon.clone())));
         self.addons.iter().for_each(|off| add(&off.name(), None, "off", &|| off.addon.clone()));
         for name in available_mutators(files) {
-            add(&name, None, "available", &|| Source::Mutator(name.clone()).addon(files).ok().map(Arc::new));
+            add(&name, None, "available", &|| Source::Mutator(name.clone()).preview(files).ok().map(Arc::new));
         }
         text
     }

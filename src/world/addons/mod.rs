@@ -88,7 +88,11 @@ impl Server {
                 return self.change_addons(|game| game.enable(addon));
             }
             self.addons.push(ListedAddon::new(Source::Mutator(name.to_owned())));
-            return self.enable_listed(self.addons.len() - 1).inspect_err(|_| drop(self.addons.pop()));
+            let restore_files = self.game.host.session.files.checkpoint();
+            return self.enable_listed(self.addons.len() - 1).inspect_err(|_| {
+                self.addons.pop();
+                restore_files(&self.game.host.session.files);
+            });
         };
         self.enable_listed(at)
     }
