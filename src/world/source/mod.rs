@@ -56,15 +56,20 @@ impl Source {
         files: &GameFiles,
         verify: impl FnOnce(ProgsFiles) -> Result<Arc<Module>, E>,
     ) -> Result<Arc<Module>, E> {
-        if let Self::Loaded(module) = self {
-            return Ok(module.clone());
+        match self {
+            Self::Loaded(module) => Ok(module.clone()),
+            _ => verify(self.open(files)?),
         }
+    }
+
+    /// Like [`Self::read`], and a package's assets join the files.
+    pub(crate) fn open(&self, files: &GameFiles) -> Result<ProgsFiles, Error> {
         let place = self.find(files)?;
-        let module = verify(place.read(files)?)?;
+        let read = place.read(files)?;
         if let Place::Package(package) = place {
             files.add_package(package);
         }
-        Ok(module)
+        Ok(read)
     }
 
     pub(crate) fn read(&self, files: &GameFiles) -> Result<ProgsFiles, Error> {
@@ -100,5 +105,12 @@ impl Source {
             Self::MutatorOrPath(name) => shown_path(Path::new(mutator_stem(name)).file_name().unwrap_or_default()),
             Self::Loaded(module) => module.name().to_owned(),
         }
+    }
+}
+
+impl GameFiles {
+    /// Adds the assets of those that are packages. One that cannot be opened is reported when it is read.
+    pub(super) fn add_packages_of(&self, sources: &[Source]) {
+        sources.iter().filter_map(|source| source.package(self)).for_each(|package| self.add_package(package));
     }
 }

@@ -114,7 +114,11 @@ fn built_in(name: &str, files: &GameFiles) -> Result<Place, Error> {
 }
 
 impl GameFiles {
-    pub(in crate::world) fn missing(&self, name: &[u8]) -> Error {
+    pub(crate) fn require(&self, name: &[u8]) -> Result<Vec<u8>, Error> {
+        self.read(name)?.ok_or_else(|| self.missing(name))
+    }
+
+    fn missing(&self, name: &[u8]) -> Error {
         let (folder, file) = name.split_at(name.rfind_byte(b'/').map_or(0, |slash| slash + 1));
         let suggestion = suggestion(file, self.names_in(&folder.to_ascii_lowercase()).iter().map(Vec::as_slice));
         Error::NotFound { name: Shown(name).to_string(), suggestion }
