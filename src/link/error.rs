@@ -1,4 +1,8 @@
+use std::fmt::{self, Display};
+
+use crate::analysis::trace::Site;
 use crate::analysis::{Game, Module};
+use crate::text::Shown;
 use crate::value::Type;
 
 /// Why a progs could not be linked.
@@ -48,6 +52,49 @@ pub enum Refusal {
     StrippedExtern { name: String },
     #[error("its extern function {name} is in no progs loaded before it{suggestion}")]
     UnresolvedExtern { name: String, suggestion: String },
+    #[error(
+        "{used} uses game__{name}, and {} has no {name}{}", base_file.escape_debug(),
+        if suggestion.is_empty() { "; if it can do without, list that under `optional` in its manifest" } else { suggestion }
+    )]
+    AbsentName { name: String, used: Used, base_file: String, suggestion: String },
+    #[error("{used} uses {name} as {ty}, and in {} it is {other_ty}", base_file.escape_debug())]
+    NameType { name: String, used: Used, ty: String, other_ty: String, base_file: String },
+    #[error("{used} writes {name}, which is a constant in {}{help}", base_file.escape_debug())]
+    ConstantWritten { name: String, used: Used, base_file: String, help: String },
+    #[error("{name} stands for the game's, so declare it as `var`, with no value or body of its own")]
+    NotAVariable { name: String },
+    #[error("{used} calls a `var` function whose definition was stripped; compile it with -O2, not -O3")]
+    StrippedVariable { used: Used },
+    #[error("{used} needs {what}, which the {game} game {} does not have", base_file.escape_debug())]
+    OtherFamily { what: String, used: Used, game: Game, base_file: String },
     #[error("with it there would be {total} {what}, and the limit is {limit}")]
     TooLarge { what: &'static str, total: usize, limit: usize },
+}
+
+/// The statement of an addon that is at fault. It is shown as its function's name, with the line if that is known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Used {
+    /// The index of the function.
+    pub function: u32,
+    /// The number of the statement.
+    pub statement: u32,
+    shown: String,
+}
+
+impl Used {
+    pub(super) fn at(module: &Module, Site { function, statement }: Site) -> Self {
+        let name = match module.function_name(function) {
+            b"" => format!("function {function}"),
+            name => Shown(name).to_string(),
+        };
+        let line = module.source_line(function, statement).map(|(file, line)| format!(" ({}:{line})", Shown(file)));
+        Self { function, statement, shown: name + &line.unwrap_or_default() }
+    }
+}
+
+impl Display for Used {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.shown)
+    }
 }

@@ -1,6 +1,6 @@
 //! Merges the fields of all progs by name.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{ProgsId, Refusal, Unit};
 use crate::analysis::{FieldDecl, MAX_ENTITY_WORDS, Module};
@@ -69,9 +69,17 @@ impl Fields {
         self.words
     }
 
-    pub(super) fn merge(&self, addon: &Module, id: ProgsId, units: &[Unit]) -> Result<Merged, Refusal> {
+    /// The `idle` fields get no words of their own.
+    pub(super) fn merge(
+        &self,
+        addon: &Module,
+        idle: &HashSet<&[u8]>,
+        id: ProgsId,
+        units: &[Unit],
+    ) -> Result<Merged, Refusal> {
         let mut placed: Vec<Option<u32>> = vec![None; addon.entity_words() as usize];
-        for (field, known) in addon.fields().iter().filter_map(|field| Some((field, self.find(&field.name)?))) {
+        let fields = || addon.fields().iter().filter(|field| !idle.contains(&*field.name));
+        for (field, known) in fields().filter_map(|field| Some((field, self.find(&field.name)?))) {
             if field.ty != known.ty {
                 let name = Shown(&field.name).to_string();
                 let other_file = units[known.progs.0 as usize].module.file_name().to_owned();
@@ -80,6 +88,9 @@ impl Fields {
             for word in 0..field.ty.words() {
                 placed[(field.offset + word) as usize].get_or_insert(known.offset + word);
             }
+        }
+        for field in addon.fields().iter().filter(|field| idle.contains(&*field.name)) {
+            (0..field.ty.words()).for_each(|word| _ = placed[(field.offset + word) as usize].get_or_insert(word));
         }
         let mut merged =
             Merged { offsets: Vec::new(), by_name: HashMap::default(), new: Vec::new(), words: self.words };
@@ -90,7 +101,7 @@ impl Fields {
             };
             merged.offsets.extend(first..first + piece.len() as u32);
         }
-        for field in addon.fields() {
+        for field in fields() {
             let own = &merged.offsets[field.offset as usize..][..field.ty.words() as usize];
             let known = self.find(&field.name).map(|known| known.offset);
             if known.is_none() {

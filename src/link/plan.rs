@@ -6,7 +6,9 @@ use foldhash::HashMap;
 
 use super::error::{LinkError, Refusal};
 use super::fields::{FieldInfo, Fields, Rows};
-use super::unit::{Aliases, ProgsId, Relocation, Unit};
+use super::game::{Binder, Bound, Uses, are_siblings};
+use super::mutator::Addon;
+use super::unit::{Aliases, ProgsId, Sharing, Unit};
 use super::{header, relocation};
 use crate::analysis::{Module, Symbol};
 use crate::text::Shown;
@@ -21,16 +23,6 @@ pub(crate) const MAX_PROGS: usize = 1024;
 
 /// The system globals that even a plain addon shares with the base.
 pub(crate) const ALWAYS_SHARED: [&str; 3] = ["self", "other", "time"];
-
-/// Which of the base's system globals an addon shares.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Sharing {
-    /// Only `ALWAYS_SHARED`, as on FTE.
-    #[default]
-    Plain,
-    /// All but the entry points.
-    SystemGlobals,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
@@ -56,23 +48,38 @@ impl Plan {
         let mut plan =
             Self { units: Vec::new(), fields, shared: HashMap::default(), globals: 0, functions: 0, statements: 0 };
         plan.check_room(&base).map_err(|refusal| LinkError::new(&base, refusal))?;
-        plan.push(base.clone(), relocation::of_base(&base), HashMap::default());
+        plan.push(
+            base.clone(),
+            Bound { relocations: relocation::of_base(&base), ..Bound::default() },
+            HashMap::default(),
+        );
         Ok(plan)
     }
 
     /// Adds an addon. If it is refused, the plan is as it was.
-    pub(crate) fn add(&mut self, module: Arc<Module>, sharing: Sharing) -> Result<ProgsId, LinkError> {
-        self.try_add(&module, sharing).map_err(|refusal| LinkError::new(&module, refusal))
+    pub(crate) fn add(&mut self, addon: &Addon, sharing: Sharing) -> Result<ProgsId, LinkError> {
+        self.try_add(addon, sharing).map_err(|refusal| LinkError::new(&addon.module, refusal))
     }
 
-    fn try_add(&mut self, module: &Arc<Module>, sharing: Sharing) -> Result<ProgsId, Refusal> {
+    fn try_add(&mut self, addon: &Addon, sharing: Sharing) -> Result<ProgsId, Refusal> {
+        let (base, module) = (&self.units[0].module, &addon.module);
         self.check_room(module)?;
-        header::check(&self.units[0].module, module)?;
-        let merged = self.fields.merge(module, ProgsId(self.units.len() as u32), &self.units)?;
+        if !(addon.is_mutator() && are_siblings(base, module)) {
+            header::check(base, module)?;
+        }
+        let uses = addon.is_mutator().then(|| Uses::of(module));
+        let binder = uses.as_ref().map(|uses| Binder::new(addon, uses, base, &self.fields));
+        let idle = binder.as_ref().map(Binder::idle_fields).unwrap_or_default();
+        let merged = self.fields.merge(module, &idle, ProgsId(self.units.len() as u32), &self.units)?;
         let relocations = relocation::of_addon(module, &merged, &self.units)?;
-        let aliases = self.aliases(module, sharing)?;
+        let bound = match binder {
+            Some(binder) => binder.bind(relocations)?,
+            None => Bound { relocations, ..Bound::default() },
+        };
+        let mut aliases = self.aliases(module, sharing)?;
+        aliases.extend(bound.names.iter().flat_map(|name| name.own.clone().zip(name.game..)));
         self.fields.commit(merged);
-        Ok(self.push(module.clone(), relocations, aliases))
+        Ok(self.push(module.clone(), bound, aliases))
     }
 
     /// Every progs, by number.
@@ -176,7 +183,7 @@ impl Plan {
         Ok(aliases)
     }
 
-    fn push(&mut self, module: Arc<Module>, relocations: Vec<(u32, Relocation)>, aliases: Aliases) -> ProgsId {
+    fn push(&mut self, module: Arc<Module>, bound: Bound, aliases: Aliases) -> ProgsId {
         let id = ProgsId(self.units.len() as u32);
         for (name, symbol) in shared_globals(&module) {
             self.shared.entry(name.into()).or_insert((id, symbol));
@@ -185,9 +192,19 @@ impl Plan {
         self.globals += module.slot_count();
         self.functions += module.progs().functions.len().max(1) as u32;
         self.statements += module.code().len() as u32;
-        let is_retired = false;
-        let unit = Unit { id, module, first_global, first_function, first_statement, relocations, is_retired, aliases };
-        self.units.push(unit);
+        self.units.push(Unit {
+            id,
+            module,
+            first_global,
+            first_function,
+            first_statement,
+            relocations: bound.relocations.into_iter().collect(),
+            is_retired: false,
+            aliases,
+            game_names: bound.names,
+            zeroing: bound.zeroing,
+            adapted_calls: bound.calls,
+        });
         id
     }
 }

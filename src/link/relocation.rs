@@ -11,15 +11,17 @@ use crate::isa::RESERVED_SLOTS;
 use crate::text::{Shown, suggestion};
 use crate::value::Type;
 
-pub(super) fn of_base(base: &Module) -> Vec<(u32, Relocation)> {
+pub(super) fn of_base(base: &Module) -> BTreeMap<u32, Relocation> {
     let pointers =
         base.progs().global_defs.iter().filter(|def| def.ty == Type::Pointer && def.offset < base.slot_count());
-    let relocations: BTreeMap<_, _> =
-        pointers.filter_map(|def| Some((def.offset, pointer(base, def.offset)?))).collect();
-    relocations.into_iter().collect()
+    pointers.filter_map(|def| Some((def.offset, pointer(base, def.offset)?))).collect()
 }
 
-pub(super) fn of_addon(addon: &Module, fields: &Merged, earlier: &[Unit]) -> Result<Vec<(u32, Relocation)>, Refusal> {
+pub(super) fn of_addon(
+    addon: &Module,
+    fields: &Merged,
+    earlier: &[Unit],
+) -> Result<BTreeMap<u32, Relocation>, Refusal> {
     let mut found = Found { addon, fields, relocations: BTreeMap::new() };
     let vectors: HashSet<u32> =
         addon.fields().iter().filter(|field| field.ty == Type::Vector).map(|field| field.offset).collect();
@@ -56,7 +58,7 @@ pub(super) fn of_addon(addon: &Module, fields: &Merged, earlier: &[Unit]) -> Res
     for name in &addon.progs().externs {
         found.bind_extern(name, earlier)?;
     }
-    Ok(found.relocations.into_iter().collect())
+    Ok(found.relocations)
 }
 
 fn pointer(module: &Module, slot: u32) -> Option<Relocation> {

@@ -140,7 +140,7 @@ impl<F: Finder> Start<'_, F> {
         self.failures.extend(problems.map(|cause| Failure { request: None, cause }));
         for addon in listed {
             let progs = self.forecast.loader.find(&addon.module).unwrap_or_else(|| {
-                let refusal = self.forecast.plan.add(addon.module.clone(), addon.sharing()).err();
+                let refusal = self.forecast.plan.add(addon, addon.sharing()).err();
                 self.failures.extend(refusal.map(|error| Failure { request: None, cause: Cause::Link(error) }));
                 self.add(addon.clone(), None)
             });
@@ -221,7 +221,7 @@ impl<F: Finder> Start<'_, F> {
         if !problems.is_empty() {
             return Err(problems.into_iter().map(Cause::Addon).collect());
         }
-        self.forecast.plan.add(addon.module.clone(), addon.sharing()).map_err(|error| vec![Cause::Link(error)])?;
+        self.forecast.plan.add(&addon, addon.sharing()).map_err(|error| vec![Cause::Link(error)])?;
         Ok(self.add(addon, Some(requester)))
     }
 

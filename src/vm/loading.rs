@@ -66,7 +66,7 @@ impl<H: Host> Vm<H> {
         replaced: Option<u32>,
     ) -> Result<ProgsId, Error> {
         let mut plan = self.machine.plan.clone();
-        let progs = plan.add(addon.module.clone(), sharing)?;
+        let progs = plan.add(&addon, sharing)?;
         let unit = &plan.units()[progs.0 as usize];
         let mut strings = Vec::new();
         for &(_, relocation) in &unit.relocations {

@@ -7,7 +7,7 @@ use super::functions::Probing;
 use crate::analysis::CopiedWords;
 use crate::isa::Instruction;
 use crate::isa::ir::Body;
-use crate::isa::lower::{Context, Home, lower};
+use crate::isa::lower::{AdaptedCall, Context, Home, lower};
 use crate::link::Unit;
 use crate::value::Func;
 
@@ -51,7 +51,7 @@ impl Context for Linked<'_> {
     }
 
     fn home(&self, slot: u32) -> Home {
-        if self.unit.module.is_in_memory(self.index, slot) {
+        if self.unit.module.is_in_memory(self.index, slot) || self.unit.is_alias(slot) {
             Home::Memory(self.address(slot))
         } else {
             Home::Register(self.machine.globals.linked(self.unit.first_global + slot))
@@ -76,6 +76,10 @@ impl Context for Linked<'_> {
 
     fn copied_words(&self, statement: u32, position: usize) -> u32 {
         self.copied.at(statement, position)
+    }
+
+    fn adapted_call(&self, statement: u32) -> Option<&AdaptedCall> {
+        self.unit.adapted_call(statement)
     }
 
     fn global_named(&self, name: &str) -> Option<u32> {

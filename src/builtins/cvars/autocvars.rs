@@ -1,8 +1,14 @@
 //! Fills the globals named `autocvar_NAME` from their cvars, and creates the cvars that are missing.
 
+use std::iter::zip;
+
+use foldhash::HashSet;
+
 use super::{Cvar, CvarId, Cvars};
 use crate::builtins::{Services, parse_float, parse_int, parse_vector};
-use crate::value::{Double, Str, Type, Value};
+use crate::link::mutator::number_text;
+use crate::text::Shown;
+use crate::value::{Double, Pointer, Str, Type, Value};
 use crate::vm::{Autocvar, Fault, Machine, Result, Vm};
 
 /// The time that seeing whether one autocvar is up to date takes, and that of filling it, beside its text's length.
@@ -17,20 +23,53 @@ pub(super) fn fill_all<H: Services>(vm: &mut Vm<H>) -> Result<()> {
     }
     let mut all = std::mem::take(&mut machine.autocvars.all);
     machine.charge_for(CHECK_COST * all.len());
-    let outcome = all.iter_mut().try_for_each(|autocvar| follow(machine, cvars, autocvar));
+    let mut filled = HashSet::default();
+    let outcome = all.iter_mut().try_for_each(|autocvar| {
+        follow(machine, cvars, autocvar).map(|is_filled| filled.extend(is_filled.then_some(autocvar.global.0)))
+    });
     machine.autocvars.all = all;
     machine.autocvars.version = outcome.is_ok().then_some(cvars.version);
+    if !filled.is_empty() {
+        keep_in_range(machine, &filled)?.into_iter().for_each(|warning| vm.warn_once(warning));
+    }
     outcome
 }
 
-fn follow(machine: &mut Machine, cvars: &mut Cvars, autocvar: &mut Autocvar) -> Result<()> {
+/// Gives whether it had to be filled.
+fn follow(machine: &mut Machine, cvars: &mut Cvars, autocvar: &mut Autocvar) -> Result<bool> {
     let is_current = |(at, version): (u32, u64)| cvars.all.get(at as usize).is_some_and(|cvar| cvar.version == version);
-    if !autocvar.source.is_some_and(is_current) {
-        let id = find_or_create(machine, cvars, autocvar)?;
-        fill(machine, autocvar, cvars.get(id))?;
-        autocvar.source = Some((id.0, cvars.get(id).version));
+    if autocvar.source.is_some_and(is_current) {
+        return Ok(false);
     }
-    Ok(())
+    let id = find_or_create(machine, cvars, autocvar)?;
+    fill(machine, autocvar, cvars.get(id))?;
+    autocvar.source = Some((id.0, cvars.get(id).version));
+    Ok(true)
+}
+
+/// Brings the settings at the addresses `filled` into the ranges that their manifests give, and gives a warning for
+/// each that was outside. The cvar stays as it is, since others may read it too.
+fn keep_in_range(machine: &mut Machine, filled: &HashSet<u32>) -> Result<Vec<String>> {
+    let described =
+        machine.addons().iter().filter(|own| own.addon.manifest.as_ref().is_some_and(|it| !it.settings.is_empty()));
+    let mut warnings = Vec::new();
+    for (progs, addon) in Vec::from_iter(described.map(|own| (own.progs, own.addon.clone()))) {
+        machine.charge_for(FILL_COST * addon.module.progs().global_defs.len());
+        for setting in addon.settings() {
+            let (ty, address) = (setting.symbol.ty, machine.slot_address(progs, setting.symbol.slot));
+            let Some(range) = setting.range().filter(|_| filled.contains(&address)) else { continue };
+            let (bytes, mut words) = (machine.bytes_mut(Pointer(address), 4 * ty.words() as usize)?, [0; 3]);
+            zip(&mut words, bytes.chunks(4)).for_each(|(word, bytes)| *word = u32::read(bytes));
+            let inside = setting.clamp(words);
+            if inside != words {
+                zip(inside, bytes.chunks_mut(4)).for_each(|(word, bytes)| word.write(bytes));
+                let (name, user) = (Shown(setting.name), addon.name().escape_debug());
+                let (given, taken) = (number_text(ty, words), number_text(ty, inside));
+                warnings.push(format!("{name} must be {range}, so {user} takes {given} as {taken}"));
+            }
+        }
+    }
+    Ok(warnings)
 }
 
 /// The value that the global was compiled with is the cvar's default, unless it has one.
@@ -41,20 +80,11 @@ fn find_or_create(machine: &Machine, cvars: &mut Cvars, autocvar: &Autocvar) -> 
     }
 }
 
-/// Floats have no exponent here, as the console reads none, and enough digits to be read back as they were.
 fn compiled_text(machine: &Machine, autocvar: &Autocvar) -> Vec<u8> {
-    let bytes = &autocvar.compiled.map(u32::to_le_bytes).concat()[..4 * autocvar.ty.words() as usize];
-    let text = match autocvar.ty {
-        Type::String => return machine.string(Str::read(bytes)).to_vec(),
-        Type::Vector => autocvar.compiled.map(|axis| f32::from_bits(axis).to_string()).join(" "),
-        Type::Double => Double::read(bytes).0.to_string(),
-        Type::Int => i32::read(bytes).to_string(),
-        Type::Uint => u32::read(bytes).to_string(),
-        Type::Int64 => i64::read(bytes).to_string(),
-        Type::Uint64 => i64::read(bytes).cast_unsigned().to_string(),
-        _ => f32::read(bytes).to_string(),
-    };
-    text.into_bytes()
+    match autocvar.ty {
+        Type::String => machine.string(Str(autocvar.compiled[0])).to_vec(),
+        ty => number_text(ty, autocvar.compiled).into_bytes(),
+    }
 }
 
 fn fill(machine: &mut Machine, autocvar: &Autocvar, cvar: &Cvar) -> Result<()> {

@@ -41,13 +41,17 @@ pub struct Addon {
     pub hooks: Vec<Declared>,
     /// The events that it raises, by calling a `var` function `event__NAME`.
     pub(crate) events: Vec<DeclaredEvent>,
+    /// Whether it declares a `game__NAME`.
+    pub(crate) has_game_names: bool,
 }
 
 impl Addon {
     /// Finds what a progs declares. Call this before linking it: a stripped mutator gets a better message here.
     pub fn new(module: Arc<Module>, manifest: Option<Manifest>, origin: Origin) -> Result<Self, AddonError> {
         let (hooks, events) = declared::find(&module).map_err(|cause| AddonError::new(&module, cause))?;
-        Ok(Self { module, manifest, origin, hooks, events })
+        let has_game_names = module.game_names().next().is_some();
+        let addon = Self { module, manifest, origin, hooks, events, has_game_names };
+        addon.check_settings().map(|()| addon)
     }
 
     /// Like [`Self::new`], with the manifest that the progs was read with.
@@ -61,7 +65,14 @@ impl Addon {
     }
 
     pub(crate) fn plain(module: Arc<Module>) -> Self {
-        Self { module, manifest: None, origin: Origin::Listed, hooks: Vec::new(), events: Vec::new() }
+        Self {
+            module,
+            manifest: None,
+            origin: Origin::Listed,
+            hooks: Vec::new(),
+            events: Vec::new(),
+            has_game_names: false,
+        }
     }
 
     /// The stem of its file's name.
@@ -73,9 +84,9 @@ impl Addon {
         self.name().eq_ignore_ascii_case(name)
     }
 
-    /// Whether it declares hooks or events, or has a manifest. Any other is a plain FTE addon.
+    /// Whether it declares hooks, events or the game's names, or has a manifest. Any other is a plain FTE addon.
     pub fn is_mutator(&self) -> bool {
-        !self.hooks.is_empty() || !self.events.is_empty() || self.manifest.is_some()
+        !self.hooks.is_empty() || !self.events.is_empty() || self.has_game_names || self.manifest.is_some()
     }
 
     pub(crate) fn sharing(&self) -> Sharing {
@@ -100,7 +111,7 @@ impl Addon {
         self.manifest.as_ref().map_or(&[], |manifest| list(manifest))
     }
 
-    pub(super) fn error_at(&self, entry: &Entry, cause: Cause) -> AddonError {
+    pub(crate) fn error_at(&self, entry: &Entry, cause: Cause) -> AddonError {
         AddonError { place: Some(Box::new(entry.place.clone())), ..AddonError::new(&self.module, cause) }
     }
 }

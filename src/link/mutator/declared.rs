@@ -99,13 +99,18 @@ pub(super) fn find(module: &Module) -> Result<(Vec<Declared>, Vec<DeclaredEvent>
     }
 }
 
-/// A stripped parent shows as a null function without a name, which nothing assigns.
+/// A stripped function variable shows as a null function without a name, which nothing assigns.
+pub(in crate::link) fn is_stripped_variable(module: &Module, slot: u32) -> bool {
+    let usage = module.usage(slot);
+    let explained = Usage::NAMED | Usage::WRITTEN | Usage::ADDRESSED | Usage::LOCAL;
+    slot >= RESERVED_SLOTS
+        && usage.contains(Usage::AS_FUNCTION)
+        && !usage.intersects(explained)
+        && module.initial(slot) == 0
+}
+
 fn stripped_wrapper<'a>(module: &Module, orphans: Vec<&'a Declared>) -> Option<&'a Declared> {
-    let is_stripped = |slot: u32| {
-        let usage = module.usage(slot);
-        let explained = Usage::NAMED | Usage::WRITTEN | Usage::ADDRESSED | Usage::LOCAL;
-        usage.contains(Usage::AS_FUNCTION) && !usage.intersects(explained) && module.initial(slot) == 0
-    };
+    let is_stripped = |slot: u32| is_stripped_variable(module, slot);
     let calls_stripped = |hook: &&Declared| {
         module.instructions(hook.function).any(|(_, call)| call.is_call() && is_stripped(call.operands[0]))
     };

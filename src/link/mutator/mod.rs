@@ -12,14 +12,17 @@ mod host;
 mod lineup;
 mod manifest;
 mod order;
+mod settings;
 mod target;
 
 pub use addon::{Addon, Member, Origin};
 pub(crate) use built_in::BuiltIn;
 pub use chains::{Chain, Link};
+pub(super) use declared::is_stripped_variable;
 pub use declared::{Declared, HookKind};
 pub use error::{AddonError, Cause, Constraint, ManifestSpan};
 pub use host::{Builtins, HostEvent};
 pub use lineup::Lineup;
 pub use manifest::{Entry, Manifest, SettingEntry};
+pub(crate) use settings::{Setting, SettingValue, number_text};
 pub use target::Target;

@@ -57,6 +57,7 @@ pub(super) fn bind<H: Host>(vm: &mut Vm<H>) -> Result<()> {
     vm.stubs.events.clear();
     let mut binder = Binder { vm, targets: Targets::new() };
     binder.silence_events()?;
+    binder.pass_zeros()?;
     for chain in chains.iter() {
         binder.bind(Some(chain), take_raw_chain(binder.vm, &mut raw_chains, chain))?;
     }
@@ -87,6 +88,17 @@ impl<H: Host> Binder<'_, H> {
         for (progs, slot) in slots.collect::<Vec<_>>() {
             let (nothing, address) = (self.nothing()?, self.vm.slot_address(progs, slot));
             self.fill_with_stub(address, nothing, nothing)?;
+        }
+        Ok(())
+    }
+
+    /// Fills the game's names that are stored as callbacks although they take arguments.
+    fn pass_zeros(&mut self) -> Result<()> {
+        let units = self.vm.running_progs().iter().map(|&progs| self.vm.unit(progs));
+        for (progs, zeroing) in Vec::from_iter(units.flat_map(|unit| unit.zeroing.iter().map(|&own| (unit.id, own)))) {
+            let original = Func(self.vm.unit(ProgsId::BASE).module.initial(zeroing.game));
+            let (shim, address) = (self.with_zeros(zeroing, original)?, self.vm.slot_address(progs, zeroing.own));
+            self.fill_with_stub(address, original, shim)?;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::cleanup::replace_functions;
 use super::set::{Loaded, Status};
 use super::switching::{check_is_between_calls, link_and_initialise, vet_in_place_of};
 use super::transaction::transaction;
-use crate::analysis::{Module, Symbol};
+use crate::analysis::{GAME_PREFIX, Module, Symbol};
 use crate::link::ProgsId;
 use crate::link::mutator::Addon;
 use crate::value::{Func, Type};
@@ -33,8 +33,9 @@ impl<H: Host> Vm<H> {
 
 pub(super) fn replace<H: Host>(vm: &mut Vm<H>, old: &Loaded, addon: Arc<Addon>) -> Result<ProgsId, Error> {
     let addon = Arc::new(Addon { origin: old.addon.origin, ..Addon::clone(&addon) });
-    if addon.module.progs() == old.addon.module.progs() && addon.sharing() == old.addon.sharing() {
+    if addon.module.progs() == old.addon.module.progs() && links_alike(&old.addon, &addon) {
         vm.addons.replace(old.progs, addon);
+        apply_ranges(vm, old, old.progs);
         bind(vm)?;
         return Ok(old.progs);
     }
@@ -49,6 +50,7 @@ pub(super) fn replace<H: Host>(vm: &mut Vm<H>, old: &Loaded, addon: Arc<Addon>) 
     let progs = link_and_initialise(vm, addon, Some(old.number))?;
 
     carry_globals(vm, old, progs);
+    apply_ranges(vm, old, progs);
     let mut successors = successors(vm, old.progs, progs);
     carry_hooks(vm, old_hooks, progs, &mut successors);
     replace_functions(vm, old.progs, |function| successors.get(&function).copied());
@@ -60,6 +62,24 @@ pub(super) fn replace<H: Host>(vm: &mut Vm<H>, old: &Loaded, addon: Arc<Addon>) 
     vm.addons.set_status(progs, old.status);
     bind(vm)?;
     Ok(progs)
+}
+
+/// Whether two manifests of one progs make no difference to linking it.
+fn links_alike(old: &Addon, new: &Addon) -> bool {
+    let optional =
+        |addon: &Addon| Vec::from_iter(addon.entries(|own| &own.optional).iter().map(|own| own.text.clone()));
+    old.sharing() == new.sharing() && (!new.has_game_names || optional(old) == optional(new))
+}
+
+/// Has the settings filled again whose ranges have changed.
+fn apply_ranges(machine: &mut Machine, old: &Loaded, new: ProgsId) {
+    let Some(addon) = machine.addon(new).map(|loaded| loaded.addon.clone()) else { return };
+    let before: HashMap<_, _> = old.addon.settings().into_iter().map(|own| (own.name, (own.min, own.max))).collect();
+    let changed = addon.settings().into_iter().filter(|own| before.get(own.name) != Some(&(own.min, own.max)));
+    let addresses: HashSet<u32> = changed.map(|own| machine.slot_address(new, own.symbol.slot)).collect();
+    for autocvar in machine.autocvars.all.iter_mut().filter(|autocvar| addresses.contains(&autocvar.global.0)) {
+        (autocvar.source, machine.autocvars.version) = (None, None);
+    }
 }
 
 /// A field that only this addon has may change its type. It then starts at zero.
@@ -78,7 +98,7 @@ fn forget_retyped_fields(machine: &mut Machine, old: &Loaded, new: &Module) {
 /// A global that the game has not changed takes the new version's value, so that editing one has an effect.
 fn carry_globals(machine: &mut Machine, old: &Loaded, new: ProgsId) {
     let (old_module, new_module) = (&old.addon.module, machine.unit(new).module.clone());
-    for (name, from) in old_module.globals() {
+    for (name, from) in old_module.globals().filter(|(name, _)| !name.starts_with(GAME_PREFIX)) {
         let is_alike = |to: &Symbol| to.ty == from.ty && new_module.usage(to.slot).is_settable();
         let Some(to) = new_module.global(name).filter(is_alike) else { continue };
         let (source, target) = (machine.slot_address(old.progs, from.slot), machine.slot_address(new, to.slot));

@@ -1,12 +1,12 @@
-//! The host's own links in a chain: one runs the listeners, and one carries arguments past a wrapper.
+//! The host's own links in a chain: they run the listeners, carry arguments past a wrapper, and pass zeros.
 
 use std::sync::{Arc, Mutex};
 
 use super::binding::Binder;
 use super::faults::defer_fault;
 use crate::isa::{MAX_ARGUMENTS, argument_slot};
-use crate::link::ProgsId;
 use crate::link::mutator::{Chain, Target};
+use crate::link::{ProgsId, Zeroing};
 use crate::sync::locked;
 use crate::value::{Func, Vec3};
 use crate::vm::memory::words;
@@ -62,6 +62,21 @@ impl<H: Host> Binder<'_, H> {
     pub(super) fn nothing(&mut self) -> Result<Func> {
         let body = |vm: &mut Vm<H>| Vec3::default().deliver(vm);
         Ok(self.shim(Vec::new(), |binder| Ok([binder.vm.add_function(b"(no handler)", body)?]))?[0])
+    }
+
+    /// A routine that calls one of the game's functions with zeros.
+    pub(super) fn with_zeros(&mut self, Zeroing { game, parameters, .. }: Zeroing, original: Func) -> Result<Func> {
+        let [shim] = self.shim(vec![Func::NULL, original], |binder| {
+            let name = [b"(zeros for ", binder.vm.function_name(original), b")"].concat();
+            let global = binder.vm.slot_address(ProgsId::BASE, game);
+            let shim = binder.vm.add_function(&name, move |vm| {
+                Arguments { bytes: [0; _], count: parameters }.restore_from(0, vm);
+                let function = vm.memory.read(global);
+                vm.call_passing(function, parameters)
+            })?;
+            Ok([shim])
+        })?;
+        Ok(shim)
     }
 
     /// A routine that calls a stub and then the chain's listeners, and that stub.

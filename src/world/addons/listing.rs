@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::link::mutator::{Addon, Origin};
+use crate::builtins::Cvars;
+use crate::link::mutator::{Addon, Origin, Setting};
+use crate::text::Shown;
 use crate::vm::Host;
 use crate::world::source::available_mutators;
 use crate::world::{Server, Source};
@@ -11,6 +13,7 @@ impl Server {
     /// A line for each addon that is on, in order, then for those that are off, and then for the other mutators.
     pub(in crate::world) fn addon_list(&self) -> String {
         let (game, files) = (&self.game, &self.game.host.session.files);
+        let cvars = game.host.cvars();
         let (mut text, mut listed) = (String::new(), Vec::<String>::new());
         let mut add = |name: &str, number: Option<u32>, state: &str, addon: &dyn Fn() -> Option<Arc<Addon>>| {
             if number.is_none() && listed.iter().any(|known| known.eq_ignore_ascii_case(name)) {
@@ -23,6 +26,9 @@ impl Server {
             for offer in addon.iter().flat_map(|addon| addon.entries(|manifest| &manifest.offers)) {
                 let missing = if game.host.has_file(&offer.text) { "" } else { " (missing)" };
                 text += &format!("\n      offers {}{missing}", offer.text);
+            }
+            for setting in addon.iter().flat_map(|addon| addon.settings()) {
+                text += &format!("\n      {}", describe_setting(&setting, cvars));
             }
             text.push('\n');
         };
@@ -50,4 +56,16 @@ fn describe(addon: &Addon) -> String {
         None if addon.is_mutator() => String::new(),
         None => "a plain addon".to_owned(),
     }
+}
+
+/// Its name and value as the console takes them, and then what there is to know of it.
+fn describe_setting(setting: &Setting, cvars: &Cvars) -> String {
+    let value = cvars.find(setting.name).map_or(&setting.default[..], |cvar| cvars.text(cvar));
+    let is_outside = setting.range().is_some() && setting.parse(value).is_err();
+    let range = setting.range().map(|range| if is_outside { format!("out of range: {range}") } else { range });
+    let default = (value != setting.default).then(|| format!("default \"{}\"", Shown(&setting.default)));
+    let notes = Vec::from_iter(range.into_iter().chain(default)).join(", ");
+    let notes = if notes.is_empty() { notes } else { format!(" ({notes})") };
+    let description = setting.description.map(|text| format!(": {text}")).unwrap_or_default();
+    format!("{} \"{}\"{notes}{description}", Shown(setting.name), Shown(value))
 }
