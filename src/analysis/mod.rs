@@ -1,11 +1,13 @@
 //! Verifies a progs once, and works out what the linker and both engines need to know about it.
 
 mod addressed;
+mod arrays;
 mod code;
 mod copies;
 mod debug;
 mod error;
 mod escapes;
+mod game_names;
 mod leftovers;
 mod module;
 mod symbols;
@@ -15,6 +17,7 @@ pub(crate) mod trace;
 mod usage;
 
 pub(crate) use addressed::POINTS_TO_GLOBAL;
+pub(crate) use arrays::GAME_PREFIX;
 pub(crate) use debug::Parameter;
 pub use error::{LoadError, Problem};
 pub(crate) use leftovers::CopiedWords;

@@ -10,7 +10,7 @@ use super::code::Code;
 use super::copies::{self, Width};
 use super::symbols::Symbols;
 use super::tables::{locals, parameters};
-use super::{CopiedWords, FieldDecl, Game, LoadError, Symbol, Usage, addressed, escapes, usage};
+use super::{CopiedWords, FieldDecl, Game, LoadError, Symbol, Usage, addressed, arrays, escapes, usage};
 use crate::format::{Progs, SizeLimits};
 use crate::isa::{Instruction, RESERVED_SLOTS};
 
@@ -58,7 +58,8 @@ impl Module {
         let refuse = |problem| LoadError::new(file_name, problem);
         let code = Code::verify(&progs).map_err(refuse)?;
         let mut usage = usage::mark_operands(&progs, &code);
-        let symbols = Symbols::collect(&progs, &mut usage).map_err(refuse)?;
+        let mut symbols = Symbols::collect(&progs, &mut usage).map_err(refuse)?;
+        arrays::mark_game_names(&progs, &code, &mut symbols, &mut usage);
         usage::mark_temporaries(&progs, &code, &mut usage);
         let addresses_locals = addressed::mark(&progs, &code, &mut usage);
         let widths = copies::widths(&progs, &code, &usage);

@@ -107,7 +107,10 @@ fn of_link(error: &LinkError) -> Finding {
         Refusal::FieldType { .. } => Rule::FieldType,
         Refusal::SharedType { .. } => Rule::SharedType,
         Refusal::StrippedStrings | Refusal::StrippedExtern { .. } => Rule::StrippedDefinitions,
-        Refusal::UnresolvedExtern { .. } => Rule::UnresolvedExtern,
+        Refusal::StrippedVariable { .. } => Rule::StrippedDefinitions,
+        Refusal::UnresolvedExtern { .. } | Refusal::AbsentName { .. } => Rule::UnresolvedExtern,
+        Refusal::NameType { .. } | Refusal::ConstantWritten { .. } | Refusal::NotAVariable { .. } => Rule::SharedType,
+        Refusal::OtherFamily { .. } => Rule::CrcMismatch,
         Refusal::FieldSplit { .. } | Refusal::FieldRoom { .. } | Refusal::TooLarge { .. } => Rule::NoRoom,
     };
     Finding::new(rule, Location::of_file(&error.file), error.to_string())

@@ -31,6 +31,7 @@ pub(crate) trait Context {
     fn slot_count(&self) -> u32;
     /// How many words the untyped operand at this position of a statement copies.
     fn copied_words(&self, statement: u32, position: usize) -> u32;
+    fn adapted_call(&self, statement: u32) -> Option<&super::AdaptedCall>;
     fn global_named(&self, name: &str) -> Option<u32>;
     fn field_named(&self, name: &str) -> Option<u32>;
     /// Whether a field number needs no check at run time.

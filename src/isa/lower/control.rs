@@ -21,13 +21,13 @@ impl<C: Context> Lowering<'_, C> {
                 self.jump(b);
             }
             Meaning::Case | Meaning::CaseRange => instruction.subjects().for_each(|kind| self.case(instruction, kind)),
-            Meaning::Call(arguments) => self.emit(Inst::Call { callee: self.place(a), arguments }),
+            Meaning::Call(arguments) => self.call(a, arguments),
             Meaning::CallWith(arguments) => {
                 if arguments > 1 {
                     self.pass(2, argument_slot(1));
                 }
                 self.pass(1, argument_slot(0));
-                self.emit(Inst::Call { callee: self.place(a), arguments });
+                self.call(a, arguments);
             }
             Meaning::Return => self.leave(),
             Meaning::State => self.state("frame", self.place(a), self.place(b))?,

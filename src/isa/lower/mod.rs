@@ -1,12 +1,15 @@
 //! Turns a function's statements into the IR.
 
+mod adapted;
 mod builder;
+mod calls;
 mod context;
 mod control;
 mod cost;
 mod data;
 mod pointers;
 
+pub(crate) use adapted::{AdaptedCall, Argument};
 use builder::Lowering;
 pub(crate) use context::{Context, Home};
 

@@ -134,7 +134,7 @@ impl Machine {
         unit.module.global(name).map(|symbol| (symbol, self.memory.layout.slot(unit, symbol.slot)))
     }
 
-    pub(in crate::vm) fn slot_address(&self, progs: ProgsId, slot: u32) -> u32 {
+    pub(crate) fn slot_address(&self, progs: ProgsId, slot: u32) -> u32 {
         self.memory.layout.slot(self.unit(progs), slot)
     }
 

@@ -45,6 +45,8 @@ impl SavedProgs {
         let module = &unit.module;
         let variables =
             module.globals().filter(|(_, symbol)| number.is_some() && module.usage(symbol.slot).is_settable());
+        // The game's names are saved with the game.
+        let variables = variables.filter(|(name, _)| unit.id.0 == 0 || !name.starts_with(crate::analysis::GAME_PREFIX));
         let globals = variables.map(|(name, symbol)| {
             let (ty, words) = (type_number(symbol.ty), extent(module, symbol));
             SavedGlobal(name.into(), ty, symbol.slot, words, unit.word(symbol.slot), symbol.shared)

@@ -145,7 +145,7 @@ impl Snapshot {
 }
 
 fn stand_in(saved: &SavedProgs, origin: Origin) -> Restored<Replacement> {
-    let addon = Addon { module: saved.stand_in()?, manifest: None, origin, hooks: Vec::new(), events: Vec::new() };
+    let addon = Addon { origin, ..Addon::plain(saved.stand_in()?) };
     Ok(Replacement { addon: Arc::new(addon), is_same: true })
 }
 
@@ -163,7 +163,7 @@ fn link_again<H: Host>(vm: &mut Vm<H>, snapshot: &Snapshot, replacements: Vec<Re
     for (saved, Replacement { addon, .. }) in snapshot.progs[1..].iter().zip(replacements) {
         fill(vm, saved.host_functions_before as usize)?;
         let Some(number) = saved.number else {
-            let failed = vm.plan.add(addon.module.clone(), Sharing::Plain).map_err(Error::from)?;
+            let failed = vm.plan.add(&addon, Sharing::Plain).map_err(Error::from)?;
             let autocvars = vm.autocvars.all.len();
             vm.install(failed, Vec::new());
             vm.autocvars.all.truncate(autocvars);
