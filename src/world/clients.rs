@@ -2,6 +2,7 @@
 
 mod client;
 mod identity;
+mod impulses;
 mod slots;
 mod tally;
 
@@ -12,9 +13,11 @@ pub(super) use self::client::is_harmless;
 use self::client::plain_name;
 pub use self::client::{Client, Driver, Input, Tally};
 pub(super) use self::identity::{adopt_identity, ask_for_colors, set_player_key};
+pub(super) use self::impulses::{note_impulse, offer_impulse};
 pub(crate) use self::slots::Clients;
 pub(super) use self::tally::{commit_suicide, note_life};
 use super::Game;
+use super::addons::lasting;
 use super::bots::Bot;
 use super::events::{Event, Mailbox};
 use super::field::*;
@@ -114,6 +117,7 @@ impl Game {
             self.put(player, TEAM, 0.0);
         }
         self.put_parms(parms);
+        lasting::put_back_fields(self, slot);
         self.call_entry(|g| g.ClientConnect, player)?;
         self.call_entry(|g| g.PutClientInServer, player)?;
         note_life(self, slot, player);

@@ -3,7 +3,7 @@
 use std::mem::swap;
 use std::sync::Arc;
 
-use super::addons::{ListedAddon, Watch};
+use super::addons::{ListedAddon, Watch, lasting, precache_for_spawns};
 use super::clients::{self, Driver};
 use super::family::Family;
 use super::globals::Globals;
@@ -227,6 +227,11 @@ impl Server {
         }
         let game = self.next_game(&map)?;
         self.leave_addons();
+        match carry {
+            Carry::Nothing => lasting::forget(&mut self.game),
+            Carry::Belongings => lasting::take(&mut self.game),
+            Carry::AsOnEntry => {}
+        }
         self.replace_game(game, map);
         self.load_level()
     }
@@ -262,13 +267,16 @@ impl Server {
         game.create_world(slots as u32)?;
         game.find_fields()?;
         describe_level(game)?;
+        lasting::put_back_globals(game);
         game.init_entities()?;
         spawn_entities(game, &self.map.entities)?;
         if game.host.level.must_restart {
             return self.start_level(self.map.clone(), Carry::AsOnEntry);
         }
+        precache_for_spawns(game)?;
         game.protect_world(true);
         game.find_fields()?;
+        game.raise_map_ready()?;
         for _ in 0..2 {
             let outcome = simulate(&mut self.game, SETTLING_FRAME);
             self.survive(outcome)?;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use self::cvars::EngineCvars;
 pub(super) use self::info::InfoKeys;
+use super::addons::lasting;
 use super::clients::Clients;
 use super::console::Console;
 use super::events::Events;
@@ -33,6 +34,8 @@ pub(super) struct Session {
     pub events: Events,
     /// The game's `serverflags` at the start of the level.
     pub server_flags: f32,
+    /// The mutators' lasting globals at the start of the level.
+    pub lasting: lasting::Globals,
     pub progs: BTreeMap<ProgsKey, Arc<Module>>,
     /// See [`Settings::stand_ins`](super::Settings::stand_ins).
     pub stand_ins: Vec<(Arc<Module>, Arc<Module>)>,
@@ -56,6 +59,7 @@ impl Default for Session {
             clients: Clients::default(),
             events: Events::default(),
             server_flags: 0.0,
+            lasting: lasting::Globals::default(),
             progs: BTreeMap::new(),
             stand_ins: Vec::new(),
             phrases: None,
@@ -118,7 +122,8 @@ impl Session {
         #[rustfmt::skip]
         let Self {
             state, console, clients, events, server_keys,
-            files: _, server_flags: _, progs: _, stand_ins: _, phrases: _, game_folder: _, warnings: _, engine_cvars: _,
+            files: _, server_flags: _, lasting: _,
+            progs: _, stand_ins: _, phrases: _, game_folder: _, warnings: _, engine_cvars: _,
         } = self;
         let kept = (console.clone(), clients.clone(), events.clone(), server_keys.clone());
         let restore_state = state.checkpoint();

@@ -9,6 +9,7 @@ use super::entity_text::{EntityList, EntityText, field_text, field_vector};
 use super::field::*;
 use crate::builtins::{OBJECT_FIELDS, parse_float, parse_int, parse_vector};
 use crate::link::ProgsId;
+use crate::link::mutator::HostEvent;
 use crate::text::{Shown, nearest};
 use crate::value::{Double, Entity, Func, Type, Value, truncate};
 use crate::vm::{Field, Host, Result};
@@ -116,18 +117,18 @@ fn spawn_one(game: &mut Game, entity: Entity, text: &EntityText, spawning: &mut 
     for (key, value) in &text.pairs {
         apply_key(game, entity, key, value, spawning)?;
     }
-    let class = game.text_at(entity, CLASSNAME).to_vec();
-    let tidied = spawning.ignores_case.then(|| [class.trim_ascii().to_vec(), class.trim_ascii().to_ascii_lowercase()]);
-    if is_left_out(game, entity, tidied.as_ref().map_or(&class, |[_, lower]| lower), spawning) {
+    if is_left_out(game, entity, spawning) {
         if entity != Entity::WORLD {
             game.destroy(entity);
             return Ok(());
         }
         game.host.warn("the world's spawnflags leave it out of this game, which is ignored");
     }
-    let mut spellings = std::iter::once(class.clone()).chain(tidied.into_iter().flatten());
-    let Some((function, name)) = spellings.find_map(|name| Some((game.spawn_function(&name)?, name))) else {
-        spawning.unknown.classes.insert(class);
+    if entity != Entity::WORLD && game.is_hooked(HostEvent::MapEntity) && !show_to_mutators(game, entity, spawning)? {
+        return Ok(());
+    }
+    let Some((function, name)) = find_class(game, entity, spawning) else {
+        spawning.unknown.classes.insert(game.text_at(entity, CLASSNAME).to_vec());
         if entity != Entity::WORLD {
             game.destroy(entity);
         }
@@ -145,12 +146,47 @@ fn spawn_one(game: &mut Game, entity: Entity, text: &EntityText, spawning: &mut 
     Ok(())
 }
 
-fn is_left_out(game: &Game, entity: Entity, class: &[u8], spawning: &Spawning) -> bool {
+/// The spellings under which an entity's class is looked for, the tidiest last.
+fn spellings(game: &Game, entity: Entity, spawning: &Spawning) -> Vec<Vec<u8>> {
+    let class = game.text_at(entity, CLASSNAME);
+    let tidied = spawning.ignores_case.then(|| [class.trim_ascii().to_vec(), class.trim_ascii().to_ascii_lowercase()]);
+    std::iter::once(class.to_vec()).chain(tidied.into_iter().flatten()).collect()
+}
+
+/// An entity's spawn function, and the spelling that found it.
+fn find_class(game: &mut Game, entity: Entity, spawning: &Spawning) -> Option<(Func, Vec<u8>)> {
+    spellings(game, entity, spawning).into_iter().find_map(|name| Some((game.spawn_function(&name)?, name)))
+}
+
+/// Raises `map_entity`, and gives whether the entity is still to spawn.
+fn show_to_mutators(game: &mut Game, entity: Entity, spawning: &Spawning) -> Result<bool> {
+    let class = find_class(game, entity, spawning).map(|(_, class)| class).or_else(|| {
+        let enabled = || game.addons().iter().filter(|loaded| loaded.is_enabled());
+        let is_awaited = |class: &Vec<u8>| enabled().any(|own| own.addon.awaited_classes().any(|own| own == class));
+        spellings(game, entity, spawning).into_iter().find(is_awaited)
+    });
+    let Some(class) = class else { return Ok(true) };
+    let (class, identity) = (game.intern(&class)?, game.identity(entity)?);
+    game.put(entity, CLASSNAME, class);
+    let is_dropped = game.raise_map_entity(entity)?;
+    // A mutator that removes it may spawn another in its place.
+    if game.identified(identity).is_none() {
+        return Ok(false);
+    }
+    let stays = !is_dropped && !game.text_at(entity, CLASSNAME).is_empty();
+    if !stays {
+        game.destroy(entity);
+    }
+    Ok(stays)
+}
+
+fn is_left_out(game: &Game, entity: Entity, spawning: &Spawning) -> bool {
+    let is_monster = || spellings(game, entity, spawning).iter().any(|class| class.starts_with(b"monster_"));
     let bit = match game.cvar(|c| c.deathmatch) {
         0.0 => NOT_ON_EASY << spawning.skill.min(2),
         _ => NOT_IN_DEATHMATCH,
     };
-    truncate(game.at(entity, SPAWNFLAGS)) & bit != 0 || spawning.no_monsters && class.starts_with(b"monster_")
+    truncate(game.at(entity, SPAWNFLAGS)) & bit != 0 || spawning.no_monsters && is_monster()
 }
 
 /// The offset and type of the field that a key sets.

@@ -1,5 +1,7 @@
 //! What a host has for mutators to hook: builtins and events.
 
+use crate::value::Type;
+
 /// The builtins of a host.
 pub trait Builtins {
     /// The standard name of the builtin that a declaration gets. The number is 0 to ask by name alone.
@@ -22,10 +24,28 @@ pub enum HostEvent {
     Command,
     /// Another progs sent this one a message.
     Receive,
+    /// One of the map's entities is about to spawn.
+    MapEntity,
+    /// The last of them has spawned.
+    MapReady,
+    /// A player has given an impulse.
+    Impulse,
+    /// A player or a monster dies.
+    Death,
 }
 
 impl HostEvent {
-    pub(crate) const ALL: [Self; 5] = [Self::Enable, Self::Disable, Self::Chat, Self::Command, Self::Receive];
+    pub(crate) const ALL: [Self; 9] = [
+        Self::Enable,
+        Self::Disable,
+        Self::Chat,
+        Self::Command,
+        Self::Receive,
+        Self::MapEntity,
+        Self::MapReady,
+        Self::Impulse,
+        Self::Death,
+    ];
 
     pub(crate) const fn name(self) -> &'static str {
         match self {
@@ -34,6 +54,21 @@ impl HostEvent {
             Self::Chat => "chat",
             Self::Command => "command",
             Self::Receive => "receive",
+            Self::MapEntity => "map_entity",
+            Self::MapReady => "map_ready",
+            Self::Impulse => "impulse",
+            Self::Death => "death",
+        }
+    }
+
+    /// What its hooks are passed. A message may bring more.
+    pub(crate) const fn parameters(self) -> &'static [Type] {
+        match self {
+            Self::Enable | Self::Disable | Self::MapEntity | Self::MapReady => &[],
+            Self::Chat | Self::Receive => &[Type::String, Type::Float],
+            Self::Command => &[Type::String],
+            Self::Impulse => &[Type::Float],
+            Self::Death => &[Type::Entity, Type::Entity],
         }
     }
 
@@ -43,6 +78,6 @@ impl HostEvent {
 
     /// Whether it goes to one progs alone, and so has no chain.
     pub(crate) const fn is_private(self) -> bool {
-        !matches!(self, Self::Chat | Self::Command)
+        matches!(self, Self::Enable | Self::Disable | Self::Receive)
     }
 }

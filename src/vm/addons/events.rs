@@ -44,25 +44,67 @@ impl<H: Host> Vm<H> {
     /// Tells mutators that a player says something, or the console does if `speaker` is the world.
     /// Gives whether one has handled it, in which case the host shows nothing.
     pub fn raise_chat(&mut self, speaker: Entity, text: &[u8], is_for_team: bool) -> Result<bool> {
-        raise_event(self, HostEvent::Chat, speaker, text, f32::from(is_for_team))
+        raise(self, HostEvent::Chat, speaker, |vm| pass_text(vm, text, f32::from(is_for_team)))
     }
 
     /// Tells mutators that a player gives a command, or the console does if `giver` is the world.
     /// Gives whether one has handled it, in which case the host does not.
     pub fn raise_command(&mut self, giver: Entity, line: &[u8]) -> Result<bool> {
-        raise_event(self, HostEvent::Command, giver, line, 0.0)
+        raise(self, HostEvent::Command, giver, |vm| pass_text(vm, line, 0.0))
+    }
+
+    /// Tells mutators of a map's entity that has its keys, and has not spawned. They may change its class or remove it.
+    /// Gives whether one wants it dropped, in which case the host removes it.
+    pub fn raise_map_entity(&mut self, entity: Entity) -> Result<bool> {
+        raise(self, HostEvent::MapEntity, entity, |_| Ok(()))
+    }
+
+    /// Tells mutators that the map has spawned. Call it once the world is [protected](Machine::protect_world).
+    pub fn raise_map_ready(&mut self) -> Result<()> {
+        raise(self, HostEvent::MapReady, Entity::WORLD, |_| Ok(())).map(drop)
+    }
+
+    /// Tells mutators of a player's new impulse, just before `PlayerPreThink`.
+    /// Gives whether one has taken it, in which case the host clears it.
+    pub fn raise_impulse(&mut self, player: Entity, number: f32) -> Result<bool> {
+        raise(self, HostEvent::Impulse, player, |vm| {
+            vm.set_arg(0, number);
+            Ok(())
+        })
+    }
+
+    /// Whether any mutator hooks an event that has a chain.
+    pub(crate) fn is_hooked(&mut self, event: HostEvent) -> bool {
+        self.bind_between_calls();
+        head_of(self, event).is_some()
     }
 }
 
-fn raise_event<H: Host>(vm: &mut Vm<H>, event: HostEvent, this: Entity, text: &[u8], detail: f32) -> Result<bool> {
-    vm.bind_between_calls();
-    let Some(&(_, head)) = vm.stubs.events.iter().find(|(hooked, _)| *hooked == event) else { return Ok(false) };
-    let (text, context) = (vm.intern(text)?, vm.globals.save_context(&vm.memory));
-    vm.set_this(this);
-    vm.set_other(Entity::WORLD);
+fn head_of(machine: &Machine, event: HostEvent) -> Option<Func> {
+    machine.stubs.events.iter().find(|(hooked, _)| *hooked == event).map(|&(_, head)| head)
+}
+
+fn pass_text<H: Host>(vm: &mut Vm<H>, text: &[u8], detail: f32) -> Result<()> {
+    let text = vm.intern(text)?;
     vm.set_arg(0, text);
     vm.set_arg(1, detail);
-    let outcome = vm.call_passing(head, 2);
+    Ok(())
+}
+
+/// Runs an event's chain with the arguments that `pass` sets, and gives whether its result is true.
+pub(super) fn raise<H: Host>(
+    vm: &mut Vm<H>,
+    event: HostEvent,
+    this: Entity,
+    pass: impl FnOnce(&mut Vm<H>) -> Result<()>,
+) -> Result<bool> {
+    vm.bind_between_calls();
+    let Some(head) = head_of(vm, event) else { return Ok(false) };
+    let context = vm.globals.save_context(&vm.memory);
+    pass(vm)?;
+    vm.set_this(this);
+    vm.set_other(Entity::WORLD);
+    let outcome = vm.call_passing(head, event.parameters().len());
     let is_handled = outcome.is_ok() && vm.result::<f32>() != 0.0;
     contain(vm, outcome)?;
     vm.machine.globals.restore_context(&mut vm.machine.memory, &context);

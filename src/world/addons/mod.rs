@@ -1,12 +1,15 @@
 //! The addons of a server, which outlast its levels: where they come from, and which are to be on.
 
+pub(super) mod lasting;
 mod listing;
 mod saving;
+mod spawns;
 mod watch;
 
 use std::sync::Arc;
 
 pub(super) use saving::{Finder, SavedListing};
+pub(super) use spawns::precache_for_spawns;
 pub(super) use watch::Watch;
 
 use super::session::played_for;
@@ -123,7 +126,8 @@ impl Server {
     fn change_addons<T>(&mut self, change: impl FnOnce(&mut Game) -> Result<T, vm::Error>) -> Result<(), Error> {
         let outcome = change(&mut self.game);
         self.game.find_fields()?;
-        Ok(outcome.map(drop)?)
+        outcome?;
+        Ok(precache_for_spawns(&mut self.game)?)
     }
 
     fn find_listed(&self, name: &str) -> Option<usize> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::value::Vec3;
+use crate::world::addons::lasting;
 use crate::world::bots::Bot;
 use crate::world::globals::Parms;
 use crate::world::session::InfoKeys;
@@ -85,6 +86,12 @@ pub struct Client {
     pub input: Input,
     /// What it brought into this level.
     pub(in crate::world) parms: Parms,
+    /// The same for the fields that mutators make last.
+    #[serde(default)]
+    pub(in crate::world) lasting: lasting::Values,
+    /// The bits of an impulse that mutators have passed over, and the game has yet to act on.
+    #[serde(default)]
+    pub(super) waiting_impulse: u32,
     pub(super) tally: Tally,
     /// The info keys that it or the game has set.
     #[serde(default)]

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use self::error::MAX_SAVE_BYTES;
 pub use self::error::{SAVE_VERSION, SaveError};
 use self::level::SavedLevel;
-use super::addons::{Finder, SavedListing};
+use super::addons::{Finder, SavedListing, lasting};
 use super::clients::Client;
 use super::console::SavedConsole;
 use super::session::InfoKeys;
@@ -37,6 +37,8 @@ pub struct Save {
     server_flags: u32,
     #[serde(default)]
     server_keys: InfoKeys,
+    #[serde(default)]
+    lasting: lasting::Globals,
 }
 
 impl Save {
@@ -95,7 +97,7 @@ impl Server {
         let World { level, session, output: _ } = &game.host;
         #[rustfmt::skip]
         let Session {
-            state, console, clients, events, server_flags, server_keys,
+            state, console, clients, events, server_flags, server_keys, lasting,
             files: _, progs: _, stand_ins: _, phrases: _, game_folder: _, warnings: _, engine_cvars: _,
         } = session;
         Ok(Save {
@@ -107,6 +109,7 @@ impl Server {
             console: console.save(),
             server_flags: server_flags.to_bits(),
             server_keys: server_keys.clone(),
+            lasting: lasting.clone(),
         })
     }
 
@@ -135,6 +138,7 @@ impl Server {
         let session = &mut self.game.host.session;
         (session.state, session.console, session.server_flags) = (state, console, f32::from_bits(save.server_flags));
         session.server_keys.clone_from(&save.server_keys);
+        session.lasting.clone_from(&save.lasting);
         session.state.reopen_files(&save.builtins);
         session.events.start_level(slots);
         save.level.restore_sign_on(&mut session.events);
