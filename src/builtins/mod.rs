@@ -15,6 +15,7 @@ mod numbers;
 mod objects;
 mod random;
 mod reflection;
+pub(crate) mod rehearsal;
 #[cfg(feature = "snapshots")]
 mod saving;
 mod standalone;

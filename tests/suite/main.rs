@@ -11,6 +11,8 @@ mod check;
 #[cfg(feature = "cli")]
 mod conformance;
 mod embedding;
+#[cfg(feature = "cli")]
+mod events;
 mod formats;
 #[cfg(feature = "cli")]
 mod hostile;

@@ -68,6 +68,7 @@ impl Lineup {
             problems.extend(conflict(&member.addon, &other.addon).or_else(|| conflict(&other.addon, &member.addon)));
         }
         problems.extend(self.hidden_events(&member.addon));
+        problems.extend(member.addon.cannot_last(&self.base).chain(member.addon.cannot_spawn(&self.base)));
         problems.extend(self.unmatched_hooks(&member.addon, builtins));
         problems
     }

@@ -6,13 +6,16 @@
 mod addon;
 mod built_in;
 mod chains;
+pub(crate) mod deaths;
 mod declared;
 mod error;
 mod host;
+pub(crate) mod lasting;
 mod lineup;
 mod manifest;
 mod order;
 mod settings;
+pub(crate) mod spawns;
 mod target;
 
 pub use addon::{Addon, Member, Origin};

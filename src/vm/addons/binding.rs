@@ -11,6 +11,7 @@ use foldhash::HashMap;
 
 use super::raw::{RawChain, RawLink, Stage, functions_of, is_in_chain, raw_chains, saved_in, stages, take_raw_chain};
 use super::set::Status;
+use super::watching::UnderWay;
 use crate::link::ProgsId;
 use crate::link::mutator::{Chain, HostEvent, Link, Target};
 use crate::value::Func;
@@ -62,6 +63,8 @@ pub(super) fn bind<H: Host>(vm: &mut Vm<H>) -> Result<()> {
         binder.bind(Some(chain), take_raw_chain(binder.vm, &mut raw_chains, chain))?;
     }
     raw_chains.into_iter().try_for_each(|raw| binder.bind(None, Some(raw)))?;
+    binder.watch_deaths()?;
+    binder.watch_late_spawns()?;
 
     let targets = binder.targets;
     for value in std::mem::take(&mut vm.stubs.targets).into_keys().filter(|value| !targets.contains_key(value)) {
@@ -250,6 +253,7 @@ pub(in crate::vm) struct Stubs {
     pub(super) restored: HashMap<Vec<Func>, Vec<Func>>,
     /// The outermost routine for each host event that is hooked.
     pub(super) events: Vec<(HostEvent, Func)>,
+    pub(super) under_way: UnderWay,
 }
 
 impl Stubs {

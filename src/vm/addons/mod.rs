@@ -4,8 +4,10 @@
 
 mod binding;
 mod cleanup;
+mod deaths;
 mod events;
 mod faults;
+mod late_spawns;
 mod listing;
 mod raw;
 mod reloading;
@@ -13,6 +15,7 @@ mod set;
 mod shims;
 mod switching;
 mod transaction;
+mod watching;
 
 pub(super) use binding::Stubs;
 pub(super) use events::register;

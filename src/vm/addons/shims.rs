@@ -17,15 +17,15 @@ const ARGUMENT_BYTES: usize = 12;
 const LISTENER_COST: usize = 24;
 
 #[derive(Clone, Copy)]
-struct Arguments {
+pub(super) struct Arguments {
     bytes: [u8; ARGUMENT_BYTES * MAX_ARGUMENTS],
-    count: usize,
+    pub count: usize,
 }
 
 impl Arguments {
     /// Those of the running shim. A host does not say how many it passes to a function, so `fixed` does.
     #[inline]
-    fn of(machine: &Machine, fixed: Option<usize>) -> Self {
+    pub(super) fn of(machine: &Machine, fixed: Option<usize>) -> Self {
         let mut arguments = Self { bytes: [0; _], count: fixed.unwrap_or(machine.arg_count()) };
         let first = machine.memory.layout.global(argument_slot(0));
         arguments.bytes.copy_from_slice(machine.memory.bytes(first, ARGUMENT_BYTES * MAX_ARGUMENTS));
@@ -33,7 +33,7 @@ impl Arguments {
     }
 
     #[inline]
-    fn restore_from(&self, first: usize, machine: &mut Machine) {
+    pub(super) fn restore_from(&self, first: usize, machine: &mut Machine) {
         let address = machine.memory.layout.global(argument_slot(first));
         machine.memory.copy_from(address, &self.bytes[ARGUMENT_BYTES * first..]);
     }
@@ -45,7 +45,7 @@ fn fixed_count(chain: &Chain) -> Option<usize> {
 
 impl<H: Host> Binder<'_, H> {
     /// The values of a shim. If it has to be made, it takes those that it had when the game was saved.
-    fn shim<const N: usize>(
+    pub(super) fn shim<const N: usize>(
         &mut self,
         key: Vec<Func>,
         make: impl FnOnce(&mut Self) -> Result<[Func; N]>,
@@ -131,7 +131,11 @@ impl<H: Host> Binder<'_, H> {
 
 /// Keeps the strings among some arguments while it does some work, and those that the work holds.
 #[inline]
-fn holding<H: Host>(vm: &mut Vm<H>, arguments: &Arguments, work: impl FnOnce(&mut Vm<H>) -> Result<()>) -> Result<()> {
+pub(super) fn holding<H: Host>(
+    vm: &mut Vm<H>,
+    arguments: &Arguments,
+    work: impl FnOnce(&mut Vm<H>) -> Result<()>,
+) -> Result<()> {
     let mark = vm.machine.roots.held.len();
     vm.machine.roots.held.extend(words(&arguments.bytes[..ARGUMENT_BYTES * arguments.count.min(MAX_ARGUMENTS)]));
     let outcome = work(vm);

@@ -3,6 +3,7 @@
 //! All of it is kept outside VM memory, and ends when the entity is removed.
 
 mod groups;
+mod lives;
 #[cfg(feature = "snapshots")]
 mod saving;
 mod strict;
@@ -15,6 +16,7 @@ use strict::Removals;
 
 use super::{Fault, Machine, Result};
 use crate::analysis::MAX_NAME_BYTES;
+use crate::link::mutator::deaths::Life;
 use crate::value::Entity;
 
 pub use groups::Group;
@@ -40,6 +42,8 @@ pub(super) struct Objects {
     /// The memory that all dynamic fields take.
     dynamic_bytes: usize,
     removals: Removals,
+    /// By entity number, while deaths are watched.
+    lives: Vec<Life>,
 }
 
 /// What few entities have.
@@ -108,6 +112,7 @@ impl Machine {
     #[inline]
     pub(crate) fn forget(&mut self, entity: Entity) {
         let (number, objects) = (self.number(entity), &mut self.objects);
+        objects.lives.get_mut(number as usize).into_iter().for_each(|life| *life = Life::Unseen);
         if let Some(extras) = objects.extras.get_mut(number as usize).and_then(Option::take) {
             objects.identified.remove(&extras.identity);
             objects.dynamic_bytes -= extras.fields.iter().map(|(name, text)| dynamic_cost(name, text)).sum::<usize>();

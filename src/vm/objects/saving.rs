@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::groups::{Group, Groups, Made};
 use super::{MAX_HANDLE, Objects, grown};
 use crate::link::MAX_PROGS;
+use crate::link::mutator::deaths::Life;
 use crate::vm::Machine;
 use crate::vm::snapshot::{RestoreError, Restored, ensure};
 
@@ -21,11 +22,13 @@ pub(in crate::vm) struct SavedObjects {
     last_identity: u32,
     /// An entity, a name and a text.
     dynamic_fields: Vec<(u32, BString, BString)>,
+    #[serde(default)]
+    lives: Vec<Life>,
 }
 
 impl SavedObjects {
     pub(crate) fn of(machine: &Machine) -> Self {
-        let objects @ Objects { groups, last_identity, extras: _, identified: _, dynamic_bytes: _, removals: _ } =
+        let objects @ Objects { groups, last_identity, lives, extras: _, identified: _, dynamic_bytes: _, removals: _ } =
             &machine.objects;
         let Groups { made, made_count, of_entity: _, selected: _ } = groups;
         let entities = || machine.entities().map(|entity| (machine.number(entity), entity));
@@ -42,6 +45,7 @@ impl SavedObjects {
             identities: identities.filter(|&(_, identity)| identity != 0).collect(),
             last_identity: *last_identity,
             dynamic_fields: fields.collect(),
+            lives: lives.clone(),
         }
     }
 
@@ -56,6 +60,7 @@ impl SavedObjects {
             machine.objects.groups.made.insert(Group(group), Made { name: name[..].into(), parent: Group(parent) });
         }
         (machine.objects.groups.made_count, machine.objects.last_identity) = (self.groups_made, self.last_identity);
+        machine.objects.lives = self.lives.iter().copied().take(machine.entity_count() as usize).collect();
         for &(number, group) in &self.members {
             ensure(machine.group_name(Group(group)).is_some(), "groups")?;
             machine.set_group(live(machine, number)?, Group(group))?;

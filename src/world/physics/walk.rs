@@ -10,7 +10,7 @@ use crate::builtins::angle_vectors;
 use crate::value::{Entity, Vec3};
 use crate::vm::Result;
 use crate::world::Game;
-use crate::world::clients::note_life;
+use crate::world::clients::{note_impulse, note_life, offer_impulse};
 use crate::world::field::*;
 use crate::world::map::Contents;
 
@@ -28,6 +28,7 @@ pub(super) fn run_player(game: &mut Game, slot: usize, player: Entity) -> Result
         game.call_entry(|g| g.SV_PlayerPhysics, player)?;
         limit_velocity(game, player);
     }
+    offer_impulse(game, slot, player)?;
     game.call_entry(|g| g.PlayerPreThink, player)?;
     note_life(game, slot, player);
     limit_velocity(game, player);
@@ -54,6 +55,7 @@ pub(super) fn run_player(game: &mut Game, slot: usize, player: Entity) -> Result
     game.relink_and_touch(player)?;
     note_life(game, slot, player);
     game.call_entry(|g| g.PlayerPostThink, player)?;
+    note_impulse(game, slot, player);
     note_life(game, slot, player);
     Ok(())
 }

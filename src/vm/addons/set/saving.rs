@@ -68,7 +68,7 @@ impl SavedAddons {
             contains_faults: _,
             faults: _,
         } = &machine.addons;
-        let Stubs { of_global, originals, shims, restored, targets: _, events: _ } = &machine.stubs;
+        let Stubs { of_global, originals, shims, restored, targets: _, events: _, under_way: _ } = &machine.stubs;
         let addon = |Loaded { addon, status, suspended, initial, number: _, progs: _ }: &Loaded| SavedAddon {
             origin: addon.origin,
             is_on: *status != Status::Off,
