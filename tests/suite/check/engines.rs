@@ -1,9 +1,13 @@
 //! What `--target` says, against what the engines do. Each runs in a network namespace of its own.
 
+mod games;
+mod verdicts;
+
 use std::env;
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 use multiprogs::check::{Rule, Severity};
 use multiprogs::internals::tools::{Runaway, capacity, has_builtin};
@@ -12,7 +16,39 @@ use tempfile::TempDir;
 
 use super::rules::{FTE_CASES, target_pairs};
 use super::{Scene, fixtures, shown, text};
-use crate::support::{shared, write_file};
+use crate::support::{is_updating_fixtures, own, shared, write_file};
+
+/// The relatives of QuakeSpasm that Debian does not have.
+const FORKS: [Target; 4] = [Target::QuakeSpasm096, Target::Ironwail, Target::VkQuake, Target::Qss];
+/// The engines whose outcomes are on record.
+const RECORDED: [Target; 7] =
+    [Target::QuakeSpasm, Target::DarkPlaces, Target::Fte, FORKS[0], FORKS[1], FORKS[2], FORKS[3]];
+
+/// Where the real engine is.
+fn program(target: Target) -> PathBuf {
+    match target {
+        Target::QuakeSpasm => "/usr/games/quakespasm".into(),
+        Target::DarkPlaces => "/usr/games/darkplaces-server".into(),
+        Target::Fte => env::var_os("MULTIPROGS_FTE").expect("MULTIPROGS_FTE names FTE's dedicated server").into(),
+        _ => PathBuf::from(env::var_os("MULTIPROGS_ENGINES").expect("MULTIPROGS_ENGINES names a folder of engines"))
+            .join(target.name()),
+    }
+}
+
+/// Compares the row of a table in docs/engines.md that has this start. `UPDATE_FIXTURES=1` rewrites it.
+fn hold_row_current(start: &str, cells: &[impl ToString]) {
+    static PAGE_IN_USE: Mutex<()> = Mutex::new(());
+    let _turn = PAGE_IN_USE.lock();
+    let path = own("docs/engines.md");
+    let page = fs::read_to_string(&path).unwrap();
+    let current = page.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("no row {start}"));
+    let row = cells.iter().fold(start.to_owned(), |row, cell| format!("{row} {} |", cell.to_string()));
+    if is_updating_fixtures() {
+        fs::write(path, page.replacen(current, &row, 1)).unwrap();
+    } else {
+        assert_eq!(current, row, "docs/engines.md is stale; run this test with UPDATE_FIXTURES=1");
+    }
+}
 
 /// An engine, with a Quake folder that has all that it needs but the game.
 struct Engine {
@@ -22,8 +58,8 @@ struct Engine {
 }
 
 impl Engine {
-    fn new(target: Target, program: impl Into<PathBuf>) -> Self {
-        let engine = Self { target, program: program.into(), base: TempDir::new().unwrap() };
+    fn new(target: Target) -> Self {
+        let engine = Self { target, program: program(target), base: TempDir::new().unwrap() };
         for (from, to) in
             [("client/gfx.wad", "gfx.wad"), ("client/gfx/pop.lmp", "gfx/pop.lmp"), ("maps/b_bh10.bsp", "maps/box.bsp")]
         {
@@ -132,7 +168,7 @@ impl Engine {
 #[test]
 #[ignore = "needs quakespasm, unshare and MULTIPROGS_SHARED"]
 fn outside_quakespasm_does_as_check_says() {
-    let engine = Engine::new(Target::QuakeSpasm, "/usr/games/quakespasm");
+    let engine = Engine::new(Target::QuakeSpasm);
     engine.agrees_on_games("--target quakespasm");
     engine.agrees_on_limits();
     engine.agrees_on_builtins(&["unimplemented builtin", "Bad builtin call number"]);
@@ -141,20 +177,16 @@ fn outside_quakespasm_does_as_check_says() {
 #[test]
 #[ignore = "needs darkplaces-server, unshare and MULTIPROGS_SHARED"]
 fn outside_darkplaces_does_as_check_says() {
-    let engine = Engine::new(Target::DarkPlaces, "/usr/games/darkplaces-server");
+    let engine = Engine::new(Target::DarkPlaces);
     engine.agrees_on_games("--target darkplaces");
     engine.agrees_on_limits();
     engine.agrees_on_builtins(&["No such builtin"]);
 }
 
-fn fte() -> Engine {
-    Engine::new(Target::Fte, env::var_os("MULTIPROGS_FTE").expect("MULTIPROGS_FTE names FTE's dedicated server"))
-}
-
 #[test]
 #[ignore = "needs FTE's dedicated server in MULTIPROGS_FTE, unshare and MULTIPROGS_SHARED"]
 fn corpus_fte_has_the_limits_and_builtins_that_check_says() {
-    let engine = fte();
+    let engine = Engine::new(Target::Fte);
     engine.agrees_on_limits();
     engine.agrees_on_builtins(&["not implemented", "Bad builtin call number"]);
 }
@@ -162,7 +194,7 @@ fn corpus_fte_has_the_limits_and_builtins_that_check_says() {
 #[test]
 #[ignore = "needs FTE's dedicated server in MULTIPROGS_FTE, unshare and MULTIPROGS_SHARED"]
 fn corpus_fte_falls_into_each_pitfall() {
-    let engine = fte();
+    let engine = Engine::new(Target::Fte);
     let here = |scene: &Scene| {
         let entities = scene.path("entities.txt").exists().then_some(["--entities", "entities.txt"]);
         let addons = scene.addons.iter().flat_map(|addon| ["--addon", addon]);
