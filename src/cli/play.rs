@@ -39,7 +39,7 @@ pub(super) struct PlayOptions {
     pub addon: Vec<PathBuf>,
     /// Enable mutators/NAME.dat from the game folders, or a built-in mutator; repeatable
     ///
-    /// Built in: admin, double_damage, force_field, instagib, low_gravity, vampire
+    /// Built in: admin, double_damage, force_field, grapple, horde, instagib, low_gravity, runes, vampire
     #[arg(long, value_name = "NAME", help_heading = "What to load")]
     pub mutator: Vec<String>,
     /// Reload an addon when its files change

@@ -19,8 +19,17 @@ macro_rules! built_in {
 
 impl BuiltIn {
     /// All of them, alphabetically.
-    pub(crate) const ALL: [Self; 6] =
-        built_in!["admin", "double_damage", "force_field", "instagib", "low_gravity", "vampire"];
+    pub(crate) const ALL: [Self; 9] = built_in![
+        "admin",
+        "double_damage",
+        "force_field",
+        "grapple",
+        "horde",
+        "instagib",
+        "low_gravity",
+        "runes",
+        "vampire"
+    ];
 
     /// The one with this name, in any letter case and with or without what joins its words.
     pub(crate) fn named(name: &str) -> Option<Self> {

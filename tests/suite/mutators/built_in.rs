@@ -1,8 +1,12 @@
 //! The built-in mutators, each by its effect on the sample game and on others.
 
-use std::path::{Path, PathBuf};
+mod grapple;
+mod horde;
+mod runes;
 
-use multiprogs::value::{Entity, Value, Vec3};
+use std::path::Path;
+
+use multiprogs::value::{Entity, Str, Value, Vec3};
 use multiprogs::vm::ProgsId;
 use multiprogs::world::Source;
 use multiprogs::world::clients::Driver;
@@ -14,6 +18,7 @@ const ENTITIES: &str = r#"{ "classname" "worldspawn" }
 { "classname" "info_player_start" "origin" "0 0 32" }
 { "classname" "info_player_deathmatch" "origin" "-200 0 32" }
 { "classname" "info_player_deathmatch" "origin" "200 0 32" }
+{ "classname" "item_artifact_invulnerability" "origin" "400 -400 32" }
 { "classname" "func_forcefield" "origin" "0 300 32" "dmg" "7" }"#;
 
 /// A deathmatch in which two players stand still, without armour.
@@ -52,16 +57,40 @@ fn put<T: Value>(game: &mut Match, entity: Entity, field: &str, value: T) {
 
 impl Duel {
     fn get<T: Value>(&self, player: usize, field: &str) -> T {
-        self.game.server.game.get(self.players[player], self.game.server.game.field(field).unwrap())
+        self.field_of(self.players[player], field)
+    }
+
+    fn field_of<T: Value>(&self, entity: Entity, field: &str) -> T {
+        self.game.server.game.get(entity, self.game.server.game.field(field).unwrap())
+    }
+
+    /// The entities that have this text in a field.
+    fn all(&self, field: &str, text: &str) -> Vec<Entity> {
+        let vm = &self.game.server.game;
+        vm.entities().filter(|&entity| vm.string(self.field_of::<Str>(entity, field)) == text.as_bytes()).collect()
+    }
+
+    fn hurt(&mut self, victim: Entity, attacker: Entity, damage: f32) {
+        let vm = &mut self.game.server.game;
+        [victim, attacker, attacker].into_iter().enumerate().for_each(|(index, entity)| vm.set_arg(index, entity));
+        [(3, damage), (4, 0.0)].into_iter().for_each(|(index, number)| vm.set_arg(index, number));
+        vm.call_on(vm.function(ProgsId::BASE, "T_Damage").unwrap(), attacker, Entity::WORLD).unwrap();
     }
 
     /// The first player hurts the second. Gives the health of both.
     fn hit(&mut self, damage: f32) -> [f32; 2] {
-        let ([attacker, victim], vm) = (self.players, &mut self.game.server.game);
-        [victim, attacker, attacker].into_iter().enumerate().for_each(|(index, entity)| vm.set_arg(index, entity));
-        [(3, damage), (4, 0.0)].into_iter().for_each(|(index, number)| vm.set_arg(index, number));
-        vm.call_on(vm.function(ProgsId::BASE, "T_Damage").unwrap(), attacker, Entity::WORLD).unwrap();
+        self.hurt(self.players[1], self.players[0], damage);
         [0, 1].map(|player| self.get(player, "health"))
+    }
+
+    /// Lets both into a new level, one after the other.
+    fn admit_again(&mut self) {
+        for (slot, x) in [(0, -200.0), (1, 200.0)] {
+            self.game.server.game.admit(slot).unwrap();
+            self.game.frames(5);
+            put(&mut self.game, self.players[slot], "origin", Vec3::new(x, -400.0, 32.0));
+            self.game.frames(1);
+        }
     }
 
     /// How far the first player falls in half a second.
@@ -143,24 +172,40 @@ fn admin(base: &Path) {
     });
 }
 
-fn corpus_games() -> [PathBuf; 4] {
-    ["id1", "hipnotic", "copper", "frikbot-x"].map(corpus)
-}
+const SAMPLE: &str = "progs/arena/progs.dat";
+const OLDER: [&str; 4] = ["id1", "hipnotic", "copper", "frikbot-x"];
+const NETQUAKE: [&str; 5] = ["id1", "hipnotic", "copper", "ad", "rr-id1"];
+const BOTH_FAMILIES: [&str; 6] = ["id1", "hipnotic", "copper", "ad", "rr-id1", "qwprogs"];
 
 macro_rules! on_each_game {
-    ($($mutator:ident)+) => {$(
-        mod $mutator {
-            #[test]
-            fn on_the_sample_game() {
-                super::$mutator(&crate::support::own("progs/arena/progs.dat"));
-            }
-
-            #[test]
-            #[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
-            fn on_ids_game_and_mods_from_the_corpus() {
-                super::corpus_games().iter().inspect(|base| println!("{}", base.display())).for_each(|base| super::$mutator(base));
-            }
+    ($($name:ident: $test:expr, $sample:expr, $real:expr;)+) => {
+        mod on_the_sample_game {
+            use super::*;
+            $(#[test]
+            fn $name() {
+                $test(&crate::support::own($sample));
+            })+
         }
-    )+};
+
+        mod on_the_corpus {
+            use super::*;
+            $(#[test]
+            #[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
+            fn $name() {
+                $real.into_iter().inspect(|game| println!("{game}")).for_each(|game| $test(&corpus(game)));
+            })+
+        }
+    };
 }
-on_each_game!(double_damage instagib vampire low_gravity force_field admin);
+
+on_each_game! {
+    admin: super::admin, SAMPLE, OLDER;
+    double_damage: super::double_damage, SAMPLE, OLDER;
+    force_field: super::force_field, SAMPLE, OLDER;
+    grapple: super::grapple::test, SAMPLE, BOTH_FAMILIES;
+    horde: super::horde::test, "tests/fixtures/horde/game.dat", NETQUAKE;
+    instagib: super::instagib, SAMPLE, OLDER;
+    low_gravity: super::low_gravity, SAMPLE, OLDER;
+    runes: super::runes::test, SAMPLE, BOTH_FAMILIES;
+    vampire: super::vampire, SAMPLE, OLDER;
+}
