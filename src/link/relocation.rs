@@ -97,7 +97,10 @@ impl Found<'_> {
     /// A string looks like any small integer, and optimised code copies it as a float, so only a definition tells.
     fn check_strings(&self, declared: &HashMap<u32, Type>) -> Result<(), Refusal> {
         let (addon, progs) = (self.addon, self.addon.progs());
-        let has_string_defs = self.relocations.values().any(|relocation| matches!(relocation, Relocation::String(_)));
+        let strings = || self.relocations.iter().filter(|(_, relocation)| matches!(relocation, Relocation::String(_)));
+        // A variable, such as a setting, keeps its definition where literals lose theirs.
+        let has_literal_defs = strings().any(|(&slot, _)| !addon.usage(slot).is_settable());
+        let has_string_defs = strings().next().is_some();
         let has_ints = addon.code().iter().any(|instruction| !instruction.opcode.is_vanilla());
         let defs = progs.global_defs.iter().chain(&progs.field_defs).map(|def| def.name);
         let names: HashSet<u32> =
@@ -112,7 +115,7 @@ impl Found<'_> {
             let starts_text = || progs.strings[value as usize - 1] == 0 && !names.contains(&value);
             unexplained
                 && (usage.contains(Usage::AS_STRING)
-                    || (!has_string_defs && only_copied && (!has_ints || starts_text())))
+                    || (!has_literal_defs && only_copied && (!(has_ints || has_string_defs) || starts_text())))
         };
         if (RESERVED_SLOTS..addon.slot_count()).any(is_stripped) { Err(Refusal::StrippedStrings) } else { Ok(()) }
     }

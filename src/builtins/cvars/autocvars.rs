@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{Cvar, CvarId, Cvars};
 use crate::builtins::{Services, parse_float, parse_int, parse_vector};
@@ -24,6 +24,7 @@ pub(super) fn fill_all<H: Services>(vm: &mut Vm<H>) -> Result<()> {
     let mut all = std::mem::take(&mut machine.autocvars.all);
     machine.charge_for(CHECK_COST * all.len());
     let mut filled = HashSet::default();
+    renew_defaults(machine, cvars, &all);
     let outcome = all.iter_mut().try_for_each(|autocvar| {
         follow(machine, cvars, autocvar).map(|is_filled| filled.extend(is_filled.then_some(autocvar.global.0)))
     });
@@ -33,6 +34,33 @@ pub(super) fn fill_all<H: Services>(vm: &mut Vm<H>) -> Result<()> {
         keep_in_range(machine, &filled)?.into_iter().for_each(|warning| vm.warn_once(warning));
     }
     outcome
+}
+
+/// Where an addon that was just reloaded has another default for a cvar than its old version gave it, the new one
+/// counts, and becomes the value unless somebody has set another.
+fn renew_defaults(machine: &Machine, cvars: &mut Cvars, all: &[Autocvar]) {
+    if all.last().is_none_or(|last| last.source.is_some()) {
+        return;
+    }
+    let retired = machine.progs().iter().filter(|unit| unit.is_retired).flat_map(|unit| {
+        let settings = unit.module.globals().filter(|(name, symbol)| symbol.cvar(name).is_some());
+        settings.map(|(_, symbol)| machine.slot_address(unit.id, symbol.slot))
+    });
+    let retired: HashSet<u32> = retired.collect();
+    let old = all.iter().filter(|own| own.source.is_some() && retired.contains(&own.global.0));
+    let old: HashMap<&[u8], &Autocvar> = old.map(|own| (&*own.cvar, own)).collect();
+    for new in all.iter().filter(|own| own.source.is_none()) {
+        let Some((old, id)) = old.get(&*new.cvar).zip(cvars.find(&new.cvar)) else { continue };
+        let (old, new_default) = (compiled_text(machine, old), compiled_text(machine, new));
+        if cvars.get(id).default.as_deref() == Some(&old) && !cvars.is_engines(id) && old != new_default {
+            if cvars.text(id) == old {
+                // If there is no room, the old value stays.
+                cvars.set(&new.cvar, &new_default).ok();
+            }
+            cvars.bytes = cvars.bytes + new_default.len() - old.len();
+            cvars.all[id.0 as usize].default = Some(new_default.into());
+        }
+    }
 }
 
 /// Gives whether it had to be filled.

@@ -130,8 +130,9 @@ impl<'a> Binder<'a> {
         };
         let kinds = self.uses.at(slot).into_iter().flat_map(|uses| &uses.field_kinds);
         // A vector's first component is loaded by the vector's number.
-        let used = kinds.filter_map(|&kind| type_of(kind)).filter(|&ty| (ty, field.ty) != (Type::Float, Type::Vector));
-        if let Some(ty) = declared.into_iter().chain(used).find(|&ty| ty != field.ty) {
+        let mut used =
+            kinds.filter_map(|&kind| type_of(kind)).filter(|&ty| (ty, field.ty) != (Type::Float, Type::Vector));
+        if let Some(ty) = declared.or_else(|| used.find(|&ty| ty != field.ty)).filter(|&ty| ty != field.ty) {
             return Err(self.wrong_type(name, format!("a .{ty} field"), format!("a .{} field", field.ty)));
         }
         if let Some(site) = self.uses.first_write(name.symbol.slots()) {

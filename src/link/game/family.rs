@@ -3,7 +3,6 @@
 use super::binder::{Binder, Name};
 use crate::analysis::trace::Site;
 use crate::analysis::{Game, Module};
-use crate::builtin_numbers::builtin_label;
 use crate::link::error::Refusal;
 use crate::link::mutator::Declared;
 use crate::link::unit::Relocation;
@@ -80,7 +79,7 @@ impl Binder<'_> {
                 _ => quakeworlds.is_some(),
             };
             if is_lacking {
-                return Err(self.lacks(format!("the builtin {}", builtin_label(number, name)), site));
+                return Err(self.lacks(format!("the builtin #{number} {}", Shown(name)).trim_end().to_owned(), site));
             }
         }
         Ok(())

@@ -45,7 +45,8 @@ impl<'a> Lookup<'a> {
             let (first, _) = self.game.old_array(array).filter(|&(_, length)| index < length)?;
             Some(Symbol { slot: first.slot + index * first.ty.words(), ..first })
         };
-        of_old().or_else(|| self.game.global(&[array, b"[0]"].concat()).filter(|_| index == 0))
+        let first = || self.game.global(&[array, b"[0]"].concat()).or_else(|| self.game.global(array));
+        of_old().or_else(|| first().filter(|_| index == 0))
     }
 
     fn spawn_function(&self, name: &[u8]) -> Option<Symbol> {

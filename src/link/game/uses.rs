@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::analysis::trace::Site;
 use crate::analysis::{AXES, FieldDecl, Module, Usage};
-use crate::isa::{Instruction, Kind, Meaning, Role};
+use crate::isa::{Instruction, Kind, Meaning, RESERVED_SLOTS, Role};
 
 /// The fields whose functions are called without arguments.
 const CALLBACKS: [&[u8]; 4] = [b"think", b"touch", b"use", b"blocked"];
@@ -50,6 +50,8 @@ impl Uses {
                 uses.note_operands(Site { function, statement }, instruction);
                 let [a, b, c] = instruction.operands;
                 let access = match instruction.meaning() {
+                    // Current fteqcc loads any one word into an argument as a float.
+                    Meaning::LoadField(Kind::Float) if c < RESERVED_SLOTS => None,
                     Meaning::LoadField(kind) => Some((b, kind, None)),
                     Meaning::StoreField(kind) => Some((b, kind, Some(c))),
                     Meaning::StorePointer(_, kind) => addresses.get(&b).map(|&field| (field, kind, Some(a))),

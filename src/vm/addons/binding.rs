@@ -95,13 +95,14 @@ impl<H: Host> Binder<'_, H> {
         Ok(())
     }
 
-    /// Fills the game's names that are stored as callbacks although they take arguments.
+    /// Fills the game's names that are stored as callbacks although they take arguments. Those of addons that are off or
+    /// replaced count too, as entities may still hold their values.
     fn pass_zeros(&mut self) -> Result<()> {
-        let units = self.vm.running_progs().iter().map(|&progs| self.vm.unit(progs));
-        for (progs, zeroing) in Vec::from_iter(units.flat_map(|unit| unit.zeroing.iter().map(|&own| (unit.id, own)))) {
-            let original = Func(self.vm.unit(ProgsId::BASE).module.initial(zeroing.game));
-            let (shim, address) = (self.with_zeros(zeroing, original)?, self.vm.slot_address(progs, zeroing.own));
-            self.fill_with_stub(address, original, shim)?;
+        let all = self.vm.progs().iter().flat_map(|unit| unit.zeroing.iter().map(|&own| (unit.id, own)));
+        for (progs, zeroing) in Vec::from_iter(all) {
+            let ([shim, stub], address) = (self.with_zeros(zeroing)?, self.vm.slot_address(progs, zeroing.own));
+            self.vm.memory.write(address, stub);
+            self.targets.insert(stub, shim);
         }
         Ok(())
     }

@@ -64,9 +64,11 @@ impl<H: Host> Binder<'_, H> {
         Ok(self.shim(Vec::new(), |binder| Ok([binder.vm.add_function(b"(no handler)", body)?]))?[0])
     }
 
-    /// A routine that calls one of the game's functions with zeros.
-    pub(super) fn with_zeros(&mut self, Zeroing { game, parameters, .. }: Zeroing, original: Func) -> Result<Func> {
-        let [shim] = self.shim(vec![Func::NULL, original], |binder| {
+    /// A routine that calls one of the game's functions with zeros, and a stub for it.
+    pub(super) fn with_zeros(&mut self, Zeroing { game, parameters, .. }: Zeroing) -> Result<[Func; 2]> {
+        let original = Func(self.vm.unit(ProgsId::BASE).module.initial(game));
+        self.shim(vec![Func::NULL, original], |binder| {
+            let stub = binder.new_stub(original)?;
             let name = [b"(zeros for ", binder.vm.function_name(original), b")"].concat();
             let global = binder.vm.slot_address(ProgsId::BASE, game);
             let shim = binder.vm.add_function(&name, move |vm| {
@@ -74,9 +76,8 @@ impl<H: Host> Binder<'_, H> {
                 let function = vm.memory.read(global);
                 vm.call_passing(function, parameters)
             })?;
-            Ok([shim])
-        })?;
-        Ok(shim)
+            Ok([shim, stub])
+        })
     }
 
     /// A routine that calls a stub and then the chain's listeners, and that stub.

@@ -173,7 +173,7 @@ fn admin(base: &Path) {
 }
 
 const SAMPLE: &str = "progs/arena/progs.dat";
-const OLDER: [&str; 4] = ["id1", "hipnotic", "copper", "frikbot-x"];
+const OLDER: [&str; 7] = ["id1", "hipnotic", "copper", "frikbot-x", "qwprogs", "fte-basemod", "frikbot-x-qw"];
 const NETQUAKE: [&str; 5] = ["id1", "hipnotic", "copper", "ad", "rr-id1"];
 const BOTH_FAMILIES: [&str; 6] = ["id1", "hipnotic", "copper", "ad", "rr-id1", "qwprogs"];
 

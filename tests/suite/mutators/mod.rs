@@ -3,10 +3,13 @@
 mod built_in;
 mod command_line;
 mod events;
+mod families;
 mod faults;
+mod game_names;
 mod hooks;
 mod manifests;
 mod reloading;
+mod settings;
 mod switching;
 
 use std::fs;
