@@ -18,6 +18,10 @@
 // Looked up at each shock, so that addons which hook it later still count.
 var void(entity victim, entity inflictor, entity attacker, float damage) deal_damage;
 
+#ifdef MUTATOR
+var void(vector position, vector direction, float colour, float amount) game__particle;
+#endif
+
 void() forcefield_touch =
 {
 	local vector away;
@@ -34,7 +38,13 @@ void() forcefield_touch =
 	if (time < other.forcefield_shock_time)
 		return;
 	other.forcefield_shock_time = time + SHOCK_INTERVAL;
+#ifdef MUTATOR
+	// QuakeWorld has no particles.
+	if (game__particle)
+		game__particle(other.origin, away, SPARK_COLOUR, 24);
+#else
 	particle(other.origin, away, SPARK_COLOUR, 24);
+#endif
 
 	// The world takes the blame, or monsters would turn on the field.
 	deal_damage = externvalue_function(PROGS_BASE, "T_Damage");
