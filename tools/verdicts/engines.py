@@ -27,7 +27,13 @@ QUAKESPASM = Family(
     "autoexec.cfg",
     "sys_ticrate 0; host_maxfps 1000; host_framerate 0.05",
     "-dedicated 8",
-    (r"SERVER ERROR in .*\n(.*)", r"(.+)\n+Host_Error: Program error", r"Host_Error: (.*)", r"QUAKE ERROR: (.*)"),
+    (
+        r"SERVER ERROR in .*\n(.*)",
+        r"<NO FUNCTION>\n(.+)",
+        r"(.+)\n+Host_Error: Program error",
+        r"Host_(?:Error|EndGame): (.*)",
+        r"QUAKE ERROR: (.*)",
+    ),
 )
 FAMILIES = {
     **dict.fromkeys(["quakespasm", "quakespasm-0.96", "ironwail", "vkquake", "qss"], QUAKESPASM),
