@@ -6,14 +6,14 @@
 use std::collections::BTreeSet;
 
 use super::assembler::Code;
-use super::host::{Service, argument_count};
+use super::host::{Service, passed_arguments};
 use super::image::Word;
 use super::inputs::Inputs;
 use super::placer::Placer;
 use crate::analysis::trace::Site;
 use crate::isa::Opcode::{AND_F, EQ_F, GT_F, LE_F, NE_F};
-use crate::link::Unit;
 use crate::link::mutator::{Chain, Link, Target};
+use crate::link::{ProgsId, Unit};
 use crate::value::Type;
 
 /// The count of arguments after a call that did not give one.
@@ -56,13 +56,19 @@ impl ArgumentCounts {
                 let unit = inputs.unit(progs);
                 calls.extend(inputs.graph(unit).callers(index).iter().map(|&site| (unit, site)));
             }
-            for (unit, slot) in chain.wrappers.iter().filter_map(parent) {
+            let is_hooked = |function| chain.functions.contains(&(ProgsId::BASE, function));
+            let borrowed = inputs.units().flat_map(|unit| {
+                let names = unit.game_names.iter();
+                let hooked = names.filter(|bound| inputs.function_in(inputs.base(), bound.game).is_some_and(is_hooked));
+                hooked.map(move |bound| (unit, bound.own.start))
+            });
+            for (unit, slot) in chain.wrappers.iter().filter_map(parent).chain(borrowed) {
                 let sites = unit.module.functions().flat_map(|function| {
                     inputs.graph(unit).calls(function).iter().map(move |&(statement, _)| Site { function, statement })
                 });
                 calls.extend(sites.filter(|&site| callee_slot(unit, site) == slot).map(|site| (unit, site)));
             }
-            counts.extend(calls.iter().map(|&(unit, site)| argument_count(&unit.module, site)));
+            counts.extend(calls.iter().map(|&(unit, site)| passed_arguments(unit, site)));
             counts.insert(chain.arguments);
             if counts.len() > 1 {
                 self.counted.extend(calls.into_iter().map(|(unit, site)| unit.word(callee_slot(unit, site))));
@@ -78,7 +84,7 @@ impl ArgumentCounts {
     /// Precedes a call.
     pub(super) fn announce(&mut self, placer: &mut Placer, code: &mut Code, unit: &Unit, site: Site) {
         if self.counted.contains(&unit.word(callee_slot(unit, site))) {
-            let count = placer.image.number(argument_count(&unit.module, site) as f32);
+            let count = placer.image.number(passed_arguments(unit, site) as f32);
             code.copy(Type::Float, count, self.variable(placer));
         }
     }

@@ -67,6 +67,14 @@ impl Code {
         self.place(end);
     }
 
+    /// Adds code that runs if the bits of a global are all zero.
+    pub(super) fn unless(&mut self, condition: u32, body: impl FnOnce(&mut Self)) {
+        let end = self.label();
+        self.goto_if(condition, end);
+        body(self);
+        self.place(end);
+    }
+
     /// Adds code that runs if a comparison of two globals is true. `result` is a temporary for its outcome.
     pub(super) fn when_true(&mut self, comparison: Opcode, a: u32, b: u32, result: u32, body: impl FnOnce(&mut Self)) {
         self.op(comparison, a, b, result);

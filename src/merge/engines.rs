@@ -1,27 +1,20 @@
 //! Holds the merged progs to what an engine can load and run.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
-
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::error::{Diagnostics, MergeError, Reason, Refusal};
-use super::host::{Service, is_called_by_host, multiprogs_builtin};
+use super::host::multiprogs_builtin;
 use super::inputs::Inputs;
-use crate::analysis::trace::{Site, Tracer, Unguarded};
-use crate::builtin_numbers::builtin_label;
+use super::verdicts::{ENGINES, Verdicts};
+use crate::analysis::trace::Site;
 use crate::format::Progs;
 use crate::isa::Role;
-use crate::link::mutator::Builtins;
-use crate::link::{ProgsId, Unit};
+use crate::link::Unit;
 use crate::target::Target;
 
-/// The engines that a merged progs is for, the least capable first.
-const ENGINES: [Target; 4] = [Target::Vanilla, Target::QuakeSpasm, Target::DarkPlaces, Target::Fte];
 /// How many globals, and how many words of fields, version 6 can number.
 const ADDRESSABLE: u32 = 1 << 16;
-/// How the names start of the builtins that no other engine has. Most work on what this host knows of each addon.
-const OWN_BUILTINS: [&str; 6] = ["group_", "object_", "field_", "method_", "dump", "map_exists"];
 
 /// How much of something a merged progs takes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -45,24 +38,21 @@ pub struct Fit {
     pub target: &'static str,
     /// The first reason why it is not.
     pub obstacle: Option<String>,
+    /// How many things about the addons could not be checked.
+    pub unchecked: usize,
 }
 
 /// What stands in the way of each engine.
 pub(super) struct Compatibility<'a> {
     inputs: &'a Inputs,
-    builtins: &'a dyn Builtins,
+    verdicts: &'a Verdicts,
     target: Option<Target>,
-    /// For each progs, the code that does not ask what its engine has, once that is needed.
-    unguarded: Vec<OnceCell<Unguarded>>,
-    obstacles: BTreeMap<&'static str, String>,
+    /// The first for each engine.
+    obstacles: HashMap<Target, String>,
 }
 
 impl<'a> Compatibility<'a> {
-    pub(super) fn new(
-        inputs: &'a Inputs,
-        builtins: &'a dyn Builtins,
-        target: Option<Target>,
-    ) -> Result<Self, MergeError> {
+    pub(super) fn new(inputs: &'a Inputs, verdicts: &'a Verdicts, target: Option<Target>) -> Result<Self, MergeError> {
         let module = &inputs.base().module;
         let refusal = |engine: Target| MergeError::Game {
             file: module.file_name().escape_debug().to_string(),
@@ -72,19 +62,17 @@ impl<'a> Compatibility<'a> {
         if let Some(engine) = target.filter(|engine| !engine.accepts(module.game())) {
             return Err(refusal(engine));
         }
-        let unfit = ENGINES.into_iter().filter(|engine| !engine.accepts(module.game()));
-        Ok(Self {
-            inputs,
-            builtins,
-            target,
-            unguarded: inputs.units().map(|_| OnceCell::new()).collect(),
-            obstacles: unfit.map(|engine| (engine.name(), refusal(engine).to_string())).collect(),
-        })
+        let obstacle = |engine: Target| match engine.accepts(module.game()) {
+            true => verdicts.obstacle(engine),
+            false => Some(refusal(engine).to_string()),
+        };
+        let obstacles = ENGINES.into_iter().filter_map(|engine| Some((engine, obstacle(engine)?))).collect();
+        Ok(Self { inputs, verdicts, target, obstacles })
     }
 
     /// How many globals the merged progs should stay within. Without a target, id's engine counts if all else suits it.
     pub(super) fn room_for_globals(&self) -> usize {
-        let suits_all = !self.obstacles.contains_key(Target::Vanilla.name());
+        let suits_all = !self.obstacles.contains_key(&Target::Vanilla);
         let target = self.target.unwrap_or(if suits_all { Target::Vanilla } else { Target::Fte });
         target.capacity().globals.min(ADDRESSABLE) as usize
     }
@@ -96,19 +84,21 @@ impl<'a> Compatibility<'a> {
         let fit = |engine: Target| {
             let too_large =
                 || excess(&self::sizes(base, merged, Some(engine)), Some(engine)).map(|error| error.to_string());
-            Fit { target: engine.name(), obstacle: self.obstacles.get(engine.name()).cloned().or_else(too_large) }
+            let obstacle = self.obstacles.get(&engine).cloned().or_else(too_large);
+            Fit { target: engine.name(), obstacle, unchecked: self.verdicts.unchecked(engine) }
         };
         Ok((sizes, ENGINES.map(fit).into()))
     }
 
-    /// Refuses a statement whose opcode, or a builtin that it mentions, the target lacks.
+    /// Refuses a statement whose opcode the target lacks, or that takes a multiprogs builtin for a value.
     pub(super) fn check_statement(&mut self, diagnostics: &mut Diagnostics, unit: &Unit, site: Site) {
         let instruction = &unit.module.code()[site.statement as usize];
         let opcode = instruction.opcode;
         if !opcode.is_vanilla() {
             let reason = |engine: String| Reason::Opcode { opcode, engine };
             for engine in ENGINES.into_iter().filter(|engine| !engine.runs(opcode)) {
-                self.note_obstacle(engine, unit, site, reason);
+                let refusal = || Refusal::new(&unit.module, site, reason(engine.to_string())).to_string();
+                self.obstacles.entry(engine).or_insert_with(refusal);
             }
             match self.target {
                 Some(engine) if engine.runs(opcode) => {}
@@ -121,59 +111,11 @@ impl<'a> Compatibility<'a> {
         {
             // Most operands are ruled out before the slower question of whether they hold a function at all.
             let may_be = functions.get(unit.module.initial(slot) as usize).is_some_and(|function| function.entry <= 0);
-            if let Some(builtin) = may_be.then(|| graph.function_in(&unit.module, slot)).flatten() {
-                self.check_builtin(diagnostics, unit, site, builtin);
+            let builtin = may_be.then(|| graph.function_in(&unit.module, slot)).flatten();
+            if let Some(access) = builtin.and_then(|builtin| multiprogs_builtin(&unit.module, builtin)) {
+                diagnostics.refuse(unit, site, Reason::IndirectCall { builtin: access.builtin().1.to_owned() });
             }
         }
-    }
-
-    fn check_builtin(&mut self, diagnostics: &mut Diagnostics, unit: &Unit, site: Site, function: u32) {
-        if let Some(access) = multiprogs_builtin(&unit.module, function) {
-            return diagnostics.refuse(unit, site, Reason::IndirectCall { builtin: access.builtin().1.to_owned() });
-        }
-        if Service::of(&unit.module, function).is_some() {
-            return;
-        }
-        let (is_base, game) = (unit.id == ProgsId::BASE, self.inputs.base().module.game());
-        let (number, name) = (unit.module.builtin_number(function).unwrap_or(0), unit.module.function_name(function));
-        let Self { builtins, target, .. } = *self;
-        let standard = builtins.standard_name(number, name);
-        let is_ours =
-            number == 0 && standard.is_some_and(|name| OWN_BUILTINS.iter().any(|start| name.starts_with(start)));
-        let lacks = |engine: Target| match engine.has_builtin(game, number, name) {
-            _ if is_ours => true,
-            // What FTE finds by name is not on record, and this host has most of it.
-            None if engine == Target::Multiprogs || (number == 0 && target.is_none()) => standard.is_none(),
-            answer => answer == Some(false),
-        };
-        if !ENGINES.into_iter().chain(target).any(lacks) {
-            return;
-        }
-        let name = standard.filter(|_| name.is_empty()).map_or(name, str::as_bytes);
-        let reason = |engine: String| Reason::Builtin { builtin: builtin_label(number, name), engine };
-        let is_certain = self.unguarded[unit.id.0 as usize].get_or_init(|| unguarded(unit)).contains(site);
-        let lacking = match target {
-            Some(engine) => lacks(engine).then(|| engine.to_string()),
-            // What a game does alone, it does no worse for being merged.
-            None => (ENGINES.into_iter().all(lacks) && (is_ours || !is_base)).then(|| "every other engine".to_owned()),
-        };
-        match lacking.map(reason) {
-            Some(reason) if is_certain || (is_ours && !is_base) => diagnostics.refuse(unit, site, reason),
-            Some(_) if is_base => {}
-            Some(reason) => {
-                diagnostics.warn(unit, site, format_args!("{reason}; that is after asking what the engine has"))
-            }
-            None => {}
-        }
-        for engine in ENGINES.into_iter().filter(|&engine| is_certain && lacks(engine)) {
-            self.note_obstacle(engine, unit, site, reason);
-        }
-    }
-
-    /// Only the first obstacle to each engine is kept.
-    fn note_obstacle(&mut self, engine: Target, unit: &Unit, site: Site, reason: impl Fn(String) -> Reason) {
-        let refusal = || Refusal::new(&unit.module, site, reason(engine.to_string())).to_string();
-        self.obstacles.entry(engine.name()).or_insert_with(refusal);
     }
 }
 
@@ -199,18 +141,4 @@ fn excess(sizes: &[Size], target: Option<Target>) -> Option<MergeError> {
         let engine = target.map_or("version 6".to_owned(), |engine| engine.to_string());
         Some(MergeError::TooLarge { what, used, limit: limit.filter(|&limit| used > limit)?, engine })
     })
-}
-
-/// Code is entered where nothing in its own progs leads to it. In the base that takes a map or the engine, which pass no
-/// arguments to a spawn function.
-fn unguarded(unit: &Unit) -> Unguarded {
-    let (module, tracer) = (&unit.module, Tracer::new(&unit.module));
-    let is_root = |&function: &u32| {
-        let name = module.function_name(function);
-        let is_entry_point = module.global(name).is_some_and(|symbol| symbol.slot < module.system_slots());
-        let is_unused = tracer.graph().is_unreferenced(function);
-        let may_be_entered = unit.id != ProgsId::BASE || !module.has_parameters(function);
-        is_entry_point || is_called_by_host(name) || (is_unused && may_be_entered)
-    };
-    Unguarded::find(&tracer, module.functions().skip(1).filter(is_root).collect())
 }

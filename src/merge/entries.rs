@@ -9,20 +9,20 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::assembler::Code;
+use super::frames;
 use super::functions::Copier;
-use super::host::{REMOVE, START_FUNCTIONS, is_called_by_host, system_globals};
+use super::host::{REMOVE, START_FUNCTIONS, WORLD, is_called_by_host, system_globals};
 use super::inputs::{Found, Inputs, Presence};
 use super::merger::Merger;
 use super::placer::Placer;
-use super::saves::{function_variables, has_late_hooks};
-use super::system::{FRAME_TIME, PARMS};
+use super::system::PARMS;
 use crate::analysis::{Module, Symbol};
 use crate::format::Function;
+use crate::isa::RETURN_SLOT;
 use crate::link::{ProgsId, Unit};
 use crate::value::Type;
 
 const SPAWN_PREFIX: &[u8] = b"spawnfunc_";
-const WORLD: &[u8] = b"worldspawn";
 const FRAME: &[u8] = b"StartFrame";
 const LEVEL_END: &[u8] = b"SV_Shutdown";
 const CONNECT: &[u8] = b"ClientConnect";
@@ -46,7 +46,9 @@ pub(super) struct Entries {
 
 impl Entries {
     /// Gives QuakeC its own variable for each entry point that is intercepted. It must precede the copying of code.
-    pub(super) fn prepare(Merger { placer, system, .. }: &mut Merger) -> Self {
+    pub(super) fn prepare(merger: &mut Merger) -> Self {
+        let needs_frames = frames::has_work(merger);
+        let Merger { placer, system, .. } = merger;
         let (base, progs) = (&placer.inputs.base().module, &placer.image.progs);
         let mut entries = Self::default();
         for function in base.functions().skip(1) {
@@ -55,7 +57,6 @@ impl Entries {
         for (at, def) in progs.global_defs.iter().enumerate().filter(|(_, def)| def.ty == Type::Function) {
             entries.defs.entry(progs.string(def.name).into()).or_default().push(at);
         }
-        let needs_frames = system.has_copies(FRAME_TIME) || has_late_hooks(placer.survey);
         for (name, is_needed) in [(FRAME, needs_frames), (CONNECT, system.has_copies(PARMS))] {
             if let Some(symbol) = base.global(name).filter(|_| is_needed) {
                 placer.redirect_entry_point(symbol.slot);
@@ -155,12 +156,9 @@ impl Entries {
     pub(super) fn finish<'a>(mut self, merger: &mut Merger<'a>, copier: &mut Copier<'a>) {
         for (name, slot) in std::mem::take(&mut self.intercepted) {
             let mut code = Code::default();
-            let group = if name == FRAME { FRAME_TIME } else { PARMS };
-            merger.system.publish(&mut merger.placer, &mut code, |name| name.starts_with(group.as_bytes()));
-            if let Some(recorder) = merger.recorder.filter(|_| name == FRAME) {
-                let variables = function_variables(&mut merger.placer, &merger.chains);
-                copier.copy_pending(merger);
-                recorder.watch(&mut merger.placer, &merger.chains, &mut code, variables);
+            match name {
+                FRAME => code = frames::generate(merger, copier),
+                _ => merger.system.publish(&mut merger.placer, &mut code, |name| name.starts_with(PARMS.as_bytes())),
             }
             merger.placer.image.progs.globals[slot as usize] = self.forward(&mut merger.placer, name, code, slot);
         }
@@ -183,16 +181,26 @@ fn may_spawn(inputs: &Inputs, unit: &Unit, name: &[u8], symbol: Symbol) -> bool 
 }
 
 fn choose_spawn_function(merger: &mut Merger, class: &[u8], candidates: &[Found], first: Option<u32>) -> u32 {
-    let Merger { placer, loaders, .. } = merger;
+    let Merger { placer, loaders, precaches, .. } = merger;
     let mut code = Code::default();
+    let done = code.label();
     first.inspect(|&first| code.call(first, 0));
     for &(unit, symbol) in candidates {
         let (function, is_loaded) = (placer.place_symbol(unit, symbol), loaders.test_loaded(placer, &mut code, unit));
-        code.when(is_loaded, |code| code.when(function, |code| code.tail_call(function, 0)));
+        code.when(is_loaded, |code| {
+            code.when(function, |code| {
+                code.call(function, 0);
+                code.goto(done);
+            });
+        });
     }
     if let Some(this) = placer.inputs.base().module.global(b"self").filter(|_| first.is_none()) {
         code.call_with(placer.image.builtin(REMOVE), &[(Type::Entity, this.slot)]);
     }
-    code.leave();
+    code.place(done);
+    if let Some(precaches) = precaches.as_ref().filter(|_| first.is_some()) {
+        code.call(placer.image.function(precaches.release), 0);
+    }
+    code.leave_with(RETURN_SLOT);
     placer.image.add([b"spawn_", class].concat(), code)
 }

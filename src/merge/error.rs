@@ -6,11 +6,13 @@ use foldhash::HashSet;
 
 use crate::analysis::Module;
 use crate::analysis::trace::Site;
+use crate::check::{Finding, Rule};
 use crate::format::FormatError;
 use crate::isa::Opcode;
 use crate::link::mutator::AddonError;
 use crate::link::{LinkError, ProgsId, Unit};
 use crate::text::Shown;
+use crate::world;
 
 /// How many refusals a message lists.
 const MOST_SHOWN: usize = 20;
@@ -20,6 +22,8 @@ const MOST_SHOWN: usize = 20;
 #[allow(missing_docs)]
 #[non_exhaustive]
 pub enum MergeError {
+    #[error(transparent)]
+    Unreadable(Box<world::Error>),
     #[error(transparent)]
     Link(#[from] LinkError),
     #[error("{}", lines(.0))]
@@ -34,42 +38,47 @@ pub enum MergeError {
     TooLarge { what: &'static str, used: u32, limit: u32, engine: String },
     #[error("function {function} has a jump of over 32767 statements, which version 6 cannot hold; split it")]
     LongJump { function: String },
-    #[error("the game and its addons mention every spare cvar, so none is left to switch the mutators with")]
-    NoSpareCvar,
+    #[error(
+        "{base} already holds {addon}, whose hooks would run twice; merge the plain game, with all its addons at once"
+    )]
+    AlreadyHeld { base: String, addon: String },
+    #[error("{0}")]
+    Setting(String),
     #[error("there are {count} mutators, and a cvar has bits for {limit}")]
     TooManyMutators { count: usize, limit: usize },
     #[error("the merged progs cannot be written: {0}")]
     Format(#[from] FormatError),
 }
 
-/// A statement of a progs, as its author would look for it.
+/// A place in a progs, as its author would look for it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}: function {function} ({position})", file.escape_debug())]
+#[error("{file}{within}")]
 pub(super) struct Location {
-    /// The name that the progs was loaded under.
+    /// The name that the progs was loaded under, safe to print.
     pub file: String,
     pub statement: u32,
-    /// The function's name, or its number if it has none.
-    function: String,
-    /// The source file and line if the progs has line numbers, and otherwise the statement.
-    position: String,
+    /// The function, with the source file and line if the progs has line numbers, and otherwise the statement.
+    within: String,
 }
 
 impl Location {
     pub(super) fn of(module: &Module, Site { function, statement }: Site) -> Self {
-        let position = match module.source_line(function, statement) {
-            Some((file, line)) => format!("{}:{line}", Shown(file)),
-            None => format!("statement {statement}"),
-        };
+        let line = module.source_line(function, statement).map(|(file, line)| format!("{}:{line}", Shown(file)));
         let function = match module.function_name(function) {
             b"" => function.to_string(),
             name => Shown(name).to_string(),
         };
-        Self { file: module.file_name().to_owned(), statement, function, position }
+        Self::new(module.file_name().escape_debug().to_string(), Some(&function), statement, line)
+    }
+
+    fn new(file: String, function: Option<&str>, statement: u32, line: Option<String>) -> Self {
+        let position = line.unwrap_or_else(|| format!("statement {statement}"));
+        let within = function.map(|function| format!(": function {function} ({position})")).unwrap_or_default();
+        Self { file, statement, within }
     }
 }
 
-/// Something that plain bytecode cannot say, and where it is.
+/// Something that plain bytecode cannot say or that would fail, and where it is.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{location}: {reason}")]
 pub struct Refusal {
@@ -81,9 +90,16 @@ impl Refusal {
     pub(super) fn new(module: &Module, site: Site, reason: Reason) -> Self {
         Self { location: Location::of(module, site), reason }
     }
+
+    pub(super) fn of_finding(Finding { rule, message, location, .. }: &Finding) -> Self {
+        let line = location.source.as_ref().map(|source| format!("{}:{}", source.file, source.line));
+        let (function, statement) = (location.function.as_deref(), location.statement.unwrap_or(0));
+        let reason = Reason::Rule { rule: *rule, message: message.clone() };
+        Self { location: Location::new(location.file.clone(), function, statement, line), reason }
+    }
 }
 
-/// What plain bytecode cannot say.
+/// What plain bytecode cannot say, or a rule of `check` has found.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub(super) enum Reason {
     #[error("{builtin} joins a name at run time; pass the whole name as one string")]
@@ -100,12 +116,16 @@ pub(super) enum Reason {
     ComputedGlobal { opcode: Opcode },
     #[error("it reads or writes a vector of which only a part is shared with another progs")]
     SplitVector,
-    #[error("it uses the builtin {builtin}, which {engine} lacks")]
-    Builtin { builtin: String, engine: String },
-    #[error("it hooks the event `{event}`, which only multiprogs raises")]
+    #[error("{message} [{rule}]")]
+    Rule { rule: Rule, message: String },
+    #[error("it hooks the event `{event}`, which only multiprogs raises; its manifest may call the hook optional")]
     HostEvent { event: &'static str },
     #[error("it loads {name}, which is a mutator; list that among the addons")]
     LoadsMutator { name: String },
+    #[error(
+        "when it loads {name} is known only at run time, and manifests also move addons; list it, and do not load it"
+    )]
+    UncertainOrder { name: String },
 }
 
 fn lines(all: &[impl Display]) -> String {

@@ -6,11 +6,13 @@ use bstr::ByteSlice;
 
 use super::arguments::UNCOUNTED;
 use super::assembler::Code;
-use super::host::CVAR;
+use super::host::{CHANGE_LEVEL, CVAR};
+use super::loaders::Loaders;
 use super::merger::Merger;
 use super::placer::Placer;
 use super::switches::Switches;
 use super::system::System;
+use super::world_fields::Hidden;
 use crate::analysis::trace::Site;
 use crate::isa::Opcode::{BITAND_F, EQ_F, EQ_S, GE_F, LE_F};
 use crate::isa::{MAX_ARGUMENTS, RETURN_SLOT, argument_slot};
@@ -18,12 +20,10 @@ use crate::link::Unit;
 use crate::link::mutator::HostEvent;
 use crate::value::Type;
 
-const CHANGE_LEVEL: i32 = 70;
-
 /// Generates the function that loads and starts each addon, the first time that it is called. Engines spawn the map
 /// before they load a saved game, so it runs then too, and puts the hooks back.
 pub(super) fn generate_startup(merger: &mut Merger, switches: Option<&Switches>) -> u32 {
-    let Merger { placer, system, loaders, chains, .. } = merger;
+    let Merger { placer, system, settings, loaders, chains, precaches, adoption, .. } = merger;
     let (inputs, mut code) = (placer.inputs, Code::default());
     let [started, previous, left_out] = [(); 3].map(|()| placer.image.allocate(1));
     code.when(started, Code::leave);
@@ -31,7 +31,12 @@ pub(super) fn generate_startup(merger: &mut Merger, switches: Option<&Switches>)
     let restored = [&b"self"[..], b"time"].into_iter().filter_map(|name| inputs.base().module.global(name));
     let restored: Vec<(Type, u32)> = restored.map(|symbol| (symbol.ty, symbol.slot)).collect();
     let kept = code.save(&restored, placer.image.allocate(restored.iter().map(|(ty, _)| ty.words()).sum()));
+    let (hidden, modes) = (Hidden::hide(placer, &mut code), precaches.as_ref().map(|precaches| precaches.modes));
+    for mode in modes.iter().flat_map(|modes| [modes.is_held, modes.is_for_addon]) {
+        code.copy(Type::Float, placer.image.number(1.0), mode);
+    }
     system.publish(placer, &mut code, |_| true);
+    settings.clamp(placer, &mut code);
     chains.events.iter().for_each(|&(dispatcher, event)| code.copy(Type::Function, dispatcher, event));
     if let Some(switches) = switches {
         code.call_with(placer.image.builtin(CVAR), &[(Type::String, placer.image.text(switches.cvar.as_bytes()))]);
@@ -62,14 +67,27 @@ pub(super) fn generate_startup(merger: &mut Merger, switches: Option<&Switches>)
     let units = placer.inputs.in_order().collect();
     loaders.each_loaded(placer, &mut code, units, count, false, |placer, code, unit| {
         chains.attach_hooks(placer, code, unit);
-        if let Some(function) = placer.place_function(unit, b"initents") {
-            code.when(function, |code| code.call(function, 0));
-        }
-        tell(placer, system, code, unit, HostEvent::Enable);
+        enable(placer, system, code, unit);
     });
+    modes.inspect(|modes| code.copy(Type::Float, placer.image.number(0.0), modes.is_for_addon));
+    hidden.reveal(&mut placer.image, &mut code);
+    adoption.inspect(|adoption| adoption.mark_world(&mut placer.image, &mut code));
     code.restore(&kept);
     code.leave();
     placer.image.generate("start", code)
+}
+
+/// Starts an addon as a host does that switches it back on, unless it is not loaded.
+pub(super) fn start_again(placer: &mut Placer, system: &System, loaders: &Loaders, code: &mut Code, unit: &Unit) {
+    let is_loaded = loaders.test_loaded(placer, code, unit);
+    code.when(is_loaded, |code| enable(placer, system, code, unit));
+}
+
+fn enable(placer: &mut Placer, system: &System, code: &mut Code, unit: &Unit) {
+    if let Some(function) = placer.place_function(unit, b"initents") {
+        code.when(function, |code| code.call(function, 0));
+    }
+    tell(placer, system, code, unit, HostEvent::Enable);
 }
 
 /// Runs a mutator's `on__enable` or `on__disable`.
@@ -117,7 +135,7 @@ pub(super) fn generate_level_end(merger: &mut Merger) -> Option<u32> {
 
 /// Has `changelevel` also run the function that ends a level. Every declaration of it must have been placed.
 pub(super) fn wrap_changelevel(placer: &mut Placer, end: u32) {
-    for (_, value) in placer.declarations_of(|number| number == CHANGE_LEVEL) {
+    for (_, value) in placer.declarations_of(&[CHANGE_LEVEL]) {
         let (mut code, builtin) = (Code::default(), placer.image.displace(value));
         code.call(placer.image.function(builtin), 1);
         code.tail_call(placer.image.function(end), 0);

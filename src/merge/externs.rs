@@ -1,7 +1,7 @@
 //! Turns a call of a multiprogs builtin into plain statements. Its arguments are in their slots already.
 
 use super::assembler::Code;
-use super::error::{Diagnostics, Reason};
+use super::error::Reason;
 use super::host::argument_count;
 use super::inputs::Found;
 use super::lookup::{Action, Lookups, Query, fail_on_name};
@@ -14,7 +14,7 @@ use crate::isa::Opcode::EQ_S;
 use crate::isa::{RETURN_SLOT, argument_slot};
 use crate::link::{ProgsId, Unit};
 use crate::load::Scope;
-use crate::text::{Shown, suggestion};
+use crate::text::Shown;
 use crate::value::Type;
 
 /// One such call.
@@ -47,7 +47,6 @@ impl<'a> ExternCall<'a> {
                 code.copy(Type::Vector, value, RETURN_SLOT);
             }
             (Access::Write, target) => {
-                self.warn_of_futile_write(placer, diagnostics);
                 match target {
                     Some(found) => chains.write_symbol(placer, code, unit, found, argument_slot(1)),
                     None => _ = lookups.look_up(merger, code, self.query(Action::Write, &request.names)),
@@ -135,22 +134,6 @@ impl<'a> ExternCall<'a> {
         }
         fail_on_name(&mut merger.placer, code, b"externcall: there is no function ", argument_slot(1));
         code.place(done);
-    }
-
-    fn warn_of_futile_write(self, placer: &Placer, diagnostics: &mut Diagnostics) {
-        let Self { unit, site, request } = self;
-        let Names::One(name) = &request.names else { return };
-        let modules: Vec<_> = placer.survey.scope(unit.id, request.number).iter().map(|unit| &unit.module).collect();
-        let mut found = modules.iter().filter_map(|module| Some(module.usage(module.global(name)?.slot))).peekable();
-        let cause = if found.peek().is_none() {
-            let known = modules.iter().flat_map(|module| module.globals()).map(|(name, _)| name);
-            format!("there is no {}{}", Shown(name), suggestion(name, known))
-        } else if !found.any(|usage| usage.is_settable()) {
-            format!("{} is a constant", Shown(name))
-        } else {
-            return;
-        };
-        diagnostics.warn(unit, site, format_args!("externset changes nothing: {cause}"));
     }
 }
 

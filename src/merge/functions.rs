@@ -10,13 +10,15 @@ use super::error::Reason;
 use super::events::{provide_numbers, provide_sending};
 use super::externs::ExternCall;
 use super::host::{Service, multiprogs_builtin};
-use super::image::Pool;
+use super::image::{Pool, Word};
 use super::layout::{extent, frame, operands};
 use super::lookup::Lookups;
 use super::merger::Merger;
 use super::placer::Placer;
+use super::slow_arrays::{needed_blocks, switch_leads_to};
 use crate::analysis::trace::Site;
 use crate::analysis::{CopiedWords, Usage};
+use crate::isa::lower::{AdaptedCall, Argument};
 use crate::isa::{Meaning, RESERVED_SLOTS, Role, argument_slot};
 use crate::link::{ProgsId, Unit};
 use crate::value::Type;
@@ -104,7 +106,7 @@ impl<'a> Copier<'a> {
     }
 
     pub(super) fn copy_function(&mut self, merger: &mut Merger<'a>, unit: &'a Unit, function: u32, value: u32) {
-        let (module, mut code, blocks) = (&unit.module, Code::default(), unit.module.blocks(function));
+        let (module, mut code, blocks) = (&unit.module, Code::default(), needed_blocks(&unit.module, function));
         if blocks.is_empty() {
             return replace_builtin(merger, unit, function, value);
         }
@@ -113,10 +115,14 @@ impl<'a> Copier<'a> {
         if blocks[0].start != entry {
             code.goto(body.labels[&entry]);
         }
+        let is_shortened = blocks.len() < module.blocks(function).len();
         for block in blocks {
             code.place(body.labels[&block.start]);
             for statement in block.clone() {
-                self.copy_statement(merger, &mut code, &body, Site { function, statement });
+                match is_shortened.then(|| switch_leads_to(module, statement)).flatten() {
+                    Some(next) => code.goto(body.labels[&next]),
+                    None => self.copy_statement(merger, &mut code, &body, Site { function, statement }),
+                }
             }
         }
         let placer = &mut merger.placer;
@@ -135,19 +141,10 @@ impl<'a> Copier<'a> {
 
     fn copy_statement(&mut self, merger: &mut Merger<'a>, code: &mut Code, body: &Body<'a>, site: Site) {
         let (unit, instruction) = (body.unit, &body.unit.module.code()[site.statement as usize]);
-        let is_call = instruction.is_call();
-        if let Some(request) = is_call.then(|| merger.placer.survey.requests.get(&(unit.id, site))).flatten() {
-            for (index, (role, _)) in instruction.roles()[1..].iter().enumerate() {
-                if role.is_global() {
-                    code.copy(Type::Vector, body.operand(merger, site, index + 1), argument_slot(index));
-                }
-            }
-            return ExternCall { unit, site, request }.expand(merger, &mut self.lookups, code);
+        if instruction.is_call() {
+            return self.copy_call(merger, code, body, site);
         }
         self.compatibility.check_statement(&mut merger.diagnostics, unit, site);
-        if is_call {
-            merger.chains.counts.announce(&mut merger.placer, code, unit, site);
-        }
         let mut operands = [0; 3];
         for (position, (role, operand)) in instruction.roles().into_iter().enumerate() {
             match role {
@@ -163,6 +160,44 @@ impl<'a> Copier<'a> {
         }
         let [a, b, c] = operands;
         code.op(instruction.opcode, a, b, c);
+    }
+
+    fn copy_call(&mut self, merger: &mut Merger<'a>, code: &mut Code, body: &Body<'a>, site: Site) {
+        let (unit, instruction) = (body.unit, &body.unit.module.code()[site.statement as usize]);
+        let (request, adapted) =
+            (merger.placer.survey.requests.get(&(unit.id, site)), unit.adapted_call(site.statement));
+        let mut operand =
+            |position: usize| instruction.roles()[position].0.is_global().then(|| body.operand(merger, site, position));
+        // Hexen II's calls have their first arguments as operands.
+        let arguments = [1, 2].map(&mut operand);
+        if request.is_some() || adapted.is_some() {
+            for (index, argument) in arguments.into_iter().enumerate() {
+                argument.inspect(|&argument| code.copy(Type::Vector, argument, argument_slot(index)));
+            }
+        }
+        if let Some(request) = request {
+            return ExternCall { unit, site, request }.expand(merger, &mut self.lookups, code);
+        }
+        let function = operand(0).unwrap_or(0);
+        let Merger { placer, chains, precaches, diagnostics, .. } = merger;
+        self.compatibility.check_statement(diagnostics, unit, site);
+        chains.counts.announce(placer, code, unit, site);
+        let lent = precaches.as_ref().filter(|precaches| precaches.is_lent(unit, instruction.operands[0]));
+        lent.inspect(|precaches| precaches.count_lent_call(&mut placer.image, code, 1.0));
+        match adapted {
+            Some(AdaptedCall { moves, count }) => {
+                for &(to, from) in moves {
+                    let from = match from {
+                        Argument::Passed(from) => argument_slot(from),
+                        Argument::Number(number) => placer.image.constant(&[number.to_bits(), 0, 0].map(Word::Bits)),
+                    };
+                    code.copy(Type::Vector, from, argument_slot(to));
+                }
+                code.call(function, usize::from(*count));
+            }
+            None => code.op(instruction.opcode, function, arguments[0].unwrap_or(0), arguments[1].unwrap_or(0)),
+        }
+        lent.inspect(|precaches| precaches.count_lent_call(&mut placer.image, code, -1.0));
     }
 }
 

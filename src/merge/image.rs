@@ -5,6 +5,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::assembler::Code;
+use super::held::marks;
 use crate::analysis::{Module, POINTS_TO_GLOBAL};
 use crate::format::{Def, Format, Function, Progs, Statement};
 use crate::link::{Plan, ProgsId};
@@ -89,6 +90,9 @@ impl Image {
             let name = image.string(&field.name);
             image.progs.field_defs.push(Def { ty: field.ty, saved: false, shared: false, offset: field.offset, name });
         }
+        for mark in plan.units()[1..].iter().flat_map(|unit| marks(&unit.module)) {
+            image.string(mark.as_bytes());
+        }
         image
     }
 
@@ -148,6 +152,16 @@ impl Image {
     pub(super) fn variable(&mut self, initial: Word) -> u32 {
         let global = self.allocate(1);
         self.initialize(global, initial);
+        global
+    }
+
+    /// Adds a float to every entity, and gives a constant that holds the field.
+    pub(super) fn field(&mut self, name: &str) -> u32 {
+        let (name, offset) = (self.unique_name("merge", name.as_bytes()), self.progs.entity_words);
+        self.progs.field_defs.push(Def { ty: Type::Float, saved: false, shared: false, offset, name });
+        self.progs.entity_words += 1;
+        let global = self.variable(Word::Bits(offset));
+        self.declare(global, Type::Field, name, false);
         global
     }
 
@@ -247,6 +261,33 @@ impl Image {
             (locals.start, locals.len() as u32, arguments as i32);
         function.param_sizes[..arguments].fill(3);
         self.define(value, code);
+    }
+
+    /// Defines a function with some arguments, and further words of locals after them. `body` is given the first.
+    pub(super) fn define_routine(
+        &mut self,
+        value: u32,
+        arguments: usize,
+        further: u32,
+        body: impl FnOnce(&mut Self, &mut Code, u32),
+    ) {
+        let (mut code, words) = (Code::default(), 3 * arguments as u32 + further);
+        let first = self.pool(Pool::Locals, words);
+        body(self, &mut code, first);
+        self.define_with_arguments(value, code, arguments, first..first + words);
+    }
+
+    /// Like [`Self::define_routine`], for a new function. Gives a constant that holds it.
+    pub(super) fn routine(
+        &mut self,
+        name: impl AsRef<[u8]>,
+        arguments: usize,
+        further: u32,
+        body: impl FnOnce(&mut Self, &mut Code, u32),
+    ) -> u32 {
+        let value = self.reserve(name);
+        self.define_routine(value, arguments, further, body);
+        self.function(value)
     }
 
     /// Adds a function that has no locals, and so leaves its arguments for what it calls. Gives its value.

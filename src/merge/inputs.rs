@@ -2,65 +2,25 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::error::{Location, MergeError, Reason, Refusal};
+use super::error::{MergeError, Reason, Refusal};
+use super::held::label;
 use super::host::multiprogs_builtin;
-use crate::analysis::trace::{Access, CallGraph, Reference, Tracer};
-use crate::analysis::{Module, Symbol};
+use super::loading::Loaded;
+use crate::analysis::Symbol;
+use crate::analysis::trace::{Access, CallGraph, Site};
+use crate::check::Input as Analysis;
 use crate::format::Def;
-use crate::link::mutator::{Addon, Builtins, Chain};
+use crate::link::mutator::{Addon, Builtins, Chain, Origin};
 use crate::link::{Plan, ProgsId, Unit};
-use crate::load::{Cause, Failure, Finder, Forecast};
-use crate::target::Target;
-use crate::text::{Shown, last_part};
-
-/// How much of an addon's name goes in front of the names of its functions and variables.
-const LONGEST_LABEL: usize = 20;
+use crate::load::Forecast;
+use crate::text::last_part;
 
 /// A global that was found by name, and the progs that has it.
 pub(super) type Found<'a> = (&'a Unit, Symbol);
-
-type ProgsOrReason = Result<Arc<Module>, String>;
-
-/// What a merge is for, and how it finds things.
-#[non_exhaustive]
-pub struct Environment<'a> {
-    /// The engine to refuse anything else for. Without one, the result has only id's opcodes, and the addons may use
-    /// the builtins that any engine has.
-    pub target: Option<Target>,
-    /// The standard names of builtins, by which mutators hook them.
-    pub builtins: &'a dyn Builtins,
-    /// Gives the progs that `addprogs` would load, or why there is none.
-    pub find_progs: &'a dyn Fn(&[u8]) -> ProgsOrReason,
-    /// Whether a file that a manifest requires is there.
-    pub has_file: &'a dyn Fn(&str) -> bool,
-}
-
-impl<'a> Environment<'a> {
-    /// No target, and no files.
-    pub fn new(builtins: &'a dyn Builtins) -> Self {
-        Self { target: None, builtins, find_progs: &|_| Err("it is not listed".to_owned()), has_file: &|_| false }
-    }
-}
-
-impl Finder for Environment<'_> {
-    type Error = String;
-
-    fn find_progs(&self, name: &[u8]) -> Result<Arc<Module>, String> {
-        (self.find_progs)(name)
-    }
-
-    fn has_file(&self, name: &str) -> bool {
-        (self.has_file)(name)
-    }
-
-    /// Another progs may call any function, and a file that was left out could not be loaded then.
-    fn may_run(&self, _: &Arc<Module>) -> impl Fn(u32) -> bool {
-        |_| true
-    }
-}
 
 /// When a progs is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,8 +40,7 @@ pub(super) struct Input {
     pub presence: Presence,
     /// What its names start with in the merged progs.
     pub label: String,
-    graph: CallGraph,
-    pub references: Vec<Reference>,
+    pub analysis: Arc<Analysis>,
     /// The definitions of the globals that can be found by name, in the order of their slots.
     pub variables: Vec<Def>,
 }
@@ -91,16 +50,13 @@ impl Input {
         self.addon.iter().flat_map(|addon| &addon.hooks).any(|hook| hook.function == function)
     }
 
-    fn new(module: &Module, addon: Option<Arc<Addon>>, presence: Presence) -> Self {
-        let progs = module.progs();
+    fn new(analysis: Arc<Analysis>, addon: Option<Arc<Addon>>, presence: Presence) -> Self {
+        let (module, progs) = (&analysis.module, analysis.module.progs());
         let is_found = |def: &Def| module.global(progs.string(def.name)).is_some_and(|found| found.slot == def.offset);
         let mut variables: Vec<Def> = progs.global_defs.iter().copied().filter(is_found).collect();
         variables.sort_by_key(|def| def.offset);
-        // An engine's saved game has no way to escape a quote or a brace.
-        let tame = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
-        let label = addon.as_ref().map_or("base", |addon| addon.name()).chars().map(tame).take(LONGEST_LABEL).collect();
-        let tracer = Tracer::new(module);
-        Self { addon, presence, label, references: tracer.references(), graph: tracer.into_graph(), variables }
+        let label = label(addon.as_ref().map_or("base", |addon| addon.name()));
+        Self { addon, presence, label, analysis, variables }
     }
 }
 
@@ -118,11 +74,11 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    pub(super) fn gather(base: Arc<Module>, addons: Vec<Addon>, environment: &Environment) -> Result<Self, MergeError> {
-        let addons = addons.into_iter().map(Arc::new).collect();
-        let (forecast, failures) = Forecast::of(&base, addons, environment.builtins, environment)?;
-        let warnings = warnings(&forecast, failures)?;
-        let mut all = vec![Input::new(&base, None, Presence::Always)];
+    pub(super) fn new(
+        Loaded { forecast, analyses, warnings }: Loaded,
+        builtins: &dyn Builtins,
+    ) -> Result<Self, MergeError> {
+        let mut all = vec![Input::new(analyses[0].clone(), None, Presence::Always)];
         for (progs, expected) in (1..).map(ProgsId).zip(forecast.loader.loaded()) {
             let (addon, is_listed) = (&expected.addon, forecast.listed.contains(&progs));
             let presence = match expected.requester {
@@ -134,13 +90,16 @@ impl Inputs {
                 _ if addon.is_mutator() => Presence::Switched,
                 _ => Presence::Always,
             };
-            all.push(Input::new(&addon.module, Some(addon.clone()), presence));
+            all.push(Input::new(analyses[progs.0 as usize].clone(), Some(addon.clone()), presence));
+        }
+        if let Some(refusal) = uncertain_order(&forecast) {
+            return Err(MergeError::Inexpressible(vec![refusal]));
         }
         let Forecast { plan, listed, lineup, mut files, .. } = forecast;
         for unit in plan.units() {
             files.entry(last_part(unit.module.file_name().as_bytes()).to_vec()).or_insert(Some(unit.id));
         }
-        let (order, chains) = (lineup.progs().collect(), lineup.chains(environment.builtins));
+        let (order, chains) = (lineup.progs().collect(), lineup.chains(builtins));
         Ok(Self { plan, all, listed, order, files, chains, warnings })
     }
 
@@ -167,12 +126,40 @@ impl Inputs {
     }
 
     pub(super) fn graph(&self, unit: &Unit) -> &CallGraph {
-        &self.of(unit).graph
+        &self.of(unit).analysis.graph
     }
 
     /// The function or builtin that a global holds at the start.
     pub(super) fn function_in(&self, unit: &Unit, slot: u32) -> Option<u32> {
         self.graph(unit).function_in(&unit.module, slot)
+    }
+
+    /// The direct calls of the builtins with these numbers.
+    pub(super) fn builtin_calls(&self, unit: &Unit, numbers: &[u32]) -> impl Iterator<Item = Site> {
+        declarations(unit, numbers).flat_map(|builtin| self.graph(unit).callers(builtin)).copied()
+    }
+
+    /// Whether one of those is called, or used as a value.
+    pub(super) fn uses_builtin(&self, unit: &Unit, numbers: &[u32]) -> bool {
+        declarations(unit, numbers).any(|builtin| !self.graph(unit).is_unreferenced(builtin))
+    }
+
+    /// Those builtins, and the functions whose direct calls lead to them.
+    pub(super) fn callers_of(&self, unit: &Unit, numbers: &[u32]) -> FixedBitSet {
+        let mut found = FixedBitSet::with_capacity(unit.module.progs().functions.len());
+        let mut pending: Vec<u32> = declarations(unit, numbers).collect();
+        while let Some(function) = pending.pop() {
+            if !found.put(function as usize) {
+                pending.extend(self.graph(unit).callers(function).iter().map(|site| site.function));
+            }
+        }
+        found
+    }
+
+    /// The functions with these names, and all that they call directly.
+    pub(super) fn called_from(&self, unit: &Unit, names: &[&str]) -> FixedBitSet {
+        let symbols = names.iter().filter_map(|name| unit.module.global(name.as_bytes()));
+        self.graph(unit).called_from(symbols.filter_map(|symbol| self.function_in(unit, symbol.slot)))
     }
 
     pub(super) fn is_multiprogs_builtin(&self, (unit, symbol): Found) -> bool {
@@ -190,27 +177,24 @@ impl Inputs {
     }
 
     pub(super) fn calls_addprogs(&self) -> bool {
-        self.all.iter().flat_map(|input| &input.references).any(|reference| reference.access == Access::Load)
+        self.all.iter().flat_map(|input| input.analysis.references()).any(|reference| reference.access == Access::Load)
     }
 }
 
-/// What `addprogs` cannot load draws a warning, as it does from a host. A listed addon that fails ends the merge.
-fn warnings(forecast: &Forecast, failures: Vec<Failure<String>>) -> Result<Vec<String>, MergeError> {
-    let (mut warnings, mut problems) = (Vec::new(), Vec::new());
-    for Failure { request, cause } in failures {
-        match (request, cause) {
-            (Some((by, site, name)), cause) => {
-                let (location, name) = (Location::of(forecast.module(by), site), Shown(&name));
-                warnings.push(format!("{location}: addprogs(\"{name}\") will return -1: {cause}"));
-            }
-            (None, Cause::Link(error)) => return Err(error.into()),
-            (None, Cause::Addon(problem)) => problems.push(problem),
-            (None, Cause::NotFound(_)) => {}
-        }
-    }
-    warnings.extend(forecast.unknown_files.iter().map(|&(by, site)| {
-        let location = Location::of(forecast.module(by), site);
-        format!("{location}: addprogs is given a name at run time, and will find only the progs merged here")
-    }));
-    if problems.is_empty() { Ok(warnings) } else { Err(MergeError::Addons(problems)) }
+/// Generated code follows either the numbers that addons get as they load, or the order that was forecast. If manifests
+/// move addons away from their numbers, and those numbers can come in another order, neither is right.
+fn uncertain_order(forecast: &Forecast) -> Option<Refusal> {
+    let unnamed = forecast.lineup.members().iter().filter(|member| member.addon.origin != Origin::Named);
+    let settled = forecast.settled.filter(|_| !unnamed.is_sorted_by_key(|member| member.progs))?;
+    let unsettled = (settled as u32..forecast.loader.next_number()).map(ProgsId);
+    let mut requested = unsettled.filter_map(|progs| Some((progs, forecast.expected(progs)?.requester?)));
+    let (progs, (by, site)) = requested.next()?;
+    let name = forecast.module(progs).file_name().escape_debug().to_string();
+    let has_other_turns = forecast.listed.contains(&progs) || requested.next().is_some();
+    has_other_turns.then(|| Refusal::new(forecast.module(by), site, Reason::UncertainOrder { name }))
+}
+
+fn declarations(unit: &Unit, numbers: &[u32]) -> impl Iterator<Item = u32> {
+    let is_wanted = |&function: &u32| unit.module.builtin_number(function).is_some_and(|own| numbers.contains(&own));
+    unit.module.functions().skip(1).filter(is_wanted)
 }

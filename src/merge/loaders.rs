@@ -113,7 +113,12 @@ impl Loaders {
             code.op(ADD_F, count, one, count);
             for &(slot, relocation) in &unit.relocations {
                 if let Relocation::Extern(owner, theirs) = relocation {
-                    let bound = placer.place(placer.inputs.unit(owner), theirs, 1);
+                    let mut bound = placer.place(placer.inputs.unit(owner), theirs, 1);
+                    if let Some(zeroing) = unit.zeroing.iter().find(|zeroing| zeroing.own == slot) {
+                        let base = placer.inputs.base();
+                        let name = base.module.function_name(placer.inputs.function_in(base, theirs).unwrap_or(0));
+                        bound = pass_zeros(&mut placer.image, name, bound, zeroing.parameters);
+                    }
                     code.copy(Type::Function, bound, placer.storage(unit, slot));
                 }
             }
@@ -164,4 +169,12 @@ impl Loaders {
             code.when(test, |code| code.copy(Type::Int, placer.image.constant(&[Word::Bits(int)]), to));
         }
     }
+}
+
+/// Generates what an engine can call, as a `think`, in place of a function that has parameters.
+fn pass_zeros(image: &mut Image, name: &[u8], function: u32, parameters: usize) -> u32 {
+    let mut code = Code::default();
+    code.call_with(function, &vec![(Type::Vector, image.zeros()); parameters]);
+    code.leave();
+    image.generate([b"call_", name].concat(), code)
 }

@@ -4,7 +4,8 @@
 //! constants hold them, and of its globals while there is room. An addon's code is added as something refers to it, so
 //! what is dead never is. What a host does for addons is done by generated functions.
 //!
-//! `inputs` and `survey` say what there is to merge. `placer` decides where it goes in the `image`, and `functions`
+//! `loading`, `inputs` and `survey` say what there is to merge, and `verdicts` what `check` thinks of it.
+//! `placer` decides where it goes in the `image`, and `functions`
 //! copies the code. Most other modules each generate one of the things that a host would do. `build` gives the order.
 //!
 //! ```
@@ -24,50 +25,107 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod adoption;
 mod arguments;
 mod assembler;
+mod assets;
 mod chains;
 mod engines;
 mod entries;
+mod environment;
 mod error;
 mod events;
 mod externs;
+mod frames;
 mod functions;
+mod held;
 mod host;
 mod image;
 mod inputs;
 mod layout;
 mod loaders;
+mod loading;
 mod lookup;
 mod merger;
+mod model_numbers;
+mod numbering;
 mod placer;
+mod precaches;
 mod report;
 mod saves;
+mod settings;
+mod slow_arrays;
 mod survey;
 mod switches;
 mod system;
+mod verdicts;
+mod world_fields;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use assets::Asset;
 pub use engines::{Fit, Size};
+pub use environment::Environment;
 pub use error::{MergeError, Refusal};
-pub use inputs::Environment;
 pub use report::Report;
+pub use settings::Setting;
 pub use switches::{Switch, Switches};
 
 use crate::analysis::{Module, Usage};
+use crate::check::Levels;
 use crate::isa::RESERVED_SLOTS;
 use crate::link::mutator::Addon;
 use crate::target::Target;
 use crate::text::Shown;
+use crate::world::files::GameFiles;
+use crate::world::{self, Source};
 use engines::Compatibility;
 use entries::Entries;
 use error::Diagnostics;
 use functions::Copier;
 use inputs::Inputs;
+use loading::Loaded;
 use merger::Merger;
 use placer::Placer;
+use settings::Settings;
 use survey::Survey;
+use verdicts::Verdicts;
+
+/// What is asked of a merge whose progs are still to be read. Each field is as in [`Environment`].
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct Options {
+    pub target: Option<Target>,
+    pub settings: Vec<(String, String)>,
+    pub levels: Levels,
+}
+
+impl Options {
+    /// Reads a game and its addons, and [merges](merge) them. Of the game folders, later ones win.
+    pub fn merge_from(&self, folders: &[PathBuf], base: &Source, addons: &[Source]) -> Result<Merged, MergeError> {
+        let mut files = GameFiles::default();
+        let opened = folders.iter().try_for_each(|folder| files.add_folder(folder));
+        opened.map_err(|error| MergeError::Unreadable(Box::new(error.into())))?;
+        self.merge(&files, base, addons)
+    }
+
+    pub(crate) fn merge(&self, files: &GameFiles, base: &Source, addons: &[Source]) -> Result<Merged, MergeError> {
+        let unreadable = |error| MergeError::Unreadable(Box::new(error));
+        let (base, linker) = (base.module(files).map_err(unreadable)?, world::linker());
+        let addons = addons.iter().map(|source| source.addon(files)).collect::<Result<_, _>>().map_err(unreadable)?;
+        let environment = Environment {
+            target: self.target,
+            settings: &self.settings,
+            levels: self.levels.clone(),
+            builtins: &linker.resolver(base.game()),
+            find_progs: &|name| Source::InGame(name.to_vec()).module(files).map_err(|error| error.to_string()),
+            has_file: &|name| files.contains(name.as_bytes()),
+        };
+        merge(base, addons, &environment)
+    }
+}
 
 /// A game and its addons as one progs.
 #[derive(Clone, Debug)]
@@ -83,22 +141,39 @@ pub struct Merged {
 
 /// Merges a game with its addons, which then behave as they do when a host loads them in this order.
 pub fn merge(base: Arc<Module>, addons: Vec<Addon>, environment: &Environment) -> Result<Merged, MergeError> {
-    let inputs = Inputs::gather(base.clone(), addons, environment)?;
+    let loaded = Loaded::of(&base, addons, environment)?;
+    let verdicts = Verdicts::of(&loaded, environment);
+    join(&Inputs::new(loaded, environment.builtins)?, &verdicts, environment)
+}
+
+/// Tells whether [`merge`] could express these addons, for a caller that applies `check`'s rules itself.
+pub(crate) fn attempt(base: Arc<Module>, addons: Vec<Addon>, environment: &Environment) -> Result<(), MergeError> {
+    let inputs = Inputs::new(Loaded::of(&base, addons, environment)?, environment.builtins)?;
+    join(&inputs, &Verdicts::default(), environment).map(drop)
+}
+
+fn join(inputs: &Inputs, verdicts: &Verdicts, environment: &Environment) -> Result<Merged, MergeError> {
+    let (base, mut warnings) = (&inputs.base().module, inputs.warnings.clone());
     if !inputs.units().any(|unit| entries::has_worldspawn(&unit.module)) {
         return Err(MergeError::NoWorldspawn { file: base.file_name().escape_debug().to_string() });
     }
-    let (survey, switches) = (Survey::of(&inputs), Switches::choose(&inputs)?);
-    let attempt = |kept| build(Placer::new(&survey, kept), environment, switches.as_ref());
+    let (survey, switches) = (Survey::of(inputs), Switches::choose(inputs, &mut warnings)?);
+    let settings = Settings::of(inputs, environment, &mut warnings)?;
+    let attempt = |kept| {
+        build(Merger::new(Placer::new(&survey, kept), &settings), verdicts, environment.target, switches.as_ref())
+    };
     let (mut merger, mut compatibility) = attempt(base.padded_slots())?;
     let fits = |merger: &Merger| merger.placer.image.progs.globals.len() <= compatibility.room_for_globals();
-    if !fits(&merger) && can_be_packed(&base) {
+    if !fits(&merger) && can_be_packed(base) {
         let packed = attempt(base.system_slots())?;
         if fits(&packed.0) || compatibility.measure(base.progs(), &merger.placer.image.progs).is_err() {
             (merger, compatibility) = packed;
         }
     }
     let (is_packed, image) = (merger.placer.is_packed(inputs.base()), merger.placer.image);
-    let Diagnostics { mut refusals, warnings, .. } = merger.diagnostics;
+    let Diagnostics { mut refusals, warnings: of_code, .. } = merger.diagnostics;
+    refusals.extend(verdicts.refusals());
+    warnings.extend(of_code.into_iter().chain(verdicts.warnings()));
     if !refusals.is_empty() {
         refusals.sort_by_key(|Refusal { location, .. }| (location.file.clone(), location.statement));
         return Err(MergeError::Inexpressible(refusals));
@@ -109,8 +184,10 @@ pub fn merge(base: Arc<Module>, addons: Vec<Addon>, environment: &Environment) -
     let progs = image.progs;
     let (sizes, engines) = compatibility.measure(base.progs(), &progs)?;
     let files = inputs.units().map(|unit| unit.module.file_name().to_owned()).collect();
-    let report = Report { files, target: environment.target.map(Target::name), sizes, is_packed, switches, engines };
-    Ok(Merged { bytes: progs.to_bytes()?, report, warnings: [&inputs.warnings[..], &warnings].concat() })
+    let (target, assets) = (environment.target.map(Target::name), assets::of(inputs));
+    let report =
+        Report { files, target, sizes, is_packed, switches, settings: settings.listed.clone(), assets, engines };
+    Ok(Merged { bytes: progs.to_bytes()?, report, warnings })
 }
 
 /// Whether a game reaches its globals only through operands, which can be changed, and the engine's are known.
@@ -121,16 +198,17 @@ fn can_be_packed(base: &Module) -> bool {
 }
 
 fn build<'a>(
-    placer: Placer<'a>,
-    environment: &Environment<'a>,
+    mut merger: Merger<'a>,
+    verdicts: &'a Verdicts,
+    target: Option<Target>,
     switches: Option<&Switches>,
 ) -> Result<(Merger<'a>, Compatibility<'a>), MergeError> {
-    let (inputs, &Environment { builtins, target, .. }) = (placer.inputs, environment);
-    let (mut merger, mut copier) = (Merger::new(placer), Copier::new(Compatibility::new(inputs, builtins, target)?));
+    let inputs = merger.placer.inputs;
+    let mut copier = Copier::new(Compatibility::new(inputs, verdicts, target)?);
     merger.placer.offer_base_constants();
     merger.placer.place_base_names();
     copier.copy_pending(&mut merger);
-    merger.placer.place_autocvars(target, &mut merger.diagnostics.warnings);
+    merger.placer.place_autocvars(&mut merger.diagnostics.warnings);
     let mut entries = Entries::prepare(&mut merger);
     let chains = merger.chains.prepare(&mut merger.placer, &mut merger.diagnostics);
 
@@ -152,7 +230,9 @@ fn build<'a>(
         entries.add_level_end(&inputs.base().module, end);
     }
     merger.system.wrap_builtins(&mut merger.placer);
+    merger.precaches.as_ref().inspect(|precaches| precaches.wrap_builtins(&mut merger.placer));
     entries.finish(&mut merger, &mut copier);
+    merger.settings.set_defaults(&mut merger.placer);
     merger.placer.image.finish();
     Ok((merger, copier.compatibility))
 }

@@ -15,7 +15,6 @@ use crate::analysis::{Symbol, Usage, name_at};
 use crate::format::{Def, Function};
 use crate::link::mutator::Link;
 use crate::link::{ProgsId, Relocation, Unit};
-use crate::target::Target;
 use crate::text::Shown;
 use crate::value::Type;
 
@@ -88,11 +87,11 @@ impl<'a> Placer<'a> {
     }
 
     /// The declarations of some builtins that are in use, each with the function value that runs the builtin itself.
-    pub(super) fn declarations_of(&self, is_wanted: impl Fn(i32) -> bool) -> Vec<(&'a Unit, u32)> {
+    pub(super) fn declarations_of(&self, numbers: &[u32]) -> Vec<(&'a Unit, u32)> {
         let mut found = Vec::new();
         for unit in self.inputs.units() {
             for (index, function) in (0..).zip(&unit.module.progs().functions) {
-                if function.entry < 0 && is_wanted(function.entry.saturating_neg()) {
+                if function.entry < 0 && numbers.contains(&function.entry.unsigned_abs()) {
                     let value =
                         if unit.id == ProgsId::BASE { Some(&index) } else { self.values.get(&(unit.id, index)) };
                     found.extend(value.map(|value| (unit, *self.originals.get(value).unwrap_or(value))));
@@ -162,7 +161,7 @@ impl<'a> Placer<'a> {
 
     /// Places the addons' autocvars, even those that no code reads, as each creates its cvar. Engines find one global
     /// for a cvar, by its name, so all progs share that one.
-    pub(super) fn place_autocvars(&mut self, target: Option<Target>, warnings: &mut Vec<String>) {
+    pub(super) fn place_autocvars(&mut self, warnings: &mut Vec<String>) {
         let mut first: HashMap<&[u8], (&Unit, Symbol)> = HashMap::default();
         let all = self.inputs.units().flat_map(|unit| unit.module.globals().map(move |(name, own)| (unit, name, own)));
         for (unit, name, own) in all.filter(|&(_, name, own)| own.cvar(name).is_some()) {
@@ -170,16 +169,13 @@ impl<'a> Placer<'a> {
             if unit.id == ProgsId::BASE {
                 continue;
             }
-            let obstacle = match target {
-                Some(engine @ (Target::QuakeSpasm | Target::Vanilla)) => Some(format!("{engine} has no autocvars")),
-                _ if own.ty != theirs.ty => {
-                    Some(format!("{} gives it another type", owner.module.file_name().escape_debug()))
-                }
-                _ => None,
-            };
-            if let Some(obstacle) = obstacle {
-                let (file, name) = (unit.module.file_name().escape_debug(), Shown(name));
-                warnings.push(format!("{file}: {name} will not follow its cvar, as {obstacle}"));
+            if own.ty != theirs.ty {
+                let [file, other] = [unit, owner].map(|unit| unit.module.file_name().escape_debug());
+                warnings.push(format!(
+                    "{file}: {} will not follow its cvar, as {other} gives it another type",
+                    Shown(name)
+                ));
+                self.storage(unit, own.slot);
             }
             if owner.id == unit.id {
                 self.autocvars.insert(unit.word(own.slot));
@@ -209,6 +205,7 @@ impl<'a> Placer<'a> {
     /// Whether a global is kept where the base has it, or together with its neighbours, rather than in a pool.
     pub(super) fn is_stored(&self, unit: &Unit, slot: u32) -> bool {
         match self.home(unit, slot) {
+            _ if unit.is_alias(slot) => true,
             (owner, slot) if owner.id == ProgsId::BASE && slot < self.kept => true,
             (owner, slot) if !self.is_packed(owner) => self.survey.varies(owner, slot),
             (owner, slot) => self.layouts[owner.id.0 as usize].has_own_storage(slot),
@@ -217,6 +214,10 @@ impl<'a> Placer<'a> {
 
     /// Where `words` globals from `slot` on are, unless they are pooled locals or temporaries.
     pub(super) fn place(&mut self, unit: &Unit, slot: u32, words: u32) -> u32 {
+        if unit.is_alias(slot) {
+            let (owner, slot) = self.home(unit, slot);
+            return self.place(owner, slot, words);
+        }
         // The first words of a literal may be stored without the rest, beside a variable that is copied as a vector.
         let may_be_moved =
             unit.id != ProgsId::BASE || (slot >= self.kept && !unit.module.usage(slot).contains(Usage::NAMED));
@@ -270,13 +271,16 @@ impl<'a> Placer<'a> {
     fn fill(&mut self, unit: &Unit, run: Range<u32>, first: u32) {
         let (progs, input) = (unit.module.progs(), self.inputs.of(unit));
         let from = input.variables.partition_point(|def| def.offset < run.start);
-        for def in input.variables[from..].iter().take_while(|def| def.offset < run.end) {
+        let defs = input.variables[from..].iter().take_while(|def| def.offset < run.end);
+        for def in defs.filter(|def| !unit.is_alias(def.offset)) {
             let name = match unit.id {
                 ProgsId::BASE => def.name,
                 _ if self.is_autocvar(unit, def) => self.image.string(progs.string(def.name)),
                 _ => self.image.unique_name(&input.label, progs.string(def.name)),
             };
-            self.image.declare(first + (def.offset - run.start), def.ty, name, def.saved);
+            // A setting goes by its cvar or its default, and not by what it was when a game was saved.
+            let is_setting = unit.id != ProgsId::BASE && progs.string(def.name).starts_with(b"autocvar_");
+            self.image.declare(first + (def.offset - run.start), def.ty, name, def.saved && !is_setting);
         }
         for (slot, global) in run.zip(first..) {
             match self.initial(unit, slot) {

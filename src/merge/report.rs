@@ -4,7 +4,9 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
+use super::assets::Asset;
 use super::engines::{Fit, Size};
+use super::settings::Setting;
 use super::switches::Switches;
 
 /// What went into a merged progs, and where it runs.
@@ -19,8 +21,12 @@ pub struct Report {
     pub sizes: Vec<Size>,
     /// Whether the game's own constants, locals and temporaries had to be shared too, to make room.
     pub is_packed: bool,
-    /// How its mutators are left out, if it has any.
+    /// How its mutators are left out, if it has any and there is a cvar to spare.
     pub switches: Option<Switches>,
+    /// The addons' settings.
+    pub settings: Vec<Setting>,
+    /// The files that must go with it.
+    pub assets: Vec<Asset>,
     /// Each engine, and what keeps it from running there.
     pub engines: Vec<Fit>,
 }
@@ -47,10 +53,25 @@ impl Display for Report {
                 .iter()
                 .try_for_each(|mutator| writeln!(f, "  {:>4}  {}", mutator.bit, mutator.name.escape_debug()))?;
         }
+        if !self.settings.is_empty() {
+            writeln!(f, "\nSettings, which --set fixes. Only an engine with autocvars can change them later")?;
+        }
+        for Setting { name, value, description } in &self.settings {
+            let line = format!("  {:<28} {}", format!("{name} = {value}"), description.as_deref().unwrap_or_default());
+            writeln!(f, "{}", line.trim_end())?;
+        }
+        if !self.assets.is_empty() {
+            writeln!(f, "\nThese files must go with it, unless the game has them")?;
+        }
+        for Asset { name, addon, is_required } in &self.assets {
+            let need = if *is_required { "for" } else { "optional, for" };
+            writeln!(f, "  {} ({need} {})", name.escape_debug(), addon.escape_debug())?;
+        }
         writeln!(f, "\nEngines")?;
-        self.engines.iter().try_for_each(|Fit { target, obstacle }| match obstacle {
-            Some(obstacle) => writeln!(f, "  {target:<11} no: {obstacle}"),
-            None => writeln!(f, "  {target:<11} yes"),
+        self.engines.iter().try_for_each(|Fit { target, obstacle, unchecked }| match (obstacle, unchecked) {
+            (Some(obstacle), _) => writeln!(f, "  {target:<16} no: {obstacle}"),
+            (None, 0) => writeln!(f, "  {target:<16} yes"),
+            (None, _) => writeln!(f, "  {target:<16} yes ({unchecked} could not be checked)"),
         })
     }
 }

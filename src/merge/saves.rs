@@ -89,13 +89,18 @@ pub(super) fn has_late_hooks(survey: &Survey) -> bool {
 }
 
 pub(super) fn is_late_hook(survey: &Survey, unit: &Unit, site: Site) -> bool {
-    let (graph, request) = (survey.inputs.graph(unit), &survey.requests[&(unit.id, site)]);
     let is_start = START_FUNCTIONS.iter().any(|start| start.as_bytes() == unit.module.function_name(site.function))
-        && graph.is_unreferenced(site.function)
+        && survey.inputs.graph(unit).is_unreferenced(site.function)
         && survey.inputs.of(unit).presence != Presence::Requested;
+    !is_start && attaches_hook(survey, unit, site)
+}
+
+/// Whether a call of a multiprogs builtin may set a function.
+pub(super) fn attaches_hook(survey: &Survey, unit: &Unit, site: Site) -> bool {
+    let request = &survey.requests[&(unit.id, site)];
     let sets_function =
         |owner: &&Unit| request.names.symbols(&owner.module).iter().any(|(_, symbol)| symbol.ty == Type::Function);
-    request.access == Access::Write && !is_start && survey.scope(unit.id, request.number).iter().any(sets_function)
+    request.access == Access::Write && survey.scope(unit.id, request.number).iter().any(sets_function)
 }
 
 /// The function globals that `externset` may write, and those that addons assign, with their places.

@@ -64,9 +64,9 @@ pub(super) struct Survey<'a> {
     pub requests: BTreeMap<(ProgsId, Site), Request>,
     /// The words of the plan that something other than their own progs' statements writes.
     assigned: FixedBitSet,
-    /// Those of them that `externset` may write.
+    /// Those of them that `externset` or a `game__NAME` may write.
     set_by_name: FixedBitSet,
-    /// The words that any request may reach.
+    /// The words that any request or `game__NAME` may reach.
     named: FixedBitSet,
     /// The progs up to this one always get the number that they have in the plan.
     last_fixed: ProgsId,
@@ -80,6 +80,11 @@ impl<'a> Survey<'a> {
         let assigned = written_by_host(inputs);
         let mut survey =
             Self { inputs, requests: BTreeMap::new(), assigned, set_by_name: none.clone(), named: none, last_fixed };
+        for bound in inputs.units().flat_map(|unit| &unit.game_names) {
+            let words = bound.game as usize..bound.game as usize + bound.own.len();
+            survey.named.extend(words.clone());
+            survey.set_by_name.extend(words.filter(|_| bound.is_written));
+        }
         // A name is constant unless an `externset` changes it, and what that changes depends on its own name.
         loop {
             let before = (survey.assigned.count_ones(..), survey.named.count_ones(..));
@@ -107,6 +112,18 @@ impl<'a> Survey<'a> {
         self.named.contains(unit.word(slot) as usize)
     }
 
+    /// The game's functions and builtins that an addon can call, other than by calling on from a hook.
+    pub(super) fn borrowed_functions(&self) -> impl Iterator<Item = u32> {
+        let (inputs, base) = (self.inputs, self.inputs.base());
+        let named = base.module.globals().map(|(_, symbol)| symbol.slot).filter(|&slot| self.is_named(base, slot));
+        let bound = inputs.units().flat_map(|unit| &unit.relocations).filter_map(|(_, relocation)| match *relocation {
+            Relocation::Extern(ProgsId::BASE, slot) => Some(slot),
+            _ => None,
+        });
+        let aliased = inputs.units().flat_map(|unit| &unit.game_names).map(|bound| bound.game);
+        named.chain(bound).chain(aliased).filter_map(|slot| inputs.function_in(base, slot))
+    }
+
     /// Whether a progs always gets the number that it has in the plan.
     pub(super) fn has_fixed_number(&self, progs: ProgsId) -> bool {
         progs <= self.last_fixed
@@ -125,7 +142,7 @@ impl<'a> Survey<'a> {
 
     fn requests_of(&self, unit: &Unit) -> Vec<((ProgsId, Site), Request)> {
         let mut by_site: BTreeMap<Site, Vec<&Reference>> = BTreeMap::new();
-        for reference in &self.inputs.of(unit).references {
+        for reference in self.inputs.of(unit).analysis.references() {
             by_site.entry(reference.call.site).or_default().push(reference);
         }
         let is_open = !by_site.is_empty() && self.takes_names_from_outside(unit);
@@ -154,7 +171,7 @@ impl<'a> Survey<'a> {
 
     /// The constant that the statements just before a call pass to it. Unlike the tracer's answers, this is certain
     /// whatever other progs do.
-    fn constant_argument(&self, unit: &Unit, site: Site, index: usize) -> Option<u32> {
+    pub(super) fn constant_argument(&self, unit: &Unit, site: Site, index: usize) -> Option<u32> {
         let (module, wanted) = (&unit.module, argument_slot(index));
         let call = &module.code()[site.statement as usize];
         let blocks = module.blocks(site.function);

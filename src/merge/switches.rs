@@ -39,13 +39,19 @@ pub struct Switch {
 }
 
 impl Switches {
-    pub(super) fn choose(inputs: &Inputs) -> Result<Option<Self>, MergeError> {
+    /// There are none without mutators, or without a cvar to spare.
+    pub(super) fn choose(inputs: &Inputs, warnings: &mut Vec<String>) -> Result<Option<Self>, MergeError> {
         let is_switched = |unit: &&Unit| inputs.of(unit).presence == Presence::Switched;
         let units: Vec<&Unit> = inputs.listed().filter(is_switched).collect();
-        match units.len() {
-            0 => return Ok(None),
-            count if count > MAX_MUTATORS => return Err(MergeError::TooManyMutators { count, limit: MAX_MUTATORS }),
-            _ => {}
+        if units.is_empty() {
+            return Ok(None);
+        }
+        let Some(cvar) = spare_cvar(inputs) else {
+            warnings.push("the game and its addons mention every spare cvar, so the mutators are always on".to_owned());
+            return Ok(None);
+        };
+        if units.len() > MAX_MUTATORS {
+            return Err(MergeError::TooManyMutators { count: units.len(), limit: MAX_MUTATORS });
         }
         let mut mutators = Vec::new();
         for unit in &units {
@@ -60,15 +66,17 @@ impl Switches {
                 }
             }
         }
-        let texts: Vec<Vec<u8>> = inputs.units().map(|unit| unit.module.progs().strings.to_ascii_lowercase()).collect();
-        let is_spare = |cvar: &&str| !texts.iter().any(|text| mentions(text, cvar));
-        let cvar = SPARE_CVARS.into_iter().chain(ARCHIVED_CVARS).find(is_spare).ok_or(MergeError::NoSpareCvar)?;
         Ok(Some(Self { cvar, mutators }))
     }
 
     pub(super) fn bits_that_leave_out(&self, progs: ProgsId) -> Option<u32> {
         self.mutators.iter().find(|mutator| mutator.progs == progs).map(|mutator| mutator.needs)
     }
+}
+
+fn spare_cvar(inputs: &Inputs) -> Option<&'static str> {
+    let texts: Vec<Vec<u8>> = inputs.units().map(|unit| unit.module.progs().strings.to_ascii_lowercase()).collect();
+    SPARE_CVARS.into_iter().chain(ARCHIVED_CVARS).find(|cvar| !texts.iter().any(|text| mentions(text, cvar)))
 }
 
 /// Whether a word ends with the name. It need not start with it, as compilers let strings share their ends.

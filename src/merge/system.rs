@@ -9,6 +9,7 @@ use super::host::system_globals;
 use super::image::Pool;
 use super::placer::Placer;
 use crate::analysis::{Symbol, Usage};
+use crate::isa::Opcode::OR_F;
 use crate::isa::RETURN_SLOT;
 use crate::link::Unit;
 use crate::value::Type;
@@ -18,11 +19,12 @@ const AXES: &str = "v_";
 const TRACE: &str = "trace_";
 pub(super) const PARMS: &str = "parm";
 pub(super) const FRAME_TIME: &str = "frametime";
+pub(super) const RETOUCH: &str = "force_retouch";
 const RECIPIENT: &str = "msg_entity";
 
 /// A builtin that uses system globals.
 struct Effect {
-    numbers: &'static [i32],
+    numbers: &'static [u32],
     arguments: usize,
     reads: Option<&'static str>,
     writes: Option<&'static str>,
@@ -95,6 +97,19 @@ impl<'a> System<'a> {
         }
     }
 
+    /// Publishes what the engine has written since the last frame.
+    pub(super) fn start_frame(&self, placer: &mut Placer, code: &mut Code) {
+        self.publish(placer, code, |name| name == FRAME_TIME.as_bytes());
+        // The engine writes this one only while it counts down.
+        if let Some(copy) = self.copies.iter().find(|copy| copy.name == RETOUCH.as_bytes()) {
+            let (before, test) = (placer.image.allocate(1), placer.image.temporary());
+            code.when_true(OR_F, copy.base_slot, before, test, |code| {
+                self.publish(placer, code, |name| name == copy.name);
+            });
+            code.copy(Type::Float, copy.base_slot, before);
+        }
+    }
+
     /// The globals that are restored after a listener: `self`, `other`, `v_*` and `trace_*`, and the copies of those.
     pub(super) fn context(&self, placer: &mut Placer) -> Vec<(Type, u32)> {
         let is_restored = |name: &[u8]| {
@@ -128,7 +143,7 @@ impl<'a> System<'a> {
     /// Wraps each declaration of a builtin that writes a global of which there are copies, or reads its caller's.
     pub(super) fn wrap_builtins(&self, placer: &mut Placer) {
         for effect in &EFFECTS {
-            for (unit, value) in placer.declarations_of(|number| effect.numbers.contains(&number)) {
+            for (unit, value) in placer.declarations_of(effect.numbers) {
                 self.wrap_builtin(placer, unit, value, effect);
             }
         }

@@ -5,7 +5,8 @@ use std::path::Path;
 use multiprogs::internals::isa::{Opcode, RETURN_SLOT};
 use multiprogs::value::Type;
 
-use super::{crowd, fixtures, merge, multiprogs, said, text, with_option};
+use super::{crowd, fit, fixtures, merge, multiprogs, said, text, with_option};
+use crate::support::own;
 use crate::vm::assembler::Assembler;
 
 pub const PLAIN: [&str; 2] = ["raw.dat", "names.dat"];
@@ -102,8 +103,12 @@ fn a_game_that_leaves_no_room_is_packed() {
     let (merged, addons) = (scratch.path().join("merged.dat"), [&PLAIN[..], &MUTATORS].concat());
     for game in ["game.dat", "optimised.dat"] {
         let crowded = crowd(&fixtures().join(game), scratch.path());
-        let report = merge(&fixtures(), &[&[crowded.to_str().unwrap()], &addons[..]].concat(), &merged);
-        assert!(report.contains("were packed") && report.contains("vanilla     yes"), "{report}");
+        let report = merge(
+            &fixtures(),
+            &[&[crowded.to_str().unwrap(), "--allow", "missing-name"], &addons[..]].concat(),
+            &merged,
+        );
+        assert!(report.contains("were packed") && fit(&report, "vanilla").starts_with("yes"), "{report}");
         assert_eq!(play_merged(&merged, 0), play_live(game, &addons));
     }
 }
@@ -136,8 +141,38 @@ fn packing_keeps_a_literal_whole_that_follows_a_variable() {
 fn a_merged_game_can_be_merged_again() {
     let scratch = tempfile::tempdir().unwrap();
     let [once, twice] = ["once.dat", "twice.dat"].map(|name| scratch.path().join(name));
-    merge(&fixtures(), &["game.dat", "alpha.dat"], &once);
+    merge(&fixtures(), &["game.dat", "wide.dat", "talker.dat"], &once);
     let report = merge(&fixtures(), &[once.to_str().unwrap(), "raw.dat", "alpha.dat"], &twice);
     assert!(report.contains("set scratch4 to"), "{report}");
     assert_eq!(play_merged(&twice, 0), play_live(once.to_str().unwrap(), &["raw.dat", "alpha.dat"]));
+}
+
+#[test]
+fn the_world_and_force_retouch_are_what_they_are_live() {
+    let scratch = tempfile::tempdir().unwrap();
+    let [merged, entities] = ["merged.dat", "world.ent"].map(|name| scratch.path().join(name));
+    std::fs::write(&entities, r#"{ "classname" "worldspawn" "sounds" "7" } { "classname" "note_world" }"#).unwrap();
+    merge(&fixtures(), &["game.dat", "early.dat"], &merged);
+    let play = |options: &[&str]| {
+        let usual = ["run", "--frames", "10", "--entities", entities.to_str().unwrap(), "--set", "developer=1"];
+        said(&multiprogs(&fixtures(), &[&usual, options].concat()).stdout)
+    };
+    let printed = play(&[merged.to_str().unwrap()]);
+    assert_eq!(printed, play(&["game.dat", "--addon", "early.dat"]));
+    for line in ["sounds before 0", "sounds after 7", "frags after 2", "retouch 2", "retouch 1", "retouch 9"] {
+        assert!(printed.contains(&line.to_owned()), "{line} is not in {printed:#?}");
+    }
+}
+
+/// The sample game's `worldspawn` precaches 16 models, the player's first. The world is number 1.
+#[test]
+fn the_games_precaches_come_before_the_addons() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (game, merged) = (own("progs/arena/progs.dat"), scratch.path().join("merged.dat"));
+    // The second addon uses four models while those of the first are still queued.
+    for (addons, spike) in [(&["queued.dat"][..], "spike 18"), (&["queued.dat", "placing.dat"], "spike 22")] {
+        merge(&fixtures(), &[&[game.to_str().unwrap()], addons].concat(), &merged);
+        let printed = play(merged.to_str().unwrap(), &[]);
+        assert_eq!(printed[printed.len() - 2..], ["player 2", spike]);
+    }
 }

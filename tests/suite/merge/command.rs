@@ -5,7 +5,7 @@ use std::fs;
 use multiprogs::format::{Def, Progs, Statement};
 use multiprogs::value::Type;
 
-use super::{GAMEPLAY, fixtures, merge, text, try_merge, with_option};
+use super::{GAMEPLAY, fit, fixtures, merge, multiprogs, said, text, try_merge, with_option};
 use crate::support::own;
 
 fn refusal(inputs: &[&str]) -> String {
@@ -26,7 +26,7 @@ fn each_refusal_names_its_function_and_line() {
         "function joined (refused.qc:6): externvalue joins a name at run time",
         "function pointer (refused.qc:7): it asks for the pointer \"&strength\"",
         "function indirect (refused.qc:8): it uses the builtin addprogs as a value",
-        "function unknown (refused.qc:9): it uses the builtin no_such_builtin",
+        "function initents (refused.qc:9): DarkPlaces lacks the builtin no_such_builtin, as do the other engines",
         "function on__chat (refused.qc:10): it hooks the event `chat`",
     ] {
         assert!(message.contains(&format!("error: refused.dat: {part}")), "{message}");
@@ -38,14 +38,14 @@ fn a_target_refuses_the_builtins_that_it_lacks() {
     let scratch = tempfile::tempdir().unwrap();
     let message = refusal(&["game.dat", "extended.dat", "--target", "quakespasm"]);
     assert!(
-        message.contains("function initents") && message.contains("sin (#60), which QuakeSpasm lacks"),
+        message.contains("function initents") && message.contains("QuakeSpasm lacks the builtin sin (#60)"),
         "{message}"
     );
     let report =
         merge(&fixtures(), &["game.dat", "extended.dat", "--format", "json"], &scratch.path().join("progs.dat"));
     let report: serde_json::Value = serde_json::from_str(&report).unwrap();
-    let fit = report["engines"].as_array().unwrap().iter().filter(|engine| engine["obstacle"].is_null());
-    assert_eq!(fit.map(|engine| engine["target"].as_str().unwrap()).collect::<Vec<_>>(), ["darkplaces", "fte"]);
+    let fitting = report["engines"].as_array().unwrap().iter().filter(|engine| engine["obstacle"].is_null());
+    assert_eq!(fitting.map(|engine| engine["target"].as_str().unwrap()).collect::<Vec<_>>(), ["darkplaces", "fte"]);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_builtin_that_is_asked_for_first_is_let_through() {
     let scratch = tempfile::tempdir().unwrap();
     let report =
         merge(&fixtures(), &["game.dat", "guarded.dat", "--target", "vanilla"], &scratch.path().join("progs.dat"));
-    assert!(report.contains("vanilla     yes"), "{report}");
+    assert!(fit(&report, "vanilla").starts_with("yes"), "{report}");
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn ids_engine_has_room_for_half_the_globals() {
     let inputs = [large.to_str().unwrap(), "alpha.dat", "beta.dat", "raw.dat", "--target"];
     assert!(refusal(&[&inputs[..], &["vanilla"]].concat()).contains("globals, and id's Quake has room for 32768"));
     let report = merge(&fixtures(), &[&inputs[..], &["quakespasm"]].concat(), &scratch.path().join("progs.dat"));
-    assert!(report.contains("vanilla     no: the merged progs needs"), "{report}");
+    assert!(fit(&report, "vanilla").starts_with("no: the merged progs needs"), "{report}");
 }
 
 #[test]
@@ -125,4 +125,111 @@ fn the_base_keeps_its_numbers_and_names_and_addons_take_little_room() {
 
     // Any one of them has more than this in its system definitions alone.
     assert!(merged.globals.len() - base.globals.len() < 220, "{}", merged.globals.len() - base.globals.len());
+}
+
+#[test]
+fn the_table_says_no_wherever_check_does() {
+    let scratch = tempfile::tempdir().unwrap();
+    let output = scratch.path().join("progs.dat");
+    for addon in ["names.dat", "extended.dat", "guarded.dat"] {
+        let report = merge(&fixtures(), &["game.dat", addon], &output);
+        for engine in ["vanilla", "quakespasm", "vkquake", "darkplaces"] {
+            let fits = multiprogs(&fixtures(), &["check", "game.dat", addon, "--target", engine]).status.success();
+            assert_eq!(fit(&report, engine).starts_with("yes"), fits, "{addon} on {engine}: {report}");
+            assert_eq!(
+                try_merge(&fixtures(), &["game.dat", addon, "--target", engine], &output).status.success(),
+                fits
+            );
+        }
+    }
+    assert!(refusal(&["game.dat", "names.dat", "--target", "fte"]).contains("has no absent"));
+    merge(&fixtures(), &["game.dat", "names.dat", "--target", "fte", "--allow", "missing-name"], &output);
+}
+
+#[test]
+fn the_games_dead_code_refuses_nothing() {
+    let scratch = tempfile::tempdir().unwrap();
+    let inputs = ["dead_code.dat", "--mutator", "low_gravity", "--target", "quakespasm"];
+    let report = merge(&fixtures(), &inputs, &scratch.path().join("progs.dat"));
+    assert!(report.contains("Wrote"), "{report}");
+}
+
+/// Merges, plays a frame, and gives the warnings, the report and what the game says.
+fn merge_and_play(inputs: &[&str]) -> (String, String, Vec<String>) {
+    let scratch = tempfile::tempdir().unwrap();
+    let output = scratch.path().join("progs.dat");
+    let outcome = try_merge(&fixtures(), inputs, &output);
+    assert!(outcome.status.success(), "{}", text(&outcome.stderr));
+    let options = ["--frames", "1", "--set", "developer=1", "--set", "gamecfg=0"];
+    let played = multiprogs(&fixtures(), &[&["run", output.to_str().unwrap()], &options[..]].concat());
+    (text(&outcome.stderr), text(&outcome.stdout), said(&played.stdout))
+}
+
+#[test]
+fn with_no_spare_cvar_mutators_are_always_on() {
+    let (warnings, report, printed) = merge_and_play(&["no_spare_cvar.dat", "talker.dat"]);
+    assert!(warnings.contains("the mutators are always on") && !report.contains("To leave"), "{warnings}{report}");
+    assert_eq!(printed[0], "talker is on");
+}
+
+#[test]
+fn an_optional_host_event_is_dropped_with_its_code() {
+    let (warnings, _, printed) = merge_and_play(&["game.dat", "talker.dat", "--target", "quakespasm"]);
+    assert!(warnings.contains("talker.dat: on__chat is optional, and is left out"), "{warnings}");
+    assert_eq!(printed[0], "talker is on");
+}
+
+#[test]
+fn the_report_lists_the_files_that_the_game_does_not_use() {
+    let scratch = tempfile::tempdir().unwrap();
+    let game = own("progs/arena/progs.dat");
+    let inputs = [game.to_str().unwrap(), "queued.dat", "talker.dat", "--format", "json"];
+    let report: serde_json::Value =
+        serde_json::from_str(&merge(&fixtures(), &inputs, &scratch.path().join("progs.dat"))).unwrap();
+    let assets = report["assets"].as_array().unwrap().iter();
+    assert_eq!(
+        assets.map(|asset| (asset["name"].as_str().unwrap(), asset["is_required"] == true)).collect::<Vec<_>>(),
+        [
+            ("progs/soldier.mdl", true),
+            ("progs/v_spike.mdl", true),
+            ("sound/mine/hum.wav", true),
+            ("sound/talker/ping.wav", false)
+        ]
+    );
+}
+
+#[test]
+fn an_addon_that_the_game_holds_is_refused_under_any_name() {
+    let scratch = tempfile::tempdir().unwrap();
+    let [once, renamed, newer] = ["once.dat", "other.dat", "ALPHA.dat"].map(|name| scratch.path().join(name));
+    merge(&fixtures(), &["game.dat", "alpha.dat"], &once);
+    fs::copy(fixtures().join("alpha.dat"), &renamed).unwrap();
+    fs::copy(fixtures().join("wide.dat"), &newer).unwrap();
+    for addon in ["alpha.dat", renamed.to_str().unwrap(), newer.to_str().unwrap()] {
+        assert!(refusal(&[once.to_str().unwrap(), addon]).contains("already holds"), "{addon}");
+    }
+}
+
+#[test]
+fn a_bare_progs_is_not_named_like_an_archive() {
+    let scratch = tempfile::tempdir().unwrap();
+    for name in ["pak1.pak", "PAK2.PAK", "mod.pk3"] {
+        let outcome = try_merge(&fixtures(), &["game.dat", "alpha.dat"], &scratch.path().join(name));
+        assert!(!outcome.status.success() && text(&outcome.stderr).contains("would be a bare progs"), "{name}");
+    }
+    assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_pak_that_would_hide_the_result_is_named() {
+    let scratch = tempfile::tempdir().unwrap();
+    // A header, and one entry for an empty file.
+    let mut pak = [&b"PACK"[..], &12u32.to_le_bytes(), &64u32.to_le_bytes(), b"progs.dat"].concat();
+    pak.resize(12 + 64, 0);
+    fs::write(scratch.path().join("pak0.pak"), pak).unwrap();
+    for (name, is_hidden) in [("progs.dat", true), ("other.dat", false)] {
+        let outcome = try_merge(&fixtures(), &["game.dat", "alpha.dat"], &scratch.path().join(name));
+        assert!(outcome.status.success());
+        assert_eq!(text(&outcome.stderr).contains("pak0.pak also has a"), is_hidden);
+    }
 }

@@ -3,10 +3,17 @@
 mod behaviour;
 mod command;
 mod conformance;
+#[cfg(target_os = "linux")]
+mod corpus;
 mod damage;
 #[cfg(target_os = "linux")]
 mod engines;
 mod matches;
+mod names;
+#[cfg(target_os = "linux")]
+mod quake;
+#[cfg(target_os = "linux")]
+mod saves;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -59,4 +66,10 @@ fn said(printed: &[u8]) -> Vec<String> {
 
 fn with_option<'a>(option: &'a str, values: &[&'a str]) -> Vec<&'a str> {
     values.iter().flat_map(|value| [option, value]).collect()
+}
+
+/// What a report says of an engine.
+fn fit<'a>(report: &'a str, engine: &str) -> &'a str {
+    let line = report.lines().find_map(|line| line.trim_start().strip_prefix(engine)?.strip_prefix(' '));
+    line.unwrap_or_else(|| panic!("{report}")).trim_start()
 }
