@@ -18,8 +18,9 @@ pub(crate) fn for_merging(
     builtins: &dyn Builtins,
     has_file: &dyn Fn(&str) -> bool,
     targets: &[Target],
+    levels: &Levels,
 ) -> Vec<Report> {
-    let (files, levels) = (&Given { forecast, inputs, has_file }, &Levels::default());
+    let files = &Given { forecast, inputs, has_file };
     let has_addons = !forecast.listed.is_empty();
     let subject = Subject { files, builtins, targets, levels, has_addons, is_merged: true };
     subject.judge(forecast, inputs, Vec::new(), no_more)

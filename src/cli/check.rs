@@ -18,7 +18,7 @@ use crate::analysis::Module;
 use crate::check::sarif::sarif;
 use crate::check::{Checker, Levels, Library, Rule, Selector, Severity, Trial, Verdict};
 use crate::link::mutator::{Addon, Builtins};
-use crate::merge::{Environment, merge};
+use crate::merge::{Environment, attempt};
 use crate::target::Target;
 use crate::text::shown_path;
 use crate::world::Source;
@@ -228,7 +228,7 @@ fn try_merge(
 ) -> Result<(), String> {
     let (find_progs, has_file) = (&|name: &[u8]| library.module(name), &|name: &str| library.has_file(name));
     let environment = Environment { target: Some(target), find_progs, has_file, ..Environment::new(builtins) };
-    merge(base, addons, &environment).map(drop).map_err(|error| error.to_string())
+    attempt(base, addons, &environment).map_err(|error| error.to_string())
 }
 
 fn print(text: impl Display) -> io::Result<()> {
