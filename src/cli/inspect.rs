@@ -12,8 +12,8 @@ use super::locate::{files_of, locate};
 use super::outcome::Outcome;
 use super::terminal::{Format, ignore_closed_pipe, report_warning};
 use crate::analysis::Module;
-use crate::format::Progs;
-use crate::inspect::{FunctionRow, Listing};
+use crate::format::{Progs, SizeLimits};
+use crate::inspect::{FunctionRow, Listing, declarations};
 use crate::link::mutator::BuiltIn;
 use crate::load::ProgsFiles;
 use crate::text::{shown_path, suggestion};
@@ -24,7 +24,8 @@ use crate::world::{self, Source, files::GameFiles};
 #[command(after_help = "\
 Examples:
   multiprogs inspect progs.dat --only header,builtins
-  multiprogs inspect progs.dat --function T_Damage")]
+  multiprogs inspect progs.dat --function T_Damage
+  multiprogs inspect id1 --header > game.qh")]
 pub(super) struct Inspect {
     /// The progs, a game folder, or a mutator's pk3 or folder. Line numbers are taken from the .lno file beside it
     file: PathBuf,
@@ -34,6 +35,9 @@ pub(super) struct Inspect {
     /// Disassemble only this function, and show nothing else unless --only asks; repeatable
     #[arg(long, value_name = "NAME or NUMBER")]
     function: Vec<String>,
+    /// Write the game's declarations as a QuakeC header, to compile a mutator without its source
+    #[arg(long, conflicts_with_all = ["only", "function", "format"])]
+    header: bool,
     /// How to write the listing
     #[arg(long, value_enum, default_value_t, hide_possible_values = true, value_name = "text|json")]
     format: Format,
@@ -51,6 +55,11 @@ enum Part {
 
 impl Inspect {
     pub(super) fn execute(self) -> Outcome {
+        if self.header {
+            let header = declarations(&self.read()?.verify(SizeLimits::default())?);
+            io::stdout().write_all(header.as_bytes()).or_else(ignore_closed_pipe)?;
+            return Ok(ExitCode::SUCCESS);
+        }
         let ProgsFiles { name, progs, lines, .. } = self.read()?;
         let in_file = |error: &dyn Display| format!("{}: {error}", name.escape_debug());
         let mut progs = Progs::parse(&progs).map_err(|error| in_file(&error))?;

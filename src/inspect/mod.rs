@@ -2,13 +2,18 @@
 //!
 //! Each row shows as a line of text and serializes as a record. Rows are made on demand, and their text is printable
 //! ASCII. The progs need not have passed the verifier.
+//!
+//! [`declarations`] writes what a progs names as a header for QuakeC.
 
+mod declarations;
 mod operands;
 mod rows;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+pub use declarations::declarations;
+pub(crate) use declarations::headers;
 pub use rows::{BuiltinRow, DefRow, FunctionRow, Header, StatementRow};
 
 use crate::analysis::{Game, name_at};
