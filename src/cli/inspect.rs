@@ -4,13 +4,14 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::locate::{files_of, locate};
+use super::locate::{files_of, locate, original_game};
 use super::outcome::Outcome;
-use super::terminal::{Format, ignore_closed_pipe, report_warning};
+use super::terminal::{Format, ignore_closed_pipe, print, report_warning};
 use crate::analysis::Module;
 use crate::format::{Progs, SizeLimits};
 use crate::inspect::{FunctionRow, Listing, declarations};
@@ -56,8 +57,8 @@ enum Part {
 impl Inspect {
     pub(super) fn execute(self) -> Outcome {
         if self.header {
-            let header = declarations(&self.read()?.verify(SizeLimits::default())?);
-            io::stdout().write_all(header.as_bytes()).or_else(ignore_closed_pipe)?;
+            let mutator = || Ok(Arc::new(self.read()?.verify(SizeLimits::default())?));
+            print(declarations(&*original_game(&self.file).or_else(|_| -> Outcome<_> { mutator() })?))?;
             return Ok(ExitCode::SUCCESS);
         }
         let ProgsFiles { name, progs, lines, .. } = self.read()?;

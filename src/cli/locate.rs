@@ -1,15 +1,17 @@
 //! Finds the progs that a command names, in the same way for every subcommand.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::outcome::Outcome;
+use super::terminal::report_note;
+use crate::analysis::Module;
+use crate::share::{GAME_FILES, Original};
 use crate::format::SizeLimits;
 use crate::text::shown_path;
 use crate::world::files::{FileError, GameFiles, Package};
 use crate::world::{Source, folder_of};
 
-/// The names of a game's progs, the preferred one first.
-const GAME_FILES: [&str; 2] = ["progs.dat", "qwprogs.dat"];
 /// The other progs of a game folder that are no addons.
 const OTHER_FILES: [&str; 2] = ["csprogs.dat", "menu.dat"];
 
@@ -29,6 +31,30 @@ pub(super) fn locate(path: &Path, given: &[PathBuf]) -> Outcome<(Source, Vec<Pat
     // Quake as it is sold has id1/progs.dat only inside id1/pak0.pak.
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     Ok(if files_of(&own)?.contains(name) { (Source::InGame(name.to_vec()), own) } else { (file, Vec::new()) })
+}
+
+/// The game at a path, as it is without what `install` has put there.
+pub(super) fn original_game(path: &Path) -> Outcome<Arc<Module>> {
+    let (source, folders) = locate(path, &[])?;
+    Ok(match original(&source, &folders)? {
+        Some(original) => original.module()?,
+        None => source.module(&files_of(&folders)?)?,
+    })
+}
+
+/// The game that addons are to join. It is `base`, unless that is an installed game which holds one of them already.
+pub(super) fn game_for(base: Source, folders: &[PathBuf], addons: &[Source]) -> Outcome<Source> {
+    let Some(original) = (if addons.is_empty() { None } else { original(&base, folders)? }) else { return Ok(base) };
+    let files = files_of(folders)?;
+    let mut listed = addons.iter().filter_map(|addon| addon.preview(&files).ok());
+    let Some(held) = listed.find(|addon| original.mutators.iter().any(|name| addon.is_called(name))) else { return Ok(base) };
+    let (pak, name) = (shown_path(&original.pak), shown_path(held.name()));
+    report_note(&format_args!("{pak} holds {name} already, so the game is taken as it was before the install"));
+    Ok(Source::Loaded(original.module()?))
+}
+
+fn original(game: &Source, folders: &[PathBuf]) -> Result<Option<Original>, FileError> {
+    if let Source::InGame(name) = game { Original::of(folders, name) } else { Ok(None) }
 }
 
 /// The game that some game folders hold.

@@ -2,10 +2,13 @@
 
 mod check;
 mod inspect;
+mod install;
 mod limits;
 mod locate;
 mod merge;
+mod new;
 mod outcome;
+mod pack;
 mod play;
 mod profile;
 mod record;
@@ -39,6 +42,9 @@ enum Command {
     Profile(profile::ProfileCommand),
     Merge(merge::Merge),
     Inspect(inspect::Inspect),
+    New(new::New),
+    Pack(pack::Pack),
+    Install(install::Install),
     /// Print a script that lets a shell complete this command
     #[command(
         after_help = "Example:\n  multiprogs completions bash > ~/.local/share/bash-completion/completions/multiprogs"
@@ -68,6 +74,9 @@ pub fn main() -> ExitCode {
         Command::Profile(command) => command.execute(),
         Command::Merge(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
+        Command::New(command) => command.execute(),
+        Command::Pack(command) => command.execute(),
+        Command::Install(command) => command.execute(),
         Command::Completions { shell } => print_completions(shell),
     };
     outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {

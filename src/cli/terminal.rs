@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::sync::locked;
-use crate::text::console_text;
+use crate::text::{console_text, shown_path};
 use crate::world::Output;
 
 /// A line that grows beyond this is written out before its end.
@@ -101,7 +101,23 @@ impl Output for Terminal {
     }
 
     fn note(&self, message: &str) {
-        self.progress.suspend(|| complain("note", AnsiColor::Cyan, &message));
+        self.progress.suspend(|| report_note(&message));
+    }
+}
+
+/// Writes to standard output, without the colours if that is no terminal.
+pub(super) fn print(text: impl Display) -> io::Result<()> {
+    anstream::stdout().write_all(text.to_string().as_bytes()).or_else(ignore_closed_pipe)
+}
+
+/// A word as a shell reads it back.
+pub(super) fn quote(word: &str) -> String {
+    let word = shown_path(word);
+    let is_plain = |own: char| own.is_alphanumeric() || "_-./=:,+".contains(own) || cfg!(windows) && own == '\\';
+    match !word.is_empty() && word.chars().all(is_plain) {
+        true => word,
+        false if cfg!(windows) => format!("\"{word}\""),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
     }
 }
 
@@ -112,6 +128,10 @@ pub(super) fn ignore_closed_pipe(error: io::Error) -> io::Result<()> {
 
 pub(super) fn report_warning(warning: &dyn Display) {
     complain("warning", AnsiColor::Yellow, warning);
+}
+
+pub(super) fn report_note(note: &dyn Display) {
+    complain("note", AnsiColor::Cyan, note);
 }
 
 pub(super) fn report_error(error: &dyn Display) {

@@ -12,8 +12,8 @@ use zip::ZipArchive;
 
 use crate::format::SizeLimits;
 
-const PAK_HEADER_BYTES: usize = 12;
-const PAK_ENTRY_BYTES: usize = 64;
+pub(crate) const PAK_HEADER_BYTES: usize = 12;
+pub(crate) const PAK_ENTRY_BYTES: usize = 64;
 const PAK_NAME_BYTES: usize = 56;
 /// Engines need a NUL after a name.
 pub(crate) const MAX_PAK_NAME_BYTES: usize = PAK_NAME_BYTES - 1;

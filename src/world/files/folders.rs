@@ -103,9 +103,13 @@ impl GameFiles {
         }
     }
 
+    pub(crate) fn packages(&self) -> Vec<Arc<Package>> {
+        self.packages.borrow().clone()
+    }
+
     /// What takes back the packages that are added from now on.
     pub(crate) fn checkpoint(&self) -> impl FnOnce(&Self) + use<> {
-        let packages = self.packages.borrow().clone();
+        let packages = self.packages();
         move |files| _ = files.packages.replace(packages)
     }
 
@@ -164,13 +168,19 @@ impl GameFiles {
         Some(self.sources[..end].iter().filter(|source| source.is_game_folder()).count())
     }
 
+    /// How many files each pak and pk3 has.
+    pub(crate) fn archive_sizes(&self) -> impl Iterator<Item = usize> {
+        self.archives().map(|archive| archive.index.len())
+    }
+
+    fn archives(&self) -> impl DoubleEndedIterator<Item = &Archive> {
+        self.sources.iter().filter_map(|source| if let Source::Archive(archive) = source { Some(archive) } else { None })
+    }
+
     /// The last pak or pk3 that has a file.
     pub(crate) fn archive_of(&self, name: &[u8]) -> Option<&Path> {
         let key = archive_key(name);
-        self.sources.iter().rev().find_map(|source| match source {
-            Source::Archive(archive) if archive.index.contains_key(&key) => Some(archive.path.as_path()),
-            _ => None,
-        })
+        self.archives().rfind(|archive| archive.index.contains_key(&key)).map(|archive| archive.path.as_path())
     }
 
     /// The names, in lower case, of the files directly in a folder such as `maps/`.

@@ -8,4 +8,4 @@ mod package;
 pub(crate) use archive::archive_key;
 pub use error::FileError;
 pub(crate) use folders::{GameFiles, read_file};
-pub(crate) use package::Package;
+pub(crate) use package::{Package, is_bomb, is_game_progs};

@@ -53,7 +53,7 @@ impl Store {
         let zip = ZipArchive::new(BufReader::new(file))?;
         let members = list_archive(&zip)?;
         let unpacked = members.iter().fold(0, |sum: u64, member| sum.saturating_add(member.size));
-        if unpacked > HARMLESS_BYTES.max(packed.saturating_mul(MAX_RATIO)) {
+        if is_bomb(packed, unpacked) {
             return Err(PackageFault::Bomb { packed, unpacked });
         }
         Ok((Self(Some(Mutex::new(zip))), members))
@@ -68,6 +68,11 @@ impl Store {
             (Place::Zipped(_), None) => Err(io::ErrorKind::NotFound.into()),
         }
     }
+}
+
+/// Whether an archive of one size is refused for unpacking to another.
+pub(crate) fn is_bomb(packed: u64, unpacked: u64) -> bool {
+    unpacked > HARMLESS_BYTES.max(packed.saturating_mul(MAX_RATIO))
 }
 
 fn list_archive(zip: &ZipArchive<BufReader<File>>) -> Result<Vec<Member>, PackageFault> {

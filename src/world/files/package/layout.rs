@@ -70,7 +70,7 @@ fn by_name(mut members: Vec<Member>) -> Result<Members, PackageFault> {
         let (key, shown) = (member.name.to_ascii_lowercase(), Shown(&member.name).to_string());
         // Windows drops these from the end of a name.
         let file = last_part(&key).trim_end_with(|last| last == '.' || last == ' ');
-        if GAME_PROGS.split(' ').any(|name| file == name.as_bytes()) {
+        if is_game_progs(file) {
             return Err(PackageFault::GameProgs(shown));
         }
         if has_extension(file, CONFIGS) {
@@ -115,6 +115,10 @@ fn top_folder<'a>(all: &Members, progs: &'a [u8]) -> &'a [u8] {
     let has_folder = |start: Vec<u8>| all.range(start.clone()..).next().is_some_and(|(key, _)| key.starts_with(&start));
     let has_assets = |top: &&[u8]| ASSET_FOLDERS.split(' ').any(|name| has_folder([top, name.as_bytes()].concat()));
     around.find(has_assets).unwrap_or(nearest)
+}
+
+pub(crate) fn is_game_progs(file: &[u8]) -> bool {
+    GAME_PROGS.split(' ').any(|name| file.eq_ignore_ascii_case(name.as_bytes()))
 }
 
 fn is_in_mutators(key: &[u8]) -> bool {

@@ -11,7 +11,8 @@ use std::hash::BuildHasher;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::contents::Member;
+pub(crate) use self::contents::{Member, is_bomb};
+pub(crate) use self::layout::is_game_progs;
 use self::contents::Store;
 use self::fault::PackageFault;
 use self::layout::Layout;

@@ -1,0 +1,159 @@
+//! Puts mutators into a game, as one pak that holds the merged progs and their files.
+//!
+//! Every engine loads `pak0.pak`, `pak1.pak` and so on from a game folder, so the pak takes the next number. A
+//! [`Record`] in it marks it as ours. The game is always read without such paks, so installing again starts afresh.
+
+mod assets;
+mod folder;
+mod game;
+mod launch;
+mod order;
+mod pak;
+mod placement;
+mod record;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+pub(crate) use self::game::{GAME_FILES, Original};
+use self::game::{Game, View};
+pub use self::launch::Launch;
+use self::order::Order;
+use self::pak::Pak;
+use self::placement::{Access, Placement};
+use self::record::Record;
+use super::error::ShareError;
+use crate::analysis;
+use crate::format::Progs;
+use crate::merge::{Merged, Options, Switches};
+use crate::target::Target;
+use crate::text::shown_path;
+use crate::world::Source;
+use crate::world::files::GameFiles;
+
+/// The file by which engines tell the full game from the shareware one.
+const REGISTERED: &[u8] = b"gfx/pop.lmp";
+
+/// How mutators are to be installed.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Install {
+    /// The engine that must play it. Without one, any engine will do.
+    pub target: Option<Target>,
+    /// New defaults for the mutators' settings.
+    pub settings: Vec<(String, String)>,
+}
+
+/// What has been installed.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Installed {
+    /// The pak.
+    pub pak: String,
+    /// The names of the mutators in it.
+    pub mutators: Vec<String>,
+    /// How many files they brought.
+    pub assets: usize,
+    /// How each is left out of a game.
+    pub switches: Option<Switches>,
+    /// The target, or else every engine.
+    pub engines: Vec<Launch>,
+    /// What has become of earlier paks of ours under other numbers.
+    pub retired: Vec<String>,
+    /// What may not work as it was meant.
+    pub warnings: Vec<String>,
+}
+
+/// What has been taken away.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Removed {
+    /// The game folder.
+    pub folder: String,
+    /// A sentence on each pak. There is none if nothing was installed.
+    pub retired: Vec<String>,
+}
+
+impl Install {
+    /// Checks and merges mutators with the game in a folder, and writes them there in place of those installed before.
+    /// No other file is changed, and none at all if they are refused.
+    pub fn run(&self, game: &Path, mutators: &[Source]) -> Result<Installed, ShareError> {
+        let mut game = Game::find(game)?;
+        let View { order, files, progs } = game.view(self.target.map(Order::of))?;
+        let mut warnings = Vec::from_iter(self.check_edition(&game, &files)?);
+        let placement = Placement::choose(&game.folder, order, progs)?;
+        if let Access::Blocked(reason) = placement.access(order)? {
+            let (engine, folder) = (self.target.unwrap_or(Target::QuakeSpasm).name(), shown_path(&game.folder.path));
+            return Err(ShareError::Unplayed { engine, folder, reason });
+        }
+
+        let options = Options { target: self.target, settings: self.settings.clone(), ..Options::default() };
+        let merged = options.merge(&files, &Source::InGame(progs.into()), mutators)?;
+        let image = Progs::parse(&merged.bytes).map_err(crate::merge::MergeError::from)?;
+        let assets = assets::gather(&files.packages(), &image.strings)?;
+        let is_quakeworld = analysis::Game::of(image.crc) == analysis::Game::QuakeWorld;
+        let (mut engines, mut orders, mut names) = (Vec::new(), Vec::new(), vec![progs]);
+        for (target, unfit) in self.fits(&merged) {
+            let access = placement.access(Order::of(target))?;
+            let command = launch::command(&game, target, is_quakeworld, access == Access::ByAlias);
+            names.extend((access == Access::ByAlias && names.len() == 1).then_some(launch::ALIAS));
+            let obstacle = unfit.or(if let Access::Blocked(reason) = access { Some(reason) } else { None });
+            if obstacle.is_none() && orders.iter().all(|&(_, order)| order != Order::of(target)) {
+                orders.push((target.name(), Order::of(target)));
+            }
+            engines.push(Launch { target: target.name(), command, obstacle });
+        }
+        if let Some(Launch { target, obstacle: Some(reason), .. }) = engines.first().filter(|_| orders.is_empty()) {
+            return Err(ShareError::NoEngine { engine: target, reason: reason.clone() });
+        }
+        warnings.extend(placement.warnings(&orders, &Vec::from_iter(assets.keys().map(Vec::as_slice)))?);
+
+        let stem = |file: &String| shown_path(Path::new(file).file_stem().unwrap_or_default());
+        let record = Record { mutators: merged.report.files[1..].iter().map(stem).collect(), fills_gap: placement.fills_gap() };
+        let mut pak = Pak::new();
+        pak.add([Record::FILE], &record.to_bytes());
+        pak.add(names, &merged.bytes);
+        assets.values().for_each(|asset| pak.add(&asset.names, &asset.contents));
+        let number = placement.number;
+        let pak: PathBuf = game.folder.write(number, &pak.finish()?)?;
+        Ok(Installed {
+            pak: shown_path(pak),
+            mutators: record.mutators,
+            assets: assets.len(),
+            switches: merged.report.switches,
+            engines,
+            retired: game.folder.retire()?,
+            warnings: [merged.warnings, warnings].concat(),
+        })
+    }
+
+    /// The target, or else each engine but ours with the players' usual one first, and why it does not run the progs.
+    fn fits(&self, merged: &Merged) -> Vec<(Target, Option<String>)> {
+        let is_wanted = |&target: &Target| self.target.map_or(target != Target::Multiprogs, |own| own == target);
+        let mut targets: Vec<Target> = Target::ALL.into_iter().filter(is_wanted).collect();
+        targets.sort_by_key(|&target| (target == Target::Vanilla, Order::of(target) != Order::Numbered));
+        let fit = |target: Target| merged.report.engines.iter().find(|fit| fit.target == target.name());
+        targets.into_iter().map(|target| (target, fit(target).and_then(|fit| fit.obstacle.clone()))).collect()
+    }
+
+    /// id's engine and its descendants refuse a shareware game with any further pak. Gives a warning, if that is due.
+    fn check_edition(&self, game: &Game, files: &GameFiles) -> Result<Option<String>, ShareError> {
+        /// How many files the shareware game's pak has.
+        const SHAREWARE_FILES: usize = 339;
+        let minds = self.target.is_none_or(|target| matches!(Order::of(target), Order::Numbered | Order::Qss));
+        if !minds || !game.has_base() || files.contains(REGISTERED) {
+            return Ok(None);
+        }
+        if game.is_base() && files.archive_sizes().eq([SHAREWARE_FILES]) {
+            return Err(ShareError::Shareware { folder: shown_path(&game.folder.path) });
+        }
+        Ok(Some("there is no gfx/pop.lmp, so most engines take this for the shareware game, and refuse any mod".into()))
+    }
+}
+
+/// Takes away what [`Install`] has put into a game folder.
+pub fn uninstall(game: &Path) -> Result<Removed, ShareError> {
+    let mut folder = Game::find(game)?.folder;
+    Ok(Removed { retired: folder.retire()?, folder: shown_path(folder.path) })
+}
