@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use multiprogs::builtins::Random;
 
+use crate::sharing;
 use crate::world::{files, maps};
 
 const ROUNDS: usize = 150;
@@ -44,6 +45,11 @@ fn map() {
 #[test]
 fn pak() {
     survives_damage("pak", targets::pak, &files::pak(&[("a", b"first"), ("B.txt", b"other")]));
+}
+
+#[test]
+fn package() {
+    survives_damage("package", targets::package, &sharing::zip(&sharing::moon()));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use multiprogs::analysis::Module;
-use multiprogs::internals::world::{Bounds, EntityText, GameFiles, HullCache, HullSize, Map};
+use multiprogs::internals::world::{Bounds, EntityText, GameFiles, HullCache, HullSize, Map, open_package};
 use multiprogs::net::packet::Packet;
 use multiprogs::net::{Dialect, Gateway};
 use multiprogs::value::{Func, Vec3};
@@ -87,6 +87,20 @@ pub fn pak(bytes: &[u8]) -> bool {
         assert!(accepted(files.read(name)).flatten().is_none_or(|content| content.len() <= bytes.len()));
     }
     is_open
+}
+
+/// A pk3 with a mutator, which the sample game then plays with.
+pub fn package(bytes: &[u8]) -> bool {
+    let file = tempfile::Builder::new().suffix(".pk3").tempfile().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let (source, files) = (Source::File(file.path().to_owned()), GameFiles::default());
+    let Some(assets) = accepted(open_package(&source, &files)) else { return false };
+    for name in assets.iter().take(16) {
+        let stays_inside = name.split(|&byte| byte == b'/').all(|part| !matches!(part, b"" | b".."));
+        assert!(stays_inside && name.contains(&b'/') && name.len() < 56, "{name:?}");
+        assert!(accepted(files.read(name)).is_none_or(|content| content.is_some()));
+    }
+    start(Settings { addons: vec![source], ..sample_game() }).map(|mut server| play(&mut server)).is_some()
 }
 
 /// An entity list, which the sample game then spawns.

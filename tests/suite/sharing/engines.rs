@@ -1,0 +1,97 @@
+//! Installed mutators on real engines, which are started as `install` says.
+
+use std::env;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use super::{Desk, GAME, assert_has, outcome, zip};
+use crate::support::{PROGRAM, shared, shared_map};
+use crate::world::files::pak;
+
+pub(super) const MAP: &str = "lqdm11";
+
+/// QuakeSpasm stops if it cannot find the model under this very spelling.
+const SOURCE: &str = r#"
+    var float autocvar_probe_size = 1;
+    void() on__worldspawn = { precache_model("progs/Probe.mdl"); };
+    void() on__map_ready = { dprint("probe of size ", ftos(autocvar_probe_size), " is here\n"); };"#;
+
+impl Desk {
+    /// Makes `quake` a Quake folder of free files, with the sample game in a pak. In `bin` are headless engines under
+    /// the names of the players' ones, which play the map for some frames and quit.
+    pub(super) fn with_quake() -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        fs::create_dir(desk.at("quake")).unwrap();
+        let mut copy = Command::new("cp");
+        assert!(outcome(copy.args(["-R", "--no-preserve=mode"]).arg(shared("client")).arg(desk.at("quake/id1"))).0);
+        let map = fs::read(shared_map(MAP)).unwrap();
+        desk.write("quake/id1/pak0.pak", pak(&[("progs.dat", GAME), (&format!("maps/{MAP}.bsp"), &map)]));
+        let script = format!("developer 1; deathmatch 1; map {MAP}; wait; wait; wait; wait; wait; quit\n");
+        desk.write("quake/id1/play.cfg", script);
+        desk.write("quake/id1/quake.rc", "stuffcmds\n");
+        desk.write("quake/id1/autoexec.cfg", "exec play.cfg\n");
+        let fte = env::var("MULTIPROGS_FTE").unwrap_or_default();
+        for (name, line) in [
+            ("quakespasm", "/usr/games/quakespasm -dedicated 1 \"$@\"".to_owned()),
+            ("darkplaces", "/usr/games/darkplaces-server -nohome -ip 127.0.0.1 +sv_public 0 \"$@\" +exec play.cfg".to_owned()),
+            ("fteqw", format!("{fte} -nohome -noupdate -noplugins -nostdin +set net_enabled 0 +sv_public 0 \"$@\" +exec play.cfg")),
+        ] {
+            // QuakeSpasm listens on every address, so each gets a network of its own that has only loopback.
+            let isolated = r#"unshare --map-root-user --net sh -c 'ip link set lo up && exec timeout 60 "$@"' sh"#;
+            desk.write(&format!("bin/{name}"), format!("#!/bin/sh\nexec {isolated} {line}\n"));
+            fs::set_permissions(desk.at(&format!("bin/{name}")), Permissions::from_mode(0o755)).unwrap();
+        }
+        desk
+    }
+
+    /// Runs lines of a shell whose home is here, in a folder.
+    pub(super) fn shell(&self, folder: &Path, lines: &str) -> (bool, String) {
+        let programs = Path::new(PROGRAM).parent().unwrap().display();
+        let path = format!("{}:{programs}:{}", self.at("bin").display(), env::var("PATH").unwrap());
+        let mut shell = Command::new("sh");
+        outcome(shell.current_dir(folder).env("HOME", self.0.path()).env("PATH", path).args(["-ec", lines]).stdin(Stdio::null()))
+    }
+
+    fn play(&self, printed: &str, program: &str) -> String {
+        let line = printed.lines().find(|line| line.trim_start().starts_with(&format!("{program} -")));
+        self.shell(self.0.path(), line.unwrap_or_else(|| panic!("no {program} in {printed}"))).1
+    }
+}
+
+fn plays_what_is_installed(programs: &[&str]) {
+    let desk = Desk::with_quake();
+    desk.run("new probe");
+    desk.write("probe/probe.qc", SOURCE);
+    desk.compile("fteqcc", "probe");
+    let (progs, model) = (desk.read("probe/mutators/probe.dat"), desk.read("quake/id1/progs/player.mdl"));
+    desk.write("probe.zip", zip(&[("Probe\\PROBE.DAT", &progs), ("Probe\\PROGS\\PROBE.MDL", &model)]));
+    desk.write("quake/loose/progs.dat", GAME);
+    for game in ["quake/id1", "quake/loose"] {
+        let printed = desk.run(&format!("install {game} probe.zip --set probe_size=7"));
+        programs.iter().for_each(|program| assert_has(&desk.play(&printed, program), &["probe of size 7 is here"]));
+
+        // QuakeSpasm loads this pak only while there is one before it.
+        let later = if game == "quake/id1" { "pak2.pak" } else { "pak1.pak" };
+        desk.write(&format!("{game}/{later}"), pak(&[("play.cfg", format!("echo the later pak; map {MAP}; quit\n").as_bytes())]));
+        desk.run(&format!("install {game} --remove"));
+        for program in programs {
+            let played = desk.play(&printed.replace(" +sv_progs mutated.dat", ""), program);
+            assert!(played.contains("the later pak") && !played.contains("probe"), "{played}");
+        }
+        fs::remove_file(desk.at(&format!("{game}/{later}"))).unwrap();
+    }
+}
+
+#[test]
+#[ignore = "needs MULTIPROGS_SHARED and Debian's fteqcc, quakespasm and darkplaces-server"]
+fn outside_quakespasm_and_darkplaces_play_what_is_installed() {
+    plays_what_is_installed(&["quakespasm", "darkplaces"]);
+}
+
+#[test]
+#[ignore = "needs MULTIPROGS_SHARED, MULTIPROGS_FTE and fteqcc"]
+fn corpus_fte_plays_what_is_installed() {
+    plays_what_is_installed(&["fteqw"]);
+}
