@@ -10,3 +10,9 @@ pub use crate::world::map::{Contents, HullCache, HullSize, LeafSet, Map};
 pub fn built_in(name: &str) -> crate::Addon {
     crate::world::Source::Mutator(name.into()).addon(&GameFiles::default()).expect("it is built in")
 }
+
+/// Adds a package's assets to some files, and gives their names.
+pub fn open_package(source: &crate::world::Source, files: &GameFiles) -> Result<Vec<Vec<u8>>, crate::world::Error> {
+    source.open(files)?;
+    Ok(files.packages().iter().flat_map(|package| package.assets().map(|asset| asset.name.clone())).collect())
+}
