@@ -8,7 +8,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::outcome::Outcome;
-use super::play::assignment;
+use super::merge::setting;
 use super::terminal::{Format, Terminal, quote, report_error, report_warning};
 use crate::share::{self, Installed, Removed, ShareError, uninstall};
 use crate::target::Target;
@@ -34,7 +34,7 @@ pub(super) struct Install {
     #[arg(long, value_name = "ENGINE", ignore_case = true)]
     target: Option<Target>,
     /// Give a mutator's setting another default; repeatable
-    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
     /// Take the installed mutators away
     #[arg(long, conflicts_with_all = ["mutators", "mutator", "set"])]
