@@ -33,6 +33,8 @@ pub mod net;
 #[cfg(feature = "profile")]
 pub mod profile;
 mod recent;
+#[cfg(feature = "cli")]
+pub mod share;
 mod sync;
 pub mod target;
 pub mod text;

@@ -7,6 +7,7 @@ mod calls;
 mod check;
 mod growth;
 mod hooks;
+mod install;
 mod kernels;
 mod matches;
 mod merge;
@@ -41,6 +42,7 @@ criterion_group! {
         profiling::bench,
         merge::bench,
         check::bench,
+        install::bench,
 }
 #[cfg(target_os = "linux")]
 criterion_group! {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -10,17 +10,16 @@ use std::sync::Arc;
 use clap::{Args, Parser, ValueEnum, value_parser};
 use serde::Serialize;
 
-use super::locate::{addons_in, locate, progs_in};
+use super::locate::{addons_in, game_for, locate, progs_in};
 use super::outcome::{Outcome, wrong_call};
 use super::play::PlayOptions;
-use super::terminal::ignore_closed_pipe;
+use super::terminal::{print, quote};
 use crate::analysis::Module;
 use crate::check::sarif::sarif;
 use crate::check::{Checker, Levels, Library, Rule, Selector, Severity, Trial, Verdict};
 use crate::link::mutator::{Addon, Builtins};
 use crate::merge::{Environment, attempt};
 use crate::target::Target;
-use crate::text::shown_path;
 use crate::world::Source;
 use crate::world::files::{GameFiles, Package};
 
@@ -163,7 +162,8 @@ impl Check {
     /// A game, and its folders.
     fn open(&self, base: &Path) -> Outcome<(Source, Library)> {
         let (source, folders) = locate(base, &self.game)?;
-        Ok((source, Library::new(folders)?))
+        let listed = if self.matrix { Vec::new() } else { self.wanted(&self.addons) };
+        Ok((game_for(source, &folders, &listed)?, Library::new(folders)?))
     }
 
     /// The games and the addons of a matrix. A folder that holds no game, or else the last, is one of addons.
@@ -229,17 +229,6 @@ fn try_merge(
     let (find_progs, has_file) = (&|name: &[u8]| library.module(name), &|name: &str| library.has_file(name));
     let environment = Environment { target: Some(target), find_progs, has_file, ..Environment::new(builtins) };
     attempt(base, addons, &environment).map_err(|error| error.to_string())
-}
-
-fn print(text: impl Display) -> io::Result<()> {
-    anstream::stdout().write_all(text.to_string().as_bytes()).or_else(ignore_closed_pipe)
-}
-
-/// A word as a shell reads it back.
-fn quote(word: &str) -> String {
-    let word = shown_path(word);
-    let is_plain = !word.is_empty() && word.chars().all(|own| own.is_alphanumeric() || "_-./=:,+".contains(own));
-    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 fn rule_list() -> String {

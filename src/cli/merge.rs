@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::Args;
 use serde::Serialize;
 
-use super::locate::{files_of, locate};
+use super::locate::{files_of, game_for, locate};
 use super::outcome::{Outcome, wrong_call};
 use super::terminal::{Format, Terminal, report_error, report_warning};
 use crate::check::Selector;
@@ -72,6 +72,7 @@ impl Merge {
         let (base, folders) = locate(&self.base, &self.game)?;
         let listed = self.addons.iter().cloned().map(Source::File);
         let addons: Vec<Source> = listed.chain(self.mutator.iter().cloned().map(Source::MutatorOrPath)).collect();
+        let base = game_for(base, &folders, &addons)?;
         let mut options = Options { target: self.target, settings: self.set.clone(), ..Options::default() };
         self.allow.iter().for_each(|&selector| options.levels.allow(selector));
 

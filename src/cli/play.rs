@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, value_parser};
 
 use super::limits::{self, Limit};
-use super::locate::{locate, progs_in};
+use super::locate::{game_for, locate, progs_in};
 use super::outcome::{Outcome, wrong_call};
 use super::terminal::{Format, Terminal};
 use crate::analysis::Module;
@@ -142,6 +142,7 @@ impl PlayOptions {
         let is_sample = base.is_none();
         let mut addons: Vec<Source> = self.addon.iter().cloned().map(Source::File).collect();
         addons.extend(self.mutator.iter().cloned().map(Source::MutatorOrPath));
+        let base = base.map(|base| game_for(base, &folders, &addons)).transpose()?;
         if is_sample && addons.is_empty() {
             addons.push(embedded("double_damage.dat", SAMPLE_ADDON)?);
         }

@@ -31,6 +31,8 @@ mod net;
 mod objects;
 #[cfg(feature = "cli")]
 mod profile;
+#[cfg(feature = "cli")]
+mod sharing;
 mod support;
 mod vm;
 #[cfg(feature = "world")]
