@@ -23,12 +23,14 @@ pub fn bench(criterion: &mut Criterion) {
         let mutators: Vec<Source> = mutators.iter().map(|&name| Source::Mutator(name.to_owned())).collect();
         group.bench_function(format!("check/{name}"), |bencher| {
             bencher.iter(|| {
-                let (library, game) = (Library::new(vec![folder.path().into()]).unwrap(), Source::InGame("progs.dat".into()));
+                let (library, game) =
+                    (Library::new(vec![folder.path().into()]).unwrap(), Source::InGame("progs.dat".into()));
                 let report = Checker::new(Target::default(), Levels::default()).check(&library, &game, &mutators);
                 assert_ne!(report.verdict, Verdict::Fails);
             })
         });
         // It checks for every engine, merges, and flushes the pak to the disk.
-        group.bench_function(name, |bencher| bencher.iter(|| Install::default().run(folder.path(), &mutators).unwrap()));
+        group
+            .bench_function(name, |bencher| bencher.iter(|| Install::default().run(folder.path(), &mutators).unwrap()));
     }
 }

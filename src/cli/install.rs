@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use clap::Args;
 use serde::Serialize;
 
-use super::outcome::Outcome;
 use super::merge::setting;
+use super::outcome::Outcome;
 use super::terminal::{Format, Terminal, quote, report_error, report_warning};
 use crate::share::{self, Installed, Removed, ShareError, uninstall};
 use crate::target::Target;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::outcome::Outcome;
 use super::terminal::report_note;
 use crate::analysis::Module;
-use crate::share::{GAME_FILES, Original};
 use crate::format::SizeLimits;
+use crate::share::{GAME_FILES, Original};
 use crate::text::shown_path;
 use crate::world::files::{FileError, GameFiles, Package};
 use crate::world::{Source, folder_of};
@@ -47,7 +47,9 @@ pub(super) fn game_for(base: Source, folders: &[PathBuf], addons: &[Source]) -> 
     let Some(original) = (if addons.is_empty() { None } else { original(&base, folders)? }) else { return Ok(base) };
     let files = files_of(folders)?;
     let mut listed = addons.iter().filter_map(|addon| addon.preview(&files).ok());
-    let Some(held) = listed.find(|addon| original.mutators.iter().any(|name| addon.is_called(name))) else { return Ok(base) };
+    let Some(held) = listed.find(|addon| original.mutators.iter().any(|name| addon.is_called(name))) else {
+        return Ok(base);
+    };
     let (pak, name) = (shown_path(&original.pak), shown_path(held.name()));
     report_note(&format_args!("{pak} holds {name} already, so the game is taken as it was before the install"));
     Ok(Source::Loaded(original.module()?))

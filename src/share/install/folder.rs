@@ -25,7 +25,8 @@ pub(super) struct Folder {
 impl Folder {
     pub(super) fn open(path: &Path) -> Result<Self, FileError> {
         path.read_dir().map_err(FileError::at(path))?;
-        let mut folder = Self { path: path.to_owned(), archives: Vec::new(), numbered: BTreeMap::new(), own: BTreeMap::new() };
+        let mut folder =
+            Self { path: path.to_owned(), archives: Vec::new(), numbered: BTreeMap::new(), own: BTreeMap::new() };
         for (name, entry) in Disk::default().list(path) {
             let Ok(name) = name.into_string() else { continue };
             let (lower, file) = (name.to_ascii_lowercase(), path.join(&name));
@@ -34,7 +35,9 @@ impl Folder {
                 // Of two that differ in case, engines load the one in lower case, which is listed last.
                 folder.numbered.insert(number, name.clone());
                 folder.own.remove(&number);
-                folder.own.extend(Record::in_pak(&file).filter(|_| matches!(entry, Entry::File(_))).map(|it| (number, it)));
+                folder
+                    .own
+                    .extend(Record::in_pak(&file).filter(|_| matches!(entry, Entry::File(_))).map(|it| (number, it)));
             }
             let has_files = || file.metadata().is_ok_and(|it| it.is_file() && it.len() > PAK_HEADER_BYTES as u64);
             if (lower.ends_with(".pak") || lower.ends_with(".pk3")) && has_files() {
@@ -55,15 +58,26 @@ impl Folder {
 
     /// Adds what an engine would load if nothing were installed.
     pub(super) fn add_original(&self, order: Order, files: &mut GameFiles) -> Result<(), FileError> {
-        order.layers(&self.archives).iter().filter(|layer| !self.is_own(layer)).try_for_each(|layer| self.add(layer, files))
+        order
+            .layers(&self.archives)
+            .iter()
+            .filter(|layer| !self.is_own(layer))
+            .try_for_each(|layer| self.add(layer, files))
     }
 
     /// Whether an engine would load the pak of a number. If so, it gives those of `names` that it would find
     /// elsewhere first, each with where.
-    pub(super) fn hidden<'a>(&self, order: Order, number: u32, names: &[&'a [u8]]) -> Result<Option<BTreeMap<&'a [u8], Layer>>, FileError> {
+    pub(super) fn hidden<'a>(
+        &self,
+        order: Order,
+        number: u32,
+        names: &[&'a [u8]],
+    ) -> Result<Option<BTreeMap<&'a [u8], Layer>>, FileError> {
         let archives: BTreeSet<String> = self.archives.iter().cloned().chain([self.name_of(number)]).collect();
         let layers = order.layers(&Vec::from_iter(archives));
-        let Some(at) = layers.iter().position(|layer| *layer == Layer::Archive(self.name_of(number))) else { return Ok(None) };
+        let Some(at) = layers.iter().position(|layer| *layer == Layer::Archive(self.name_of(number))) else {
+            return Ok(None);
+        };
         let mut hidden = BTreeMap::new();
         for layer in layers[at + 1..].iter().filter(|layer| !self.is_own(layer)) {
             let mut files = GameFiles::default();

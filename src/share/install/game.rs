@@ -37,7 +37,8 @@ pub(super) struct View {
 impl Game {
     /// `path` is a game folder, its progs, or the Quake folder around `id1`.
     pub(super) fn find(path: &Path) -> Result<Self, ShareError> {
-        let named = GAME_FILES.into_iter().find(|name| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name)));
+        let named =
+            GAME_FILES.into_iter().find(|name| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name)));
         let named = named.filter(|_| !path.is_dir());
         let path = if named.is_some() { folder_of(path) } else { path };
         if Package::is_archive_name(path) && path.is_file() {
@@ -53,7 +54,8 @@ impl Game {
             folder = Folder::open(&base)?;
         }
         // A link is not followed, since the engine knows the folder by the name that it has here.
-        let whole = absolute(&folder.path).and_then(|whole| if whole.ends_with("..") { whole.canonicalize() } else { Ok(whole) });
+        let whole = absolute(&folder.path)
+            .and_then(|whole| if whole.ends_with("..") { whole.canonicalize() } else { Ok(whole) });
         let whole = whole.map_err(FileError::at(path))?;
         let name = whole.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self { folder, root: folder_of(&whole).to_owned(), name, named })
@@ -72,7 +74,9 @@ impl Game {
         let own_progs = |order| progs_of(&[&self.folder], order, self.named);
         let order = match order {
             Some(order) => order,
-            None if own_progs(Order::Numbered)?.is_none() && own_progs(Order::DarkPlaces)?.is_some() => Order::DarkPlaces,
+            None if own_progs(Order::Numbered)?.is_none() && own_progs(Order::DarkPlaces)?.is_some() => {
+                Order::DarkPlaces
+            }
             None => Order::Numbered,
         };
         let own = own_progs(order)?;
@@ -82,7 +86,11 @@ impl Game {
         let bases = bases.collect::<Result<Vec<_>, _>>()?;
         let files = original_files(&Vec::from_iter(bases.iter().chain([&self.folder])), order)?;
         let progs = own.or_else(|| progs_in(&files, self.named));
-        Ok(View { order, files, progs: progs.ok_or_else(|| ShareError::NoGame { folder: shown_path(&self.folder.path) })? })
+        Ok(View {
+            order,
+            files,
+            progs: progs.ok_or_else(|| ShareError::NoGame { folder: shown_path(&self.folder.path) })?,
+        })
     }
 }
 

@@ -29,7 +29,9 @@ pub(super) fn command(game: &Game, target: Target, is_quakeworld: bool, needs_al
             let options = folders.flat_map(|folder| ["--game".to_owned(), folder.to_string_lossy().into_owned()]);
             return ["multiprogs".to_owned(), "serve".to_owned()].into_iter().chain(options).collect();
         }
-        Target::Vanilla if is_quakeworld => return ["qwsv", "-basedir", &root, "+gamedir", name].map(String::from).into(),
+        Target::Vanilla if is_quakeworld => {
+            return ["qwsv", "-basedir", &root, "+gamedir", name].map(String::from).into();
+        }
         Target::Vanilla => "quake",
         Target::QuakeSpasm | Target::QuakeSpasm096 => "quakespasm",
         Target::Ironwail => "ironwail",

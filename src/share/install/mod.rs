@@ -110,7 +110,8 @@ impl Install {
         warnings.extend(placement.warnings(&orders, &Vec::from_iter(assets.keys().map(Vec::as_slice)))?);
 
         let stem = |file: &String| shown_path(Path::new(file).file_stem().unwrap_or_default());
-        let record = Record { mutators: merged.report.files[1..].iter().map(stem).collect(), fills_gap: placement.fills_gap() };
+        let record =
+            Record { mutators: merged.report.files[1..].iter().map(stem).collect(), fills_gap: placement.fills_gap() };
         let mut pak = Pak::new();
         pak.add([Record::FILE], &record.to_bytes());
         pak.add(names, &merged.bytes);

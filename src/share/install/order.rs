@@ -46,12 +46,15 @@ impl Order {
     pub(super) fn layers(self, archives: &[String]) -> Vec<Layer> {
         let all = |extension: &str| {
             let mut names: Vec<_> = archives.iter().filter(|name| name.to_lowercase().ends_with(extension)).collect();
-            names.sort_by_key(|name| (if self == Self::Multiprogs && extension == "pak" { name.len() } else { 0 }, name.to_lowercase()));
+            names.sort_by_key(|name| {
+                (if self == Self::Multiprogs && extension == "pak" { name.len() } else { 0 }, name.to_lowercase())
+            });
             names
         };
         let numbered = |extensions: &[&str]| -> Vec<&String> {
             let find = |name: String| archives.iter().find(|own| own.eq_ignore_ascii_case(&name));
-            let of_number = |number: u32| Vec::from_iter(extensions.iter().filter_map(|it| find(format!("pak{number}.{it}"))));
+            let of_number =
+                |number: u32| Vec::from_iter(extensions.iter().filter_map(|it| find(format!("pak{number}.{it}"))));
             (0..).map(of_number).take_while(|found| !found.is_empty()).flatten().collect()
         };
         let names = match self {
@@ -74,7 +77,8 @@ mod tests {
     /// The orders are those of each engine's function that adds a game directory.
     #[test]
     fn each_engine_has_its_order() {
-        let archives = ["z.pak", "pak10.pak", "PAK0.PAK", "pak0.pk3", "pak1.pak", "pak3.pak", "a.pk3"].map(String::from);
+        let archives =
+            ["z.pak", "pak10.pak", "PAK0.PAK", "pak0.pk3", "pak1.pak", "pak3.pak", "a.pk3"].map(String::from);
         for (order, expected) in [
             (Order::Numbered, "loose PAK0.PAK pak1.pak"),
             (Order::DarkPlaces, "PAK0.PAK pak1.pak pak10.pak pak3.pak z.pak a.pk3 pak0.pk3 loose"),

@@ -33,7 +33,10 @@ impl Pak {
 
     pub(super) fn finish(self) -> Result<Vec<u8>, ShareError> {
         let Self { mut body, directory } = self;
-        let sizes = [("files", directory.len() / PAK_ENTRY_BYTES, MAX_FILES), ("bytes", body.len() + directory.len(), MAX_BYTES)];
+        let sizes = [
+            ("files", directory.len() / PAK_ENTRY_BYTES, MAX_FILES),
+            ("bytes", body.len() + directory.len(), MAX_BYTES),
+        ];
         if let Some((what, count, limit)) = sizes.into_iter().find(|(_, count, limit)| count > limit) {
             return Err(ShareError::PakTooLarge { what, count, limit });
         }

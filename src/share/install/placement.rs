@@ -62,18 +62,24 @@ impl<'a> Placement<'a> {
         if orders.iter().any(|&(_, order)| order == Order::Numbered) {
             if self.fills_gap() && !self.folder.own.contains_key(&self.number) {
                 let next = shown_path(self.folder.name_of(self.number + 1));
-                warnings.push(format!("{own} fills a gap in the numbers, so engines that stopped there now load {next}"));
+                warnings
+                    .push(format!("{own} fills a gap in the numbers, so engines that stopped there now load {next}"));
             }
             let mut earlier = self.folder.numbered.range(..self.number);
-            if let Some((&number, name)) = earlier.find(|&(&number, _)| !self.folder.path.join(pak_name(number)).exists()) {
+            if let Some((&number, name)) =
+                earlier.find(|&(&number, _)| !self.folder.path.join(pak_name(number)).exists())
+            {
                 let lower = pak_name(number);
-                warnings.push(format!("on this disk, most engines find neither {name} nor {own} until it is renamed {lower}"));
+                warnings.push(format!(
+                    "on this disk, most engines find neither {name} nor {own} until it is renamed {lower}"
+                ));
             }
         }
         for &(engine, order) in orders.iter().filter(|_| !assets.is_empty()) {
             let hidden = self.folder.hidden(order, self.number, assets)?.unwrap_or_default();
             if let Some((name, layer)) = hidden.first_key_value() {
-                let more = if hidden.len() > 1 { format!(", and so for {} more", hidden.len() - 1) } else { String::new() };
+                let more =
+                    if hidden.len() > 1 { format!(", and so for {} more", hidden.len() - 1) } else { String::new() };
                 warnings.push(format!("{engine} prefers {} to the mutator's{more}", describe(name, layer)));
             }
         }

@@ -174,7 +174,9 @@ impl GameFiles {
     }
 
     fn archives(&self) -> impl DoubleEndedIterator<Item = &Archive> {
-        self.sources.iter().filter_map(|source| if let Source::Archive(archive) = source { Some(archive) } else { None })
+        self.sources
+            .iter()
+            .filter_map(|source| if let Source::Archive(archive) = source { Some(archive) } else { None })
     }
 
     /// The last pak or pk3 that has a file.

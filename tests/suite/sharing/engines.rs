@@ -35,8 +35,16 @@ impl Desk {
         let fte = env::var("MULTIPROGS_FTE").unwrap_or_default();
         for (name, line) in [
             ("quakespasm", "/usr/games/quakespasm -dedicated 1 \"$@\"".to_owned()),
-            ("darkplaces", "/usr/games/darkplaces-server -nohome -ip 127.0.0.1 +sv_public 0 \"$@\" +exec play.cfg".to_owned()),
-            ("fteqw", format!("{fte} -nohome -noupdate -noplugins -nostdin +set net_enabled 0 +sv_public 0 \"$@\" +exec play.cfg")),
+            (
+                "darkplaces",
+                "/usr/games/darkplaces-server -nohome -ip 127.0.0.1 +sv_public 0 \"$@\" +exec play.cfg".to_owned(),
+            ),
+            (
+                "fteqw",
+                format!(
+                    "{fte} -nohome -noupdate -noplugins -nostdin +set net_enabled 0 +sv_public 0 \"$@\" +exec play.cfg"
+                ),
+            ),
         ] {
             // QuakeSpasm listens on every address, so each gets a network of its own that has only loopback.
             let isolated = r#"unshare --map-root-user --net sh -c 'ip link set lo up && exec timeout 60 "$@"' sh"#;
@@ -51,7 +59,14 @@ impl Desk {
         let programs = Path::new(PROGRAM).parent().unwrap().display();
         let path = format!("{}:{programs}:{}", self.at("bin").display(), env::var("PATH").unwrap());
         let mut shell = Command::new("sh");
-        outcome(shell.current_dir(folder).env("HOME", self.0.path()).env("PATH", path).args(["-ec", lines]).stdin(Stdio::null()))
+        outcome(
+            shell
+                .current_dir(folder)
+                .env("HOME", self.0.path())
+                .env("PATH", path)
+                .args(["-ec", lines])
+                .stdin(Stdio::null()),
+        )
     }
 
     fn play(&self, printed: &str, program: &str) -> String {
@@ -74,7 +89,10 @@ fn plays_what_is_installed(programs: &[&str]) {
 
         // QuakeSpasm loads this pak only while there is one before it.
         let later = if game == "quake/id1" { "pak2.pak" } else { "pak1.pak" };
-        desk.write(&format!("{game}/{later}"), pak(&[("play.cfg", format!("echo the later pak; map {MAP}; quit\n").as_bytes())]));
+        desk.write(
+            &format!("{game}/{later}"),
+            pak(&[("play.cfg", format!("echo the later pak; map {MAP}; quit\n").as_bytes())]),
+        );
         desk.run(&format!("install {game} --remove"));
         for program in programs {
             let played = desk.play(&printed.replace(" +sv_progs mutated.dat", ""), program);

@@ -24,7 +24,17 @@ fn odd_game() -> Progs {
     };
     let long = [b'x'; 60];
     let names: [&[u8]; 11] = [
-        b"switch", b"dump", b"a;void()b", b"a\n#error", b"ends\\", b"\x1b[2J\xff", b"1st", b"pair.left", b"health", b"__LINE__", &long,
+        b"switch",
+        b"dump",
+        b"a;void()b",
+        b"a\n#error",
+        b"ends\\",
+        b"\x1b[2J\xff",
+        b"1st",
+        b"pair.left",
+        b"health",
+        b"__LINE__",
+        &long,
     ];
     let names = names.map(&mut intern);
     let constants = [

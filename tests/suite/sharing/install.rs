@@ -176,7 +176,8 @@ fn mutators_may_share_a_file_but_not_a_name() {
 #[test]
 fn a_pak_has_no_more_files_than_engines_read() {
     let (desk, names) = (desk(), Vec::from_iter((0..2047).map(|number| format!("sound/{number}.wav"))));
-    let files = Vec::from_iter([("many.dat", MOON)].into_iter().chain(names.iter().map(|name| (name.as_str(), &b""[..]))));
+    let files =
+        Vec::from_iter([("many.dat", MOON)].into_iter().chain(names.iter().map(|name| (name.as_str(), &b""[..]))));
     desk.write("many.pk3", zip(&files));
     desk.refuses("install id1 many.pk3", "2049 files, and engines read up to 2048");
 }

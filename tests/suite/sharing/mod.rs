@@ -119,7 +119,8 @@ impl Desk {
     #[track_caller]
     fn compile(&self, compiler: &str, folder: &str) {
         let (_, log) = outcome(Command::new(compiler).current_dir(self.at(folder)));
-        let complaint = log.lines().find(|line| ["warning", "error"].iter().any(|it| line.contains(&format!(": {it}"))));
+        let complaint =
+            log.lines().find(|line| ["warning", "error"].iter().any(|it| line.contains(&format!(": {it}"))));
         assert!(complaint.is_none() && log.contains("Writing"), "{compiler}: {}", complaint.unwrap_or(&log));
     }
 }

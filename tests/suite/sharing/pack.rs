@@ -25,13 +25,18 @@ fn the_same_files_give_the_same_bytes() {
 fn only_what_a_player_needs_is_packed() {
     let desk = Desk::new();
     desk.write_all("moon", &moon());
-    for name in ["README.md", "moon.qc", "src/more.qc", "fteqcc.log", "moon.test", ".git/HEAD", "saves/a.sav", "data/b.cfg"] {
+    for name in
+        ["README.md", "moon.qc", "src/more.qc", "fteqcc.log", "moon.test", ".git/HEAD", "saves/a.sav", "data/b.cfg"]
+    {
         desk.write(&format!("moon/{name}"), "text");
     }
     desk.run("pack moon");
     let archive = ZipArchive::new(File::open(desk.at("moon.pk3")).unwrap()).unwrap();
     let names: Vec<_> = archive.file_names().map(Result::unwrap).collect();
-    assert_eq!(names, ["README.md", "mutators/moon.dat", "mutators/moon.toml", "progs/moon.mdl", "sound/moon/jump.wav"]);
+    assert_eq!(
+        names,
+        ["README.md", "mutators/moon.dat", "mutators/moon.toml", "progs/moon.mdl", "sound/moon/jump.wav"]
+    );
 }
 
 #[test]

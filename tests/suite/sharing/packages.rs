@@ -32,11 +32,18 @@ fn every_command_takes_an_archive_or_a_folder_by_its_path() {
 
 #[test]
 fn a_package_in_a_game_folder_goes_by_its_own_name_and_by_its_mutators() {
-    for (file, name) in [("Moon.PK3", "moon"), ("moon-1.0.zip", "moon"), ("moon-1.0.pk3", "moon-1.0"), ("moon/", "MOON")] {
+    for (file, name) in
+        [("Moon.PK3", "moon"), ("moon-1.0.zip", "moon"), ("moon-1.0.pk3", "moon-1.0"), ("moon/", "MOON")]
+    {
         let (desk, path) = (Desk::new(), format!("id1/mutators/{file}"));
-        if file.ends_with('/') { desk.write_all(&path, &moon()) } else { desk.write(&path, zip(&moon())) }
+        if file.ends_with('/') {
+            desk.write_all(&path, &moon())
+        } else {
+            desk.write(&path, zip(&moon()))
+        }
         assert!(desk.is_on_the_moon(&format!("id1 --mutator {name}")));
-        let printed = desk.run(&format!("run id1 --frames 1 --exec mutators; mutators enable {name}; sv_gravity; save it"));
+        let printed =
+            desk.run(&format!("run id1 --frames 1 --exec mutators; mutators enable {name}; sv_gravity; save it"));
         assert_has(&printed, &["available  Jump high", "\"200"]);
         assert_has(&desk.run("run id1 --load it --frames 1 --exec mutators"), &["on         Jump high"]);
     }
@@ -100,7 +107,8 @@ fn archives_are_read_as_people_make_them() {
     let desk = Desk::new();
     for respell in respell {
         let mut files: Vec<_> = moon().into_iter().map(|(name, contents)| (respell(name), contents)).collect();
-        let others = ["__MACOSX/mutators/._moon.dat", "._moon.dat", ".DS_Store", "Thumbs.db", "Read me.txt", "src/progs.src"];
+        let others =
+            ["__MACOSX/mutators/._moon.dat", "._moon.dat", ".DS_Store", "Thumbs.db", "Read me.txt", "src/progs.src"];
         files.extend(others.map(|name| (name.to_owned(), &b"litter"[..])));
         desk.write("download.ZIP", zip(&files));
         assert!(desk.is_on_the_moon("id1 --mutator download.ZIP"), "{}", files[0].0);

@@ -11,11 +11,11 @@ use std::hash::BuildHasher;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::contents::{Member, is_bomb};
-pub(crate) use self::layout::is_game_progs;
 use self::contents::Store;
+pub(crate) use self::contents::{Member, is_bomb};
 use self::fault::PackageFault;
 use self::layout::Layout;
+pub(crate) use self::layout::is_game_progs;
 use super::archive::archive_key;
 use super::error::FileError;
 use crate::format::SizeLimits;
