@@ -40,7 +40,7 @@ pub(crate) fn vector_angles(direction: Vec3) -> Vec3 {
 }
 
 /// The pitch, yaw and roll of something whose forward and up directions are given. They are not rounded.
-pub(super) fn orientation(forward: Vec3, up: Vec3) -> Vec3 {
+pub(crate) fn orientation(forward: Vec3, up: Vec3) -> Vec3 {
     let atan2 = |y: f32, x: f32| libm::atan2(y.into(), x.into()).to_degrees() as f32;
     let angles = if forward.x != 0.0 || forward.y != 0.0 {
         let (pitch, yaw) = (atan2(forward.z, libm::hypotf(forward.x, forward.y)), atan2(forward.y, forward.x));

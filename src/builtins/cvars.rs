@@ -74,6 +74,14 @@ impl Cvars {
         id
     }
 
+    /// Gives a cvar a new default and that value, for a host that stands in for another engine.
+    pub(crate) fn redefine(&mut self, name: &str, default: &str) {
+        if let Ok(id) = self.set(name, default) {
+            self.bytes -= self.all[id.0 as usize].default.take().map_or(0, |old| old.len());
+            self.define(name, default);
+        }
+    }
+
     /// Sets a cvar, creating it if need be.
     pub fn set(&mut self, name: impl AsRef<[u8]>, text: impl AsRef<[u8]>) -> Result<CvarId, CvarsFull> {
         let (name, text) = (name.as_ref(), text.as_ref());

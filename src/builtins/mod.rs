@@ -25,12 +25,12 @@ mod tables;
 
 use std::path::PathBuf;
 
-pub(crate) use angles::{angle_vectors, vector_angles, vector_yaw};
+pub(crate) use angles::{angle_vectors, orientation, vector_angles, vector_yaw};
 pub(crate) use cvars::parse_number;
 pub use cvars::{Cvar, CvarId, Cvars, CvarsFull};
 pub(crate) use entities::copy_entity;
 pub(crate) use files::is_device;
-pub(crate) use numbers::{parse_float, parse_int, parse_vector};
+pub(crate) use numbers::{parse_float, parse_int, parse_vector, push_fixed, push_float};
 #[doc(hidden)]
 pub use objects::find_object;
 pub(crate) use objects::{OBJECT_FIELDS, describe_object};

@@ -5,7 +5,7 @@ use std::io::Write;
 use crate::value::Vec3;
 
 /// Appends a float as `ftos` shows it: with about nine significant digits, and without trailing zeros.
-pub(super) fn push_float(out: &mut Vec<u8>, value: f32) {
+pub(crate) fn push_float(out: &mut Vec<u8>, value: f32) {
     let whole = value as i32;
     if whole as f32 == value && whole != i32::MAX {
         return push_int(out, whole.into());
@@ -42,7 +42,7 @@ pub(super) fn push_int(out: &mut Vec<u8>, value: i64) {
 }
 
 /// Appends what C's `%.*f` gives.
-pub(super) fn push_fixed(out: &mut Vec<u8>, value: f64, decimals: usize) {
+pub(crate) fn push_fixed(out: &mut Vec<u8>, value: f64, decimals: usize) {
     out.extend(value.is_sign_negative().then_some(b'-'));
     let magnitude = value.abs();
     // A float's 24 bits times 5^12 fit in a double, so the scaling is exact and only the last step rounds.

@@ -16,11 +16,12 @@ use crate::disk::Disk;
 use crate::link::ProgsId;
 use crate::link::mutator::{HostEvent, Target};
 use crate::sync::locked;
-use crate::text::Shown;
-use crate::vm::{self, Fault};
+use crate::text::{Shown, shown_path};
+use crate::vm::{self, Fault, FaultKind};
 use crate::world::{Error, Output, Server, Settings, Source};
 
 /// One match to play. It reads the folders for data and saves, and what it writes there stays in memory.
+#[derive(Clone)]
 pub(crate) struct Trial {
     /// What to play. Its game and addons must be those that are checked.
     pub settings: Settings,
@@ -43,6 +44,12 @@ struct Outcome {
     fired: Vec<bool>,
 }
 
+impl Outcome {
+    fn fault(&self) -> Option<&Fault> {
+        if let Some(Error::Vm(vm::Error::Fault(fault))) = &self.error { Some(fault) } else { None }
+    }
+}
+
 /// Keeps a game's warnings, and drops what it prints.
 #[derive(Default)]
 struct Warnings(Mutex<IndexSet<String>>);
@@ -63,11 +70,13 @@ impl Checker {
             let outcomes: Vec<Outcome> = trials.par_iter().map(|trial| play(trial, &flags)).collect();
             let mut findings = Findings::default();
             let has_errors = known.iter().any(|finding| finding.severity == Severity::Error);
+            let alone = faults_alone(trials, &outcomes, &flags);
             for (trial, outcome) in trials.iter().zip(&outcomes) {
-                report(context, trial, outcome, has_errors, &mut findings);
+                let is_of_game = outcome.fault().map(|fault| alone.iter().any(|own| is_same_fault(own, fault)));
+                report(context, trial, outcome, has_errors, is_of_game, &mut findings);
             }
-            if let Some(first) = trials.first().filter(|_| outcomes.iter().all(|outcome| outcome.error.is_none())) {
-                idle_hooks(context, first, &outcomes, &mut findings);
+            if !trials.is_empty() && outcomes.iter().all(|outcome| outcome.error.is_none()) {
+                idle_hooks(context, trials, &outcomes, &mut findings);
             }
             findings.0
         })
@@ -96,11 +105,36 @@ fn play(trial: &Trial, flags: &HookFlags) -> Outcome {
     Outcome { frames, error, warnings, fired }
 }
 
+/// The faults that the game has with no addon, if any match with addons has one. Addons change the course of a
+/// match, so every one is played again.
+fn faults_alone(trials: &[Trial], outcomes: &[Outcome], flags: &HookFlags) -> Vec<Fault> {
+    let has_faults = outcomes.iter().any(|outcome| outcome.fault().is_some());
+    let bare =
+        |trial: &Trial| Trial { settings: Settings { addons: Vec::new(), ..trial.settings.clone() }, ..trial.clone() };
+    let trials = trials.par_iter().filter(|trial| has_faults && !trial.settings.addons.is_empty());
+    trials.filter_map(|trial| play(&bare(trial), flags).fault().cloned()).collect()
+}
+
+/// Whether two faults have one cause, though their entities and the calls that led to them may differ.
+fn is_same_fault(a: &Fault, b: &Fault) -> bool {
+    let place = |fault: &Fault| fault.frames().iter().find_map(|frame| frame.position.clone());
+    let gist = |fault: &Fault| fault.message().replace(|letter: char| letter.is_ascii_digit(), "");
+    // A loop that never ends is stopped wherever it happens to be.
+    gist(a) == gist(b) && (place(a) == place(b) || a.kind() == FaultKind::Runaway && a.progs() == b.progs())
+}
+
 fn replay(trial: &Trial, frames: u64) -> Option<String> {
     Some(format!("{} --frames {frames}", trial.command))
 }
 
-fn report(context: &Context, trial: &Trial, outcome: &Outcome, has_errors: bool, findings: &mut Findings) {
+fn report(
+    context: &Context,
+    trial: &Trial,
+    outcome: &Outcome,
+    has_errors: bool,
+    is_of_game: Option<bool>,
+    findings: &mut Findings,
+) {
     for warning in &outcome.warnings {
         let names = |file: &str| warning.contains(file.rsplit(['/', '\\']).next().unwrap_or(file));
         if let Some((_, addon)) = context.loaded.all().skip(1).find(|(_, addon)| names(addon.module.file_name())) {
@@ -109,12 +143,18 @@ fn report(context: &Context, trial: &Trial, outcome: &Outcome, has_errors: bool,
     }
     let finding: &mut Finding = match &outcome.error {
         Some(Error::Vm(vm::Error::Fault(fault))) => {
+            if let Some((_, addon)) = context.loaded.all().nth(1).filter(|_| is_of_game == Some(true)) {
+                let message = "the game has a fault of its own, which ended a match early".to_owned();
+                findings.add(Rule::RunCutShort, addon.whole(), message).replay = replay(trial, outcome.frames);
+            }
             let finding = findings.add(Rule::RunFault, locate(context, fault), fault.message().to_owned());
+            finding.is_of_game = is_of_game;
             let backtrace = fault.to_string();
             let lines = backtrace.strip_prefix(fault.message()).unwrap_or_default().trim().lines();
             let when =
                 if outcome.frames == 0 { "as the map loads".into() } else { format!("in frame {}", outcome.frames) };
-            finding.note(format!("with seed {}, {when}", trial.settings.seed));
+            let map = trial.settings.map.as_deref().map(|map| format!(" on {}", shown_path(map))).unwrap_or_default();
+            finding.note(format!("with seed {}{map}, {when}", trial.settings.seed));
             finding.note(Vec::from_iter(lines.map(str::trim)).join("\n"))
         }
         // Whatever keeps an addon from loading has been reported.
@@ -144,7 +184,8 @@ fn locate(context: &Context, fault: &Fault) -> Location {
     blamed.map_or_else(|| context.loaded.base().whole(), |(_, input, site)| input.at(site, b""))
 }
 
-fn idle_hooks(context: &Context, trial: &Trial, outcomes: &[Outcome], findings: &mut Findings) {
+fn idle_hooks(context: &Context, trials: &[Trial], outcomes: &[Outcome], findings: &mut Findings) {
+    let seeds: IndexSet<u64> = trials.iter().map(|trial| trial.settings.seed).collect();
     // Simulated players neither chat nor give commands, and nothing is switched off.
     let needs_people = |target: &Target| matches!(target, Target::Host(event) if *event != HostEvent::Enable);
     for (index, hook) in context.hooks.iter().enumerate().filter(|(_, hook)| !needs_people(&hook.target)) {
@@ -153,8 +194,8 @@ fn idle_hooks(context: &Context, trial: &Trial, outcomes: &[Outcome], findings: 
             let finding =
                 findings.add(Rule::IdleHook, context.at_hook(hook), format!("the hook {name} on {hooked} never ran"));
             let frames = counted(outcomes.iter().map(|outcome| outcome.frames as usize).sum(), "frame");
-            finding.note(format!("{frames} were played, with {}", counted(outcomes.len(), "seed")));
-            finding.replay = replay(trial, outcomes[0].frames);
+            finding.note(format!("{frames} were played, with {}", counted(seeds.len(), "seed")));
+            finding.replay = replay(&trials[0], outcomes[0].frames);
         }
     }
 }

@@ -13,6 +13,7 @@ use super::outcome::{Outcome, wrong_call};
 use super::terminal::{Format, Terminal};
 use crate::analysis::Module;
 use crate::disk::Disk;
+use crate::target::Target;
 use crate::vm::{Config, Engine, Limits};
 use crate::world::{self, OnFault, Output, Server, Settings, Source};
 
@@ -82,6 +83,9 @@ pub(super) struct PlayOptions {
     /// Run a console line once the map is up; repeatable
     #[arg(long, value_name = "LINE", help_heading = "How to play")]
     pub exec: Vec<String>,
+    /// Play by this engine's rules, and fail wherever it would
+    #[arg(long, value_name = "ENGINE", value_enum, ignore_case = true, default_value_t, help_heading = "How to play")]
+    pub target: Target,
 
     /// How QuakeC runs; auto interprets first and compiles what is hot
     #[arg(long, default_value = "auto", value_parser = choice(&ENGINES), help_heading = "The VM")]
@@ -167,6 +171,7 @@ impl PlayOptions {
             sizes,
             on_fault: self.on_fault.unwrap_or_default(),
             watch: self.watch,
+            target: self.target,
             ..Settings::new(base.map_or_else(|| embedded("arena.dat", SAMPLE_GAME), Ok)?)
         })
     }

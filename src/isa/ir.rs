@@ -70,6 +70,8 @@ pub(crate) enum Service {
     CheckEntity,
     /// Faults, because the opcode `a` needs a system definition that the progs lacks.
     Unsupported,
+    /// Puts the [question](super::scrutiny::Question) `b` about `a` to the VM's referee.
+    Referee,
 }
 
 pub(crate) type Label = u32;

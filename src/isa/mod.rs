@@ -13,6 +13,7 @@ mod operation;
 mod optimize;
 pub(crate) mod probe;
 mod roots;
+pub(crate) mod scrutiny;
 mod slots;
 mod table;
 

@@ -40,7 +40,7 @@ impl Machine {
         }
     }
 
-    fn describe_entity(&self, entity: Entity) -> String {
+    pub(crate) fn describe_entity(&self, entity: Entity) -> String {
         if entity == Entity::WORLD {
             return "world".to_owned();
         }
@@ -91,7 +91,10 @@ impl Machine {
     /// Starts to unwind.
     #[cold]
     pub(super) fn raise(&mut self, mut fault: Fault) -> Fuel {
-        fault.0.this.get_or_insert_with(|| self.describe_entity(self.this()));
+        if fault.0.this.is_none() {
+            fault = self.explain(fault);
+            fault.0.this = Some(self.describe_entity(self.this()));
+        }
         self.running.raise(fault)
     }
 

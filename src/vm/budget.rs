@@ -160,6 +160,13 @@ impl Machine {
         self.budget.unraised.is_some()
     }
 
+    /// Makes the next check fault, for work that cannot fail.
+    #[cold]
+    pub(crate) fn fault_soon(&mut self, fault: Fault) {
+        self.budget.fuel = self.budget.fuel.with_budget(-1);
+        self.budget.unraised.get_or_insert(fault);
+    }
+
     pub(crate) fn check_time(&mut self) -> Result<()> {
         self.budget.check_time(self.is_running())
     }

@@ -55,7 +55,8 @@ impl<H: Host> Vm<H> {
         }
         if fuel.is_negative() {
             self.budget.restore(given, reserve);
-            return Err(self.take_fault(outer));
+            let fault = self.take_fault(outer);
+            return self.review_fault(fault);
         }
         self.budget.fuel = fuel;
         Ok(())
@@ -177,6 +178,7 @@ impl<H: Host> Vm<H> {
                 }
                 Ok(0)
             }
+            Service::Referee => machine.answer(b, a),
             Service::Unsupported => {
                 let opcode = Opcode::from_number(a as u16).unwrap_or(Opcode::UNUSED);
                 Err(Fault::new(format!(

@@ -139,11 +139,11 @@ impl Entities {
         true
     }
 
-    /// Makes those reusable that have cooled, or else the oldest if there is no other room.
+    /// Makes those reusable that have cooled, or else the oldest if there is no other room and that is allowed.
     #[inline]
-    fn release_cooled(&mut self, now: f32) {
+    fn release_cooled(&mut self, now: f32, may_hurry: impl Fn() -> bool) {
         while let Some(&(number, removed)) = self.cooling.front()
-            && (now - removed > SECONDS_BEFORE_REUSE || (self.is_full() && self.reusable.is_empty()))
+            && (now - removed > SECONDS_BEFORE_REUSE || (self.is_full() && self.reusable.is_empty() && may_hurry()))
         {
             self.cooling.pop_front();
             self.reusable.push(Reverse(number));

@@ -88,6 +88,8 @@ pub enum FaultKind {
     Limit,
     /// A builtin failed, or the QuakeC called `error`.
     Builtin,
+    /// The game did what plain hosting allows, and the engine whose rules it plays by does not.
+    Target,
 }
 
 /// One call in a backtrace. Its text is safe to print.
@@ -146,6 +148,12 @@ impl Fault {
     #[cold]
     pub fn of(kind: FaultKind, message: impl Display) -> Self {
         Self(Box::new(Details { kind, message: message.to_string(), this: None, frames: Vec::new() }))
+    }
+
+    /// Adds what another engine makes of it.
+    pub(crate) fn with_objection(mut self, objection: &str) -> Self {
+        self.0.message = format!("{}; {objection}", self.0.message);
+        self
     }
 
     pub(super) fn bad_pointer(access: &str, address: u32) -> Self {

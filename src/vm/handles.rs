@@ -61,6 +61,12 @@ macro_rules! copy_and_debug {
 }
 copy_and_debug!(Field<T>.0, Global<T>.0, SystemGlobal<T>.0, TypedFunc<P, R>.global);
 
+impl<T> SystemGlobal<T> {
+    pub(crate) fn is(self, other: Self) -> bool {
+        self.0 == other.0
+    }
+}
+
 impl<T> Global<T> {
     /// Where it is in the VM's memory.
     pub const fn pointer(self) -> Pointer {

@@ -18,10 +18,11 @@ use super::memory::{Layout, Memory};
 use super::native::{Helpers, Tier};
 use super::objects::Objects;
 use super::probes::Probes;
+use super::referee::Referee;
 use super::running::Running;
 use super::strings::Strings;
 use super::strings::collector::Roots;
-use super::{Config, Error};
+use super::{Config, Error, Limits};
 use crate::analysis::Module;
 use crate::isa::{MAX_ARGUMENTS, RETURN_SLOT, argument_slot};
 use crate::link::{Plan, ProgsId};
@@ -57,6 +58,7 @@ pub struct Machine<Tail: ?Sized = [()]> {
     pub(super) budget: Budget,
     pub(super) probes: Probes,
     pub(super) tier: Tier,
+    pub(super) referee: Option<Box<Referee>>,
     pub(super) _tail: Tail,
 }
 
@@ -104,6 +106,7 @@ impl SizedMachine {
             budget: Budget::new(&config.limits),
             probes: Probes::default(),
             tier: Tier::default(),
+            referee: None,
             _tail: [],
         })
     }
@@ -114,6 +117,10 @@ impl Machine {
     #[inline]
     pub fn is_running(&self) -> bool {
         !self.running.is_idle()
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.config.limits
     }
 
     pub(crate) fn plan(&self) -> &Plan {

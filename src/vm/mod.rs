@@ -22,6 +22,7 @@ mod multiprogs;
 pub(crate) mod native;
 mod objects;
 mod probes;
+mod referee;
 mod running;
 mod shadow_stack;
 #[cfg(feature = "snapshots")]
@@ -51,6 +52,7 @@ use machine::SizedMachine;
 pub(crate) use native::write_perf_map;
 pub use objects::Group;
 pub(crate) use probes::{Event, Observer};
+pub(crate) use referee::{Callable, Offence, Rulebook};
 pub(crate) use shadow_stack::{Mark, ShadowStack};
 #[cfg(feature = "snapshots")]
 pub(crate) use snapshot::ensure;
@@ -126,6 +128,7 @@ pub struct Vm<H> {
     /// What the random opcodes call.
     random_builtin: Option<Func>,
     reported: Recent,
+    binder: Option<referee::Binder<H>>,
 }
 
 impl<H: Host> Vm<H> {
@@ -141,6 +144,7 @@ impl<H: Host> Vm<H> {
             builtins: Vec::new(),
             random_builtin: None,
             reported: Recent::default(),
+            binder: None,
         };
         vm.install(ProgsId::BASE, Vec::new());
         Ok(vm)

@@ -55,6 +55,10 @@ impl Running {
         self.nesting == 0
     }
 
+    pub(super) fn nesting(&self) -> u32 {
+        self.nesting
+    }
+
     /// Starts a call from the host or a builtin.
     #[inline]
     pub(super) fn enter(&mut self) -> Outer {

@@ -153,19 +153,35 @@ impl Areas {
     /// before its halves, and through one part's entities from the longest linked on.
     pub fn rank(&self, number: u32) -> (u32, u64) {
         let Some(link) = self.link_of(number) else { return (0, 0) };
+        (self.part_for(link.bounds).1, link.serial)
+    }
+
+    /// Whether id's engine looks at an entity for a move within `path`, as it goes through the part that holds it.
+    pub(super) fn is_passed(&self, number: u32, path: Bounds) -> bool {
+        let Some((part, _)) = self.link_of(number).map(|link| self.part_for(link.bounds)) else { return false };
+        // A part at the map's edge also holds what is beyond it.
+        (0..2).all(|axis| {
+            (part.min[axis] == self.map.min[axis] || path.max[axis] > part.min[axis])
+                && (part.max[axis] == self.map.max[axis] || path.min[axis] < part.max[axis])
+        })
+    }
+
+    /// The smallest part of the map that holds a box, and its position among all.
+    #[inline]
+    fn part_for(&self, bounds: Bounds) -> (Bounds, u32) {
         let (mut part, mut position) = (self.map, 0);
         for parts_in_half in [15, 7, 3, 1] {
             let axis = usize::from(part.size().x <= part.size().y);
             let middle = part.center()[axis];
-            if link.bounds.min[axis] > middle {
+            if bounds.min[axis] > middle {
                 (part.min[axis], position) = (middle, position + 1);
-            } else if link.bounds.max[axis] < middle {
+            } else if bounds.max[axis] < middle {
                 (part.max[axis], position) = (middle, position + 1 + parts_in_half);
             } else {
                 break;
             }
         }
-        (position, link.serial)
+        (part, position)
     }
 
     /// The slabs of a box's low x, low y, high x and high y.

@@ -14,7 +14,7 @@ use crate::vm::{Fault, Host, Result};
 
 /// No client takes more, of any kind.
 const MAX_NAMES: usize = 1 << 15;
-const MAX_NAME_BYTES: usize = 255;
+pub(super) const MAX_NAME_BYTES: usize = 255;
 /// The time that looking for a file takes, and that each of its bytes does.
 const LOOKING_COST: usize = 10_000;
 const READING_COST: usize = 2;

@@ -4,11 +4,16 @@ use serde::Serialize;
 
 use super::Game;
 use super::collision::Hit;
+use crate::target::rules::Hazard;
 use crate::value::{Entity, Func, Str, Value, Vec3};
 use crate::vm::{Machine, Result, SystemGlobal};
 
 /// The numbers that a player carries from one level to the next. They are bits, since games keep all sorts in them.
 pub(super) type Parms = [u32; 16];
+
+/// The functions that every game is to have.
+const ENTRY_POINTS: &str = "StartFrame PlayerPreThink PlayerPostThink ClientKill ClientConnect PutClientInServer \
+    ClientDisconnect SetNewParms SetChangeParms";
 
 macro_rules! globals {
     ($($ty:ty: $($name:ident)+;)+) => {
@@ -79,10 +84,22 @@ impl Game {
     /// Runs one of the game's entry points, at the level's time.
     #[inline]
     pub(super) fn call_entry(&mut self, pick: impl Pick<Func>, this: Entity) -> Result<()> {
-        let function = self.base_global(pick);
+        let function = self.base_global(&pick);
         self.sync_time();
         self.set_this(this);
-        if function == Func::NULL { Ok(()) } else { self.call_game(function).map(drop) }
+        if function == Func::NULL {
+            self.miss_entry(pick(&self.host.level.globals))
+        } else {
+            self.call_game(function).map(drop)
+        }
+    }
+
+    /// Passes over an entry point that is null, unless the referee's engine would call it.
+    #[cold]
+    fn miss_entry(&self, entry: Option<SystemGlobal<Func>>) -> Result<()> {
+        let is_it = |name: &&str| self.system::<Func>(name).zip(entry).is_some_and(|(own, entry)| own.is(entry));
+        let name = if self.has_referee() { ENTRY_POINTS.split_whitespace().find(is_it) } else { None };
+        name.map_or(Ok(()), |name| self.forbid(Hazard::NullEntry, &[&name], format_args!("the game's {name} is null")))
     }
 
     #[inline]

@@ -11,6 +11,7 @@ use super::settings::{Settings, folder_of};
 use super::source::prefer_path_error;
 use super::{Error, Session};
 use crate::builtins::Cvars;
+use crate::target::Target;
 use crate::text::{Shown, shown_path};
 
 const ARENA: &[u8] = b"arena";
@@ -31,11 +32,12 @@ impl LoadedMap {
             session.state.cvars.set(name, value)?;
         }
         let given = settings.entities.as_deref();
-        let given =
-            given.map(|path| EntityList::read(shown_path(path), &session.files.read_path(path)?, Reading::Forgiving));
+        let given = given.map(|path| {
+            Ok::<_, Error>(EntityList::read(shown_path(path), &session.files.read_path(path)?, Reading::Forgiving))
+        });
         let given = given.transpose()?;
         match &settings.map {
-            None => Self::new(ARENA, "the arena", Map::arena(settings.has_players()), given),
+            None => Self::new(ARENA, "the arena", Map::arena(settings.has_players()), given, session),
             Some(path) if path.is_file() => {
                 let (name, file) = (path.file_stem().unwrap_or_default().as_encoded_bytes(), shown_path(path));
                 let (map, mut beside) =
@@ -44,7 +46,7 @@ impl LoadedMap {
                 session.files.add_map_folder(folder_of(path));
                 let entities =
                     if given.is_some() { given } else { external_entities(&beside, &session.state.cvars, name, &map)? };
-                Self::new(name, &file, map, entities)
+                Self::new(name, &file, map, entities, session)
             }
             Some(name) => Self::find(name.as_os_str().as_encoded_bytes(), session, given)
                 .map_err(|error| prefer_path_error(error, name, &session.files)),
@@ -64,12 +66,17 @@ impl LoadedMap {
         };
         let entities =
             if given.is_some() { given } else { external_entities(&session.files, &session.state.cvars, name, &map)? };
-        Self::new(name, &file, map, entities)
+        Self::new(name, &file, map, entities, session)
     }
 
-    fn new(name: &[u8], file: &str, map: Map, entities: Option<EntityList>) -> Result<Self, Error> {
+    fn new(name: &[u8], file: &str, map: Map, entities: Option<EntityList>, session: &Session) -> Result<Self, Error> {
         let own = || EntityList::read(format!("{file}, entities lump"), &map.entities, Reading::Exact);
-        Ok(Self { name: name.to_vec(), entities: entities.map_or_else(own, Ok)?, map: Arc::new(map) })
+        let mut entities = entities.unwrap_or_else(own);
+        // What another engine makes of the damage is for its referee to say.
+        if let Some((file, cause)) = entities.damage.take_if(|_| session.target == Target::Multiprogs) {
+            return Err(Error::Entities { file, cause });
+        }
+        Ok(Self { name: name.to_vec(), entities, map: Arc::new(map) })
     }
 }
 
@@ -89,5 +96,5 @@ fn external_entities(files: &GameFiles, cvars: &Cvars, name: &[u8], map: &Map) -
     let paths = [in_maps(name, &format!("@{version:04x}.ent")), in_maps(name, ".ent")];
     let path = paths.iter().find(|path| files.contains(path)).filter(|_| cvars.value_of(EXTERNAL_ENTS) != 0.0);
     let path = path.filter(|path| files.rank(path) >= files.rank(&in_maps(name, ".bsp")));
-    path.map(|path| EntityList::read(Shown(path).to_string(), &files.require(path)?, Reading::Exact)).transpose()
+    path.map(|path| Ok(EntityList::read(Shown(path).to_string(), &files.require(path)?, Reading::Exact))).transpose()
 }

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::context::{Context, Home, instructions};
 use super::cost::Costs;
 use crate::isa::ir::{Body, FieldRef, Inst, Label, Place, Service, Step};
+use crate::isa::scrutiny::Scrutiny;
 use crate::isa::{Arith, Instruction, Kind, Meaning, Operation, RETURN_SLOT};
 
 /// More than any one statement needs.
@@ -36,6 +37,7 @@ pub(super) struct Lowering<'a, C> {
     /// Whether the function has something to undo when it returns.
     pub saves_locals: bool,
     pub statement: u32,
+    pub scrutiny: Option<Scrutiny>,
 }
 
 impl<'a, C: Context> Lowering<'a, C> {
@@ -54,6 +56,7 @@ impl<'a, C: Context> Lowering<'a, C> {
             subject_kind: body.new_registers(&[0], true),
             saves_locals: context.has_locals_in_memory(),
             statement: context.entry(),
+            scrutiny: context.scrutiny(),
             body,
         };
         lowering.assign_registers();

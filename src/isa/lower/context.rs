@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::isa::Instruction;
+use crate::isa::scrutiny::Scrutiny;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Home {
@@ -39,6 +40,8 @@ pub(crate) trait Context {
     fn has_probes(&self) -> bool;
     /// If uses of entities are to be checked, where the progs' statements start among those of all progs.
     fn strict_statements(&self) -> Option<u32>;
+    /// What to add, if the game plays by another engine's rules.
+    fn scrutiny(&self) -> Option<Scrutiny>;
 }
 
 pub(super) fn instructions(context: &impl Context) -> impl Iterator<Item = &Instruction> {

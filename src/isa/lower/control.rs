@@ -3,6 +3,7 @@
 use super::builder::Lowering;
 use super::context::Context;
 use crate::isa::ir::{Condition, Inst, Place, Service};
+use crate::isa::scrutiny::Question;
 use crate::isa::{Arith, Instruction, Kind, Meaning, Operation, RETURN_SLOT, Relation, argument_slot};
 
 impl<C: Context> Lowering<'_, C> {
@@ -87,6 +88,9 @@ impl<C: Context> Lowering<'_, C> {
         if self.saves_locals {
             let function = self.constant(self.context.function());
             self.service(Service::RestoreLocals, function, self.zero);
+        }
+        if self.scrutiny.is_some() {
+            self.ask(Question::Leave, self.zero);
         }
         self.emit(Inst::Return);
     }

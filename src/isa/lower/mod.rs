@@ -3,6 +3,7 @@
 mod adapted;
 mod builder;
 mod calls;
+mod checks;
 mod context;
 mod control;
 mod cost;
@@ -17,6 +18,7 @@ use super::ir::{Body, Inst, Place, Service, Step};
 use super::optimize::optimize;
 use super::probe::Probe;
 use super::roots::keep_strings;
+use super::scrutiny::Question;
 use super::{Instruction, Kind, Meaning, argument_slot};
 
 /// The most that a function may cost and still be free to call.
@@ -29,6 +31,9 @@ pub(crate) fn lower(context: &impl Context) -> Body {
         lowering.statement = block.start;
         if let Some(&label) = lowering.labels.get(&block.start) {
             lowering.emit(Inst::Label(label));
+        }
+        if let Some(scrutiny) = lowering.scrutiny {
+            lowering.count_block(&scrutiny, block);
         }
         for statement in block.clone() {
             let previous = (statement > block.start).then(|| &context.code()[statement as usize - 1]);
@@ -62,6 +67,10 @@ impl<C: Context> Lowering<'_, C> {
         for (slot, src) in parameters {
             self.emit(Inst::Move { kind: Kind::Int, dst: self.place(slot), src });
         }
+        if self.scrutiny.is_some() {
+            let function = self.constant(self.context.function());
+            self.ask(Question::Enter, function);
+        }
         if self.context.blocks()[0].start != self.context.entry() {
             let entry = self.label(self.context.entry());
             self.emit(Inst::Jump(entry));
@@ -76,10 +85,12 @@ impl<C: Context> Lowering<'_, C> {
             let statement = self.constant(first + self.statement);
             self.service(Service::CheckEntity, self.place(instruction.operands[0]), statement);
         }
+        let after = self.scrutiny.and_then(|scrutiny| self.scrutinize(&scrutiny, instruction));
         if self.control(instruction).or_else(|| self.data(instruction)).is_none() {
             let opcode = self.constant(instruction.opcode as u32);
             self.service(Service::Unsupported, opcode, self.zero);
         }
+        after.into_iter().for_each(|after| self.emit(Inst::Label(after)));
     }
 
     fn finish(mut self) -> Body {

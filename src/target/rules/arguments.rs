@@ -42,9 +42,33 @@ const DARKPLACES_COUNTS: Counts = &[
     (6, 8, &[90]),
     (7, 7, &[408]),
 ];
+/// The builtins that DarkPlaces has only in a server, and names so.
+#[rustfmt::skip]
+const DARKPLACES_SERVERS: &[u16] = &[
+    8, 16, 17, 19, 20, 21, 22, 24, 32, 34, 35, 40, 41, 44, 48, 52, 53, 54, 55, 56, 57, 58, 59, 64, 69, 73, 74, 75, 76,
+    78, 90, 92, 232, 240, 333, 334, 335, 336, 337, 354, 400, 401, 404, 405, 406, 407, 408, 409, 410, 411, 412, 413,
+    414, 415, 416, 417, 418, 419, 420, 421, 422, 423, 424, 425, 426, 427, 428, 429, 430, 431, 433, 440, 443, 451, 452,
+    453, 454, 455, 456, 457, 483, 501, 628, 629,
+];
 const FTE_COUNTS: Counts = &[(2, 8, &[94, 95])];
 
 impl Rules {
+    /// What the engine calls a builtin when it objects to the number of its arguments.
+    pub(crate) fn counted_name(self, number: u32, name: &str) -> String {
+        let is_servers = DARKPLACES_SERVERS.iter().any(|&own| u32::from(own) == number);
+        [
+            if self.is(FTE) {
+                "PF_"
+            } else if is_servers {
+                "VM_SV_"
+            } else {
+                "VM_"
+            },
+            name,
+        ]
+        .concat()
+    }
+
     /// How many arguments the builtin with this number takes, if the engine stops on any other count.
     pub(crate) fn argument_counts(self, number: u32) -> Option<RangeInclusive<usize>> {
         let (_, counts) =

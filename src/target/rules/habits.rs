@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{CLASSIC, DARKPLACES, FTE, ID, IRONWAIL, NETQUAKE, QSS, QUAKESPASM, QUAKEWORLD, Rules, SPASM, SPIKED};
-use super::{Servers, VKQUAKE};
+use super::{Hazard, Servers, VKQUAKE};
 
 /// How long the text lasts that a builtin such as `ftos` gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ const SHORT_LIVED: &str = "ftos vtos etos itos htos strcat substring chr2str str
     uri_unescape digest_hex strdecolorize getsurfacetexture";
 
 impl Rules {
-    /// The length from which a model's name is [too long](super::Hazard::LongModelName).
+    /// The length from which a model's name is [too long](Hazard::LongModelName).
     pub(crate) const LONG_NAME: usize = 127;
 
     pub(crate) fn text_life(self) -> TextLife {
@@ -81,6 +81,21 @@ impl Rules {
             () if self.is(QSS | DARKPLACES | FTE) => ModelSize::ByCvar,
             () => ModelSize::Standard,
         }
+    }
+
+    /// What it is to call a builtin with this number that the engine lacks.
+    pub(crate) fn missing_builtin(self, number: u32) -> Hazard {
+        let tables = [(NETQUAKE, 79), (QUAKEWORLD, 83), (QUAKESPASM, 93)];
+        match number {
+            0 => Hazard::MissingNamedBuiltin,
+            _ if tables.iter().any(|&(of, size)| self.is(of) && number >= size) => Hazard::BuiltinPastTable,
+            _ => Hazard::MissingBuiltin,
+        }
+    }
+
+    /// Whether `vectoangles` cuts its angles to whole degrees.
+    pub(crate) fn has_whole_angles(self) -> bool {
+        self.is(ID | SPASM)
     }
 
     /// The channels that `sound` takes, on an engine that stops on others.
@@ -145,12 +160,29 @@ impl Rules {
         (self.is(ID | SPASM | DARKPLACES), self.is(NETQUAKE | SPASM))
     }
 
+    /// Whether an entity's first state is recorded by the name in its `model`, and not by its `modelindex`.
+    pub(crate) fn finds_baselines_by_name(self) -> bool {
+        self.is(ID | SPASM | SPIKED)
+    }
+
+    /// Whether a hazard is only reported while the cvar `developer` is set.
+    pub(crate) fn spares_developers(self, hazard: Hazard) -> bool {
+        use Hazard::*;
+        let is_builtins = matches!(hazard, ArgumentCount | BlankSound | LongModelName | Models | Sounds | BadCopy);
+        self.is(FTE) && (is_builtins || matches!(hazard, ParmsOfNonClient | CommandOfNonClient))
+    }
+
+    pub(crate) fn ignores_case_of_cvars(self) -> bool {
+        self.is(FTE)
+    }
+
     /// Whether a sound that is not precached is precached when it is played. Otherwise it is not heard.
     pub(crate) fn precaches_sounds_in_passing(self) -> bool {
         !self.is(CLASSIC)
     }
 
-    /// Whether `setorigin`, `setsize` and `setmodel` do nothing to the world and to removed entities.
+    /// Whether `setorigin`, `setsize` and `setmodel` do nothing to the world and to removed entities, and a builtin
+    /// takes what is no entity for the world.
     pub(crate) fn guards_entities(self) -> bool {
         self.is(DARKPLACES | FTE)
     }

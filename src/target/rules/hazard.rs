@@ -16,6 +16,10 @@ pub(crate) enum Hazard {
     BadFunction,
     /// A builtin that the engine lacks is called. Details: its number, and its name.
     MissingBuiltin,
+    /// The same, for a number past the end of [the engine's table](super::Rules::missing_builtin).
+    BuiltinPastTable,
+    /// The same, for one declared with the number 0. An engine that goes on takes it for an empty function.
+    MissingNamedBuiltin,
     /// A field of the world is assigned once the map has spawned.
     WorldWrite,
     /// Something that is no entity is used as one.
@@ -30,7 +34,7 @@ pub(crate) enum Hazard {
     BadString,
     /// A string is used after `strunzone`.
     FreedString,
-    /// Calls nest deeper than the engine allows.
+    /// Calls nest deeper than the engine allows. Details: the function that is called.
     Depth,
     /// The running calls have more locals than the engine allows.
     Locals,
@@ -45,8 +49,8 @@ pub(crate) enum Hazard {
     ObjectError,
     /// `break` is called.
     Break,
-    /// A builtin gets a number of arguments outside [its range](super::Rules::argument_counts). Details: its name, and
-    /// the number.
+    /// A builtin gets a number of arguments outside [its range](super::Rules::argument_counts). Details:
+    /// [its name there](super::Rules::counted_name), and the number.
     ArgumentCount,
     /// A model or a sound is precached once the map has spawned, even one that has been before.
     LatePrecache,
@@ -64,8 +68,12 @@ pub(crate) enum Hazard {
     Sounds,
     /// A model that is precached is in no game folder. Details: its name.
     MissingModel,
-    /// The file of a model that is precached is no model. Details: its name.
-    DamagedModel,
+    /// An animated model that is precached has another version than id's. Details: its name, and the version.
+    ModelVersion,
+    /// A sprite that is precached has another version than id's. Details: its name, and the version.
+    SpriteVersion,
+    /// The file of a model that is precached is no model at all. Details: its name, and its first word.
+    NoModel,
     /// `setmodel` is given a model that is not precached. Details: its name.
     UnlistedModel,
     /// `makestatic` is given an entity whose `model` is not precached. Details: its name.
@@ -141,6 +149,12 @@ pub(crate) enum Hazard {
     BspWithoutWalls,
     /// A move is tried while an entity that was linked as a solid has become `SOLID_TRIGGER`.
     UnlinkedTrigger,
+    /// A map's entities end in the middle of one.
+    OpenEntity,
+    /// A key in a map has no value.
+    KeyWithoutValue,
+    /// There is text between a map's entities. Details: its first word.
+    StrayText,
     /// A key in a map names a function or a field that does not exist.
     BadMapKey,
     /// A key in a map names an entity past the engine's limit. Details: its number.

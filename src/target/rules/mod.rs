@@ -86,10 +86,12 @@ impl Rules {
     /// If a hazard ends the game, a clause that says so, such as `QuakeSpasm stops with "no precache: a.mdl"`.
     /// `details` are those that the [`Hazard`] lists, in order. One that is left out shows as dots.
     pub(crate) fn objection(self, hazard: Hazard, details: &[&dyn Display]) -> Option<String> {
-        let mut pieces = self.message(hazard)?.split("{}");
-        let Some(first) = pieces.next().filter(|&first| first != table::CRASH) else {
+        let message = self.message(hazard)?;
+        if message == table::CRASH {
             return Some(format!("{} crashes", self.target));
-        };
+        }
+        let mut pieces = message.split("{}");
+        let first = pieces.next().unwrap_or_default();
         let (mut text, mut details) = (format!("{} stops with \"{first}", self.target), details.iter().copied());
         for piece in pieces {
             _ = write!(text, "{}{piece}", details.next().unwrap_or(&"..."));

@@ -36,12 +36,14 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
             FTE => "OP_CALL references invalid function",
         ],
         Hazard::MissingBuiltin => rows![
-            ID => "Bad builtin call number",
+            ID => "unimplemented bulitin",
             SPASM => "unimplemented builtin",
             SPIKED => "unimplemented builtin #{} - {}",
             DARKPLACES => "No such builtin #{} in server",
             FTE => "Builtin {}:{} not implemented",
         ],
+        Hazard::BuiltinPastTable => rows![ID => "Bad builtin call number", QUAKESPASM => "Bad builtin call number {}"],
+        Hazard::MissingNamedBuiltin => rows![QSS => "unimplemented builtin #{} - {}", FTE => "Builtin {}:{} not implemented"],
         Hazard::WorldWrite => rows![CLASSIC => "assignment to world entity"],
         Hazard::BadEntity => rows![CLASSIC => CRASH, DARKPLACES => "server Progs attempted to read an out of bounds edict number"],
         Hazard::BadField => rows![CLASSIC => CRASH, DARKPLACES => "server attempted to read an invalid field in an edict"],
@@ -53,7 +55,7 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
         Hazard::BadIndex => rows![FTE => "Progs boundcheck failed"],
         Hazard::BadString => rows![ID => CRASH, SPASM => "PR_GetString: invalid string offset {}"],
         Hazard::FreedString => rows![IRONWAIL | SPIKED => "PR_GetString: attempt to get a non-existant string"],
-        Hazard::Depth => rows![CLASSIC | DARKPLACES => "stack overflow", FTE => "Stack Overflow"],
+        Hazard::Depth => rows![CLASSIC | DARKPLACES => "stack overflow", FTE => "Stack Overflow in {}"],
         Hazard::Locals => rows![
             CLASSIC | FTE => "PR_ExecuteProgram: locals stack overflow",
             DARKPLACES => "PRVM_ExecuteProgram: locals stack overflow in server",
@@ -83,7 +85,12 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
         Hazard::Models => rows![CLASSIC | FTE => "PF_precache_model: overflow"],
         Hazard::Sounds => rows![CLASSIC | FTE => "PF_precache_sound: overflow"],
         Hazard::MissingModel => rows![NETQUAKE => "Mod_NumForName: {} not found", SPASM => "Mod_LoadModel: {} not found"],
-        Hazard::DamagedModel => rows![NETQUAKE | SPASM => "{} has wrong version number"],
+        Hazard::ModelVersion => rows![NETQUAKE | SPASM | SPIKED | DARKPLACES => "{} has wrong version number ({} should be 6)"],
+        Hazard::SpriteVersion => rows![NETQUAKE | SPASM | VKQUAKE => "{} has wrong version number ({} should be 1)"],
+        Hazard::NoModel => rows![
+            NETQUAKE => "Mod_LoadBrushModel: {} has wrong version number ({} should be 29)",
+            SPASM | VKQUAKE => "Mod_LoadBrushModel: {} has unsupported version number ({})",
+        ],
         Hazard::UnlistedModel => rows![ID | SPASM => "no precache: {}"],
         Hazard::UnlistedStatic => rows![ID | SPASM => NOT_PRECACHED],
         Hazard::UnlistedInView => rows![CLASSIC => NOT_PRECACHED],
@@ -105,7 +112,7 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
         Hazard::BadCopy => rows![FTE => "PF_copyentity"],
         Hazard::MissingMap => rows![
             NETQUAKE => "Couldn't spawn server maps/{}.bsp",
-            QUAKESPASM | IRONWAIL | VKQUAKE | QSS => "cannot find map maps/{}.bsp",
+            SPASM | SPIKED => "cannot find map maps/{}.bsp",
         ],
 
         Hazard::StuffToNonClient => rows![CLASSIC => "Parm 0 not a client"],
@@ -117,7 +124,7 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
         Hazard::LateSignOn => rows![QUAKEWORLD | FTE => "PF_Write_*: MSG_INIT can only be written in spawn functions"],
         Hazard::BadMulticast => rows![QUAKEWORLD | FTE => "SV_Multicast: bad to:{}"],
         Hazard::FullDatagram => rows![NETQUAKE | SPASM | SPIKED | DARKPLACES => OVERFLOW],
-        Hazard::FullReliable | Hazard::FullSignOn => rows![CLASSIC | DARKPLACES => OVERFLOW],
+        Hazard::FullReliable | Hazard::FullSignOn => rows![CLASSIC | DARKPLACES | FTE => OVERFLOW],
         Hazard::Statics => rows![ID | SPASM => "Too many static entities"],
 
         Hazard::NullThink => rows![
@@ -139,6 +146,21 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
             SPASM => "SOLID_BSP with a non bsp model ({})",
         ],
         Hazard::UnlinkedTrigger => rows![CLASSIC => "Trigger in clipping list"],
+        Hazard::OpenEntity => rows![
+            VKQUAKE => "ED_ParseEdict: EOF without closing brace",
+            CLASSIC => "ED_ParseEntity: EOF without closing brace",
+            DARKPLACES => "PRVM_ED_ParseEdict: EOF without closing brace",
+        ],
+        Hazard::KeyWithoutValue => rows![
+            VKQUAKE => "ED_ParseEdict: closing brace without data",
+            CLASSIC => "ED_ParseEntity: closing brace without data",
+            DARKPLACES => "PRVM_ED_ParseEdict: closing brace without data",
+        ],
+        Hazard::StrayText => rows![
+            CLASSIC => "ED_LoadFromFile: found {} when expecting {",
+            DARKPLACES => "PRVM_ED_LoadFromFile: server: found {} when expecting {",
+            FTE => "Bad entity lump: '{}' not recognised",
+        ],
         Hazard::BadMapKey => rows![CLASSIC => "ED_ParseEdict: parse error", DARKPLACES => "PRVM_ED_ParseEdict: parse error"],
         Hazard::BadMapEntity => rows![
             VKQUAKE => "ED_ParseEpair: ev_entity {} too large",

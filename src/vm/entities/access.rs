@@ -6,7 +6,7 @@ use super::Entities;
 use crate::link::FieldInfo;
 use crate::text::{Shown, suggestion};
 use crate::value::{Entity, Value};
-use crate::vm::{Error, Fault, Field, Machine, Result};
+use crate::vm::{Error, Fault, Field, Machine, Offence, Result};
 
 impl Machine {
     /// Makes entities usable: the world, and one more for each player. Fields can still be added afterwards.
@@ -148,9 +148,11 @@ impl Machine {
         if self.config.strict {
             self.release_unreferenced();
         } else {
-            self.entities.release_cooled(self.time());
+            let (now, referee) = (self.time(), &self.referee);
+            self.entities.release_cooled(now, || referee.as_ref().is_none_or(|own| own.reuses_entities_early()));
         }
-        let entity = self.entities.allocate(&mut self.memory)?;
+        let entity = self.entities.allocate(&mut self.memory);
+        let entity = entity.map_err(|fault| self.explain_as(Offence::Entities, &self.config.limits.entities, fault))?;
         self.clear_entity(entity);
         self.assign_group(self.number(entity));
         Ok(entity)

@@ -105,7 +105,11 @@ impl Game {
 
     /// Tries a move, and changes nothing.
     pub(super) fn sweep(&mut self, sweep: &Sweep) -> Hit {
-        self.during(Phase::Collision, |game| first_hit(game, sweep))
+        let hit = self.during(Phase::Collision, |game| first_hit(game, sweep));
+        if self.has_referee() {
+            self.judge_move(sweep, &hit);
+        }
+        hit
     }
 
     /// Tries a move of an entity's box between two places.

@@ -68,6 +68,7 @@ pub(super) const ALL: &[Command] = &[
     Command("alias NAME [COMMANDS]", "Give commands a name", alias),
     Command("as PLAYER COMMAND", "Run a player's command for the player with this number or name", as_player),
     Command("changelevel MAP", "Go on to a map; players keep what they have", |server, words| {
+        server.game.judge_next_map(words.get(1))?;
         load(server, words.get(1), Carry::Belongings)
     }),
     Command("cvarlist [PREFIX]", "List cvars", list_cvars),
@@ -92,8 +93,8 @@ pub(super) const ALL: &[Command] = &[
     Command("serverinfo KEY VALUE", "The same as localinfo, and serverkey reads it too", |server, words| {
         server.game.host.session.set_server_info(words.get(1), words.get(2)).map_err(Failure::Refused)
     }),
-    Command("set CVAR VALUE", "Set a cvar, creating it if need be", set),
-    Command("seta CVAR VALUE", "The same as set", set),
+    Command("set CVAR VALUE", "Set a cvar, creating it if need be", make),
+    Command("seta CVAR VALUE", "The same as set", make),
     Command("status", "Print the map and the players", status),
     Command("unalias NAME", "Remove an alias", |s, words| {
         Ok(s.game.host.session.console.set_alias(words.get(1), None)?)
@@ -129,6 +130,14 @@ fn exec(server: &mut Server, words: &Words<'_>) -> Outcome {
     let session = &mut server.game.host.session;
     let script = session.files.require(words.get(1)).map_err(|error| Failure::Refused(format!("exec: {error}")))?;
     Ok(session.console.insert(&plain_text(&script))?)
+}
+
+fn make(server: &mut Server, words: &Words<'_>) -> Outcome {
+    let target = server.game.rules().target;
+    if server.game.has_referee() && !target.makes_cvars() {
+        return Err(Failure::Refused(format!("{target} has no command {}", Shown(words.get(0)))));
+    }
+    set(server, words)
 }
 
 fn set(server: &mut Server, words: &Words<'_>) -> Outcome {

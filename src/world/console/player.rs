@@ -62,7 +62,8 @@ pub(super) fn offer_command(game: &mut Game, slot: usize, line: &[u8]) -> Result
 }
 
 pub(super) fn filter_command(game: &mut Game, slot: usize, line: &[u8]) -> Result<()> {
-    let Some(filter) = game.function(ProgsId::BASE, b"SV_ParseClientCommand").filter(|_| game.is_playing(slot)) else {
+    let Some(filter) = game.entry_point(ProgsId::BASE, b"SV_ParseClientCommand").filter(|_| game.is_playing(slot))
+    else {
         return standard_player_command(game, slot, line);
     };
     let line = game.intern(line.trim_ascii())?;

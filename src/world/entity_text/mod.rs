@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 
-use super::Error;
 use crate::builtins::parse_float;
 use crate::text::decoded;
 use crate::value::Vec3;
@@ -22,7 +21,8 @@ const MAX_VECTOR_BYTES: usize = 127;
 impl EntityText {
     #[cfg(feature = "internals")]
     pub fn parse_all(file: &[u8]) -> Result<Vec<Self>, EntityTextError> {
-        Reader::new(&Reading::Forgiving.text_of(file)).entities()
+        let mut entities = Vec::new();
+        Reader::new(&Reading::Forgiving.text_of(file)).read_into(&mut entities).map(|()| entities)
     }
 }
 
@@ -57,21 +57,24 @@ pub(super) struct EntityList {
     entities: Arc<[EntityText]>,
     reading: Reading,
     pub warnings: Vec<String>,
+    /// The file and the error at which reading stopped, if it did not reach the end.
+    pub damage: Option<(String, EntityTextError)>,
 }
 
 impl EntityList {
     /// Reads the content of the file that messages call `file`.
-    pub(super) fn read(file: String, bytes: &[u8], reading: Reading) -> Result<Self, Error> {
+    pub(super) fn read(file: String, bytes: &[u8], reading: Reading) -> Self {
         let text = reading.text_of(bytes);
         let mut reader = Reader::new(&text);
-        let entities = reader.entities().map_err(|cause| Error::Entities { file: file.clone(), cause })?;
+        let mut entities = Vec::new();
+        let damage = reader.read_into(&mut entities).err().map(|cause| (file.clone(), cause));
         let warnings = reader.warnings().map(|warning| format!("{file}: {warning}")).collect();
-        Ok(Self { entities: entities.into(), reading, warnings })
+        Self { entities: entities.into(), reading, warnings, damage }
     }
 
     /// Other entities, to be read in the same way.
     pub(super) fn holding(&self, entities: &[EntityText]) -> Self {
-        Self { entities: entities.into(), reading: self.reading, warnings: Vec::new() }
+        Self { entities: entities.into(), reading: self.reading, warnings: Vec::new(), damage: None }
     }
 
     /// Whether names may be in any letter case. They may where no other engine would find the world.

@@ -8,6 +8,7 @@ use nom::multi::many0_count;
 use nom::sequence::delimited;
 use nom::{IResult, Parser};
 
+use crate::target::rules::Hazard;
 use crate::text::Shown;
 
 /// These are tokens of their own. So is a colon, unless it is inside a word.
@@ -16,7 +17,7 @@ const PUNCTUATION: &[u8] = b"{}()'";
 const MAX_WARNINGS: usize = 8;
 
 /// Something that is wrong in entity text.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("line {line}: {problem}")]
 #[non_exhaustive]
 pub struct EntityTextError {
@@ -24,6 +25,9 @@ pub struct EntityTextError {
     pub line: usize,
     /// What is wrong there.
     pub problem: String,
+    /// What other engines take it for, and the text that stands where an entity should start.
+    pub(in crate::world) hazard: Hazard,
+    pub(in crate::world) found: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -79,15 +83,16 @@ impl<'a> Reader<'a> {
         Self { text, rest: text, first_long_quote: None, flaws: Vec::new(), untold: 0 }
     }
 
-    pub(super) fn entities(&mut self) -> Result<Vec<EntityText>, EntityTextError> {
-        let mut entities: Vec<EntityText> = Vec::new();
+    /// Adds entities to a list, as far as the text can be read.
+    pub(super) fn read_into(&mut self, entities: &mut Vec<EntityText>) -> Result<(), EntityTextError> {
         while let Some(token) = self.token() {
-            if token.starts_with(b'}') {
-                return Err(self.error(token.at, "this } closes no entity"));
-            } else if !token.starts_with(b'{') {
-                return Err(
-                    self.error(token.at, format!("expected {{ to start an entity, found \"{}\"", token.shown()))
-                );
+            if !token.starts_with(b'{') {
+                let found = token.shown().to_string();
+                let problem = match token.starts_with(b'}') {
+                    true => "this } closes no entity".to_owned(),
+                    false => format!("expected {{ to start an entity, found \"{found}\""),
+                };
+                return Err(EntityTextError { found, ..self.error(token.at, Hazard::StrayText, problem) });
             }
             self.check_brace(token);
             let entity = self.entity(token.at)?;
@@ -99,7 +104,7 @@ impl<'a> Reader<'a> {
         if entities.is_empty() {
             self.flaw(0, || "there are no entities".into());
         }
-        Ok(entities)
+        Ok(())
     }
 
     /// What was malformed in the text that has been read.
@@ -112,17 +117,19 @@ impl<'a> Reader<'a> {
         const UNCLOSED: &str = "this entity has no closing }";
         let (mut pairs, mut has_met_another) = (Vec::new(), false);
         loop {
-            let key = self.token().ok_or_else(|| self.error(opened, UNCLOSED))?;
+            let key = self.token().ok_or_else(|| self.error(opened, Hazard::OpenEntity, UNCLOSED))?;
             if key.starts_with(b'}') {
                 self.check_brace(key);
                 return Ok(EntityText { pairs });
             }
             let is_opening = |token: Token<'_>| !token.is_quoted && token.starts_with(b'{');
             has_met_another |= is_opening(key);
-            let Some(value) = self.token().filter(|value| value.is_quoted || !value.starts_with(b'}')) else {
+            let next = self.token();
+            let Some(value) = next.filter(|value| value.is_quoted || !value.starts_with(b'}')) else {
+                let hazard = if next.is_none() { Hazard::OpenEntity } else { Hazard::KeyWithoutValue };
                 return Err(match has_met_another {
-                    true => self.error(opened, UNCLOSED),
-                    false => self.error(key.at, format!("the key \"{}\" has no value", key.shown())),
+                    true => self.error(opened, hazard, UNCLOSED),
+                    false => self.error(key.at, hazard, format!("the key \"{}\" has no value", key.shown())),
                 });
             };
             has_met_another |= is_opening(value);
@@ -181,12 +188,12 @@ impl<'a> Reader<'a> {
         self.text[..at].find_iter("\n").count() + 1
     }
 
-    fn error(&self, at: usize, problem: impl Into<String>) -> EntityTextError {
+    fn error(&self, at: usize, hazard: Hazard, problem: impl Into<String>) -> EntityTextError {
         let mut problem = problem.into();
         if let Some(quote) = self.first_long_quote {
             problem += &format!("; is a quotation mark missing on line {}?", self.line_of(quote));
         }
-        EntityTextError { line: self.line_of(at), problem }
+        EntityTextError { line: self.line_of(at), problem, hazard, found: String::new() }
     }
 }
 

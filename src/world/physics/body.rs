@@ -1,6 +1,7 @@
 //! What every kind of move is made of: thinking, falling, turning, landing and their sounds.
 
 use super::vectors::without_nan;
+use crate::target::rules::Hazard;
 use crate::value::{Entity, Func, truncate};
 use crate::vm::Result;
 use crate::world::Game;
@@ -42,7 +43,7 @@ fn run_thinks(game: &mut Game, entity: Entity) -> Result<bool> {
 pub(super) fn call_think(game: &mut Game, entity: Entity) -> Result<()> {
     game.put(entity, NEXTTHINK, 0.0);
     match game.at(entity, THINK) {
-        Func::NULL => game.warn_about(entity, "has a nextthink but no think"),
+        Func::NULL => miss_think(game, entity)?,
         think => {
             game.set_this(entity);
             game.set_other(Entity::WORLD);
@@ -52,6 +53,16 @@ pub(super) fn call_think(game: &mut Game, entity: Entity) -> Result<()> {
             }
         }
     }
+    Ok(())
+}
+
+#[cold]
+fn miss_think(game: &mut Game, entity: Entity) -> Result<()> {
+    const PROBLEM: &str = "has a nextthink but no think";
+    if game.has_referee() {
+        game.forbid(Hazard::NullThink, &[], format_args!("{} {PROBLEM}", game.describe_entity(entity)))?;
+    }
+    game.warn_about(entity, PROBLEM);
     Ok(())
 }
 

@@ -39,6 +39,13 @@ const IDLE_COST: u32 = 8;
 
 /// Advances the level by `seconds`.
 pub(super) fn simulate(game: &mut Game, seconds: f64) -> Result<()> {
+    if game.has_referee() { run_frame::<true>(game, seconds) } else { run_frame::<false>(game, seconds) }
+}
+
+fn run_frame<const IS_JUDGED: bool>(game: &mut Game, seconds: f64) -> Result<()> {
+    if IS_JUDGED {
+        game.end_spawning();
+    }
     game.host.level.frame_time = seconds;
     Conventions::update(game);
     if game.host.level.time == START_TIME {
@@ -62,6 +69,9 @@ pub(super) fn simulate(game: &mut Game, seconds: f64) -> Result<()> {
                 run_player(game, number as usize - 1, entity)?;
             }
         } else if family.takes_turn(game, entity) {
+            if IS_JUDGED {
+                game.judge_turn(entity)?;
+            }
             run_entity(game, entity)?;
         }
         family.end_turn(game)?;

@@ -32,6 +32,9 @@ pub(super) fn run_player(game: &mut Game, slot: usize, player: Entity) -> Result
     game.call_entry(|g| g.PlayerPreThink, player)?;
     note_life(game, slot, player);
     limit_velocity(game, player);
+    if game.has_referee() {
+        game.judge_players_turn(player)?;
+    }
     match game.at(player, MOVETYPE) {
         movetype::TOSS | movetype::BOUNCE | movetype::BOUNCE_MISSILE | movetype::FLY_MISSILE => {
             run_projectile(game, player)?

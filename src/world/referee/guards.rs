@@ -1,0 +1,145 @@
+//! Guards the builtins for errors, entities and traces, and those that ask what the engine has.
+
+use super::binding::{Guard, Plain};
+use crate::builtins::{self, orientation};
+use crate::target::builtins::Binding;
+use crate::target::rules::Hazard;
+use crate::text::Shown;
+use crate::value::{Entity, Func, Str, Vec3, truncate};
+use crate::vm::{Field, Result};
+use crate::world::Game;
+
+pub(super) fn guard(builtin: &str) -> Option<Guard> {
+    Some(match builtin {
+        "error" => error,
+        "objerror" => object_error,
+        "break" => |game, plain| game.forbid(Hazard::Break, &[], "break is called").and_then(|()| plain(game)),
+        "setorigin" => |game, plain| if game.is_off_limits(game.arg(0)) { Ok(()) } else { plain(game) },
+        "setsize" => set_size,
+        "copyentity" => copy_entity,
+        "find" => find,
+        "vectoangles" => vector_angles,
+        "traceline" => |game, plain| check_ends(game, "traceline", 1).and_then(|()| plain(game)),
+        "tracebox" => |game, plain| check_ends(game, "tracebox", 3).and_then(|()| plain(game)),
+        "lightstyle" => light_style,
+        "callfunction" => call_function,
+        "isfunction" => |game, plain| game.check_name(game.arg(0)).and_then(|()| plain(game)),
+        "checkextension" => |game, _| {
+            let has_it = game.rules().target.has_extension(game.string(game.arg(0)));
+            game.set_result(f32::from(has_it));
+            Ok(())
+        },
+        "checkbuiltin" => check_builtin,
+        _ => return None,
+    })
+}
+
+impl Game {
+    /// Faults if the name of a cvar or a function is blank, and the engine stops on that.
+    pub(super) fn check_name(&self, name: Str) -> Result<()> {
+        match self.string(name) {
+            [first, ..] if !first.is_ascii_whitespace() => Ok(()),
+            name => self.forbid(Hazard::BlankName, &[], format_args!("the name \"{:.64}\" is blank", Shown(name))),
+        }
+    }
+}
+
+fn error(game: &mut Game, plain: Plain<'_>) -> Result<()> {
+    plain(game).map_err(|fault| match game.rules().objection(Hazard::Error, &[&fault.message()]) {
+        Some(objection) => fault.with_objection(&objection),
+        None => fault,
+    })
+}
+
+fn object_error(game: &mut Game, plain: Plain<'_>) -> Result<()> {
+    game.forbid(Hazard::ObjectError, &[], format_args!("{:.200}", Shown(game.joined_args(0).trim_ascii_end())))?;
+    plain(game)?;
+    if game.rules().abandons_on_object_error() { game.abandon_call() } else { Ok(()) }
+}
+
+fn set_size(game: &mut Game, plain: Plain<'_>) -> Result<()> {
+    let (min, max): (Vec3, Vec3) = (game.arg(1), game.arg(2));
+    if game.is_off_limits(game.arg(0)) {
+        return Ok(());
+    }
+    if let Some(axis) = (0..3).find(|&axis| min[axis] > max[axis]) {
+        let (name, min, max) = (["x", "y", "z"][axis], min[axis], max[axis]);
+        game.forbid(Hazard::BackwardsSize, &[], format_args!("a size has mins_{name} {min}, above maxs_{name} {max}"))?;
+    }
+    plain(game)
+}
+
+fn copy_entity(game: &mut Game, plain: Plain<'_>) -> Result<()> {
+    let to = (game.arg_count() > 1).then(|| game.arg(1));
+    if game.is_free(game.arg(0)) || to.is_some_and(|to| to == Entity::WORLD || game.is_free(to)) {
+        return game.forbid(
+            Hazard::BadCopy,
+            &[],
+            "an entity is copied from or to one that is removed, or to the world",
+        );
+    }
+    plain(game)
+}
+
+/// The engine reads the field of each entity that it passes as a string.
+fn find(game: &mut Game, plain: Plain<'_>) -> Result<()> {
+    let (after, field): (Entity, Field<Str>) = (game.arg(0), game.arg(1));
+    plain(game)?;
+    if !game.rules().stops_on(Hazard::BadString) {
+        return Ok(());
+    }
+    let mut passed = game.entities_from(game.number(after) + 1).take_while(|&entity| entity != game.result());
+    passed.try_for_each(|entity| game.check_string(game.get(entity, field)))
+}
+
+fn vector_angles(game: &mut Game, plain: Plain<'_>) -> Result<()> {
+    let forward: Vec3 = game.arg(0);
+    let angles = match game.rules().has_whole_angles() {
+        false if game.arg_count() > 1 => return plain(game),
+        false if forward.x != 0.0 || forward.y != 0.0 => Vec3 { z: 0.0, ..orientation(forward, Vec3::ZERO) },
+        _ => builtins::vector_angles(forward),
+    };
+    game.set_result(angles);
+    Ok(())
+}
+
+/// A trace starts at its first argument, and ends at another.
+fn check_ends(game: &Game, builtin: &str, end: usize) -> Result<()> {
+    let is_finite = |position| (0..3).all(|axis| game.arg::<Vec3>(position)[axis].is_finite());
+    if is_finite(0) && is_finite(end) {
+        return Ok(());
+    }
+    game.forbid(Hazard::TraceNan, &[&builtin], "a trace starts or ends at a place that is not a number")
+}
+
+fn light_style(game: &mut Game, plain: Plain<'_>) -> Result<()> {
+    let (style, styles) = (truncate(game.arg(0)), game.referee().capacity.light_styles);
+    if style.cast_unsigned() >= styles {
+        game.forbid(
+            Hazard::LightStyle,
+            &[&style],
+            format_args!("the light style {style} is outside 0 to {}", styles - 1),
+        )?;
+    }
+    plain(game)
+}
+
+fn call_function(game: &mut Game, plain: Plain<'_>) -> Result<()> {
+    let name = game.arg(game.arg_count().saturating_sub(1));
+    game.check_name(name)?;
+    if game.running_progs().iter().all(|&progs| game.function(progs, game.string(name)).is_none()) {
+        let name = Shown(game.string(name));
+        game.forbid(Hazard::UnknownFunction, &[&name], format_args!("there is no function {name:.64} to call"))?;
+    }
+    plain(game)
+}
+
+fn check_builtin(game: &mut Game, plain: Plain<'_>) -> Result<()> {
+    let rules = game.rules();
+    let binding = game.plan().locate_function(game.arg::<Func>(0)).and_then(|(unit, index)| {
+        rules.target.builtin(rules.game, unit.module.builtin_number(index)?, unit.module.function_name(index))
+    });
+    let Some(binding) = binding else { return plain(game) };
+    game.set_result(f32::from(matches!(binding, Binding::Meant | Binding::Other(_))));
+    Ok(())
+}
