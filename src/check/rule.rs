@@ -179,6 +179,8 @@ rules! {
             "Test the result before storing it.";
         UncertainPath = "uncertain-path", "Code would fail if it ran, and whether it does cannot be told.",
             "Make sure that its conditions keep it from running, or try it with --run.";
+        RunCutShort = "run-cut-short", "The game's own fault ended a match, so --run did not try the addons further.",
+            "Play a map and a mode in which the game runs, with all of its files.";
         UnknownBuiltin = "unknown-builtin", "Whether the target has a builtin is not known.",
             "Test for it with checkbuiltin.";
         UncertainFile = "uncertain-file", "Whether a model or sound is precached, or is there, cannot be told.",

@@ -91,9 +91,9 @@ struct Playing {
     /// Simulated players
     #[arg(long, value_name = "N", default_value_t = 4, requires = "run")]
     bots: u8,
-    /// A BSP file, or a map in the game folders [default: the built-in arena]
+    /// A BSP file, or a map in the game folders; repeatable, each is played with every seed [default: the built-in arena]
     #[arg(long, value_name = "NAME|FILE", requires = "run")]
-    map: Option<OsString>,
+    map: Vec<OsString>,
     /// An entity list that replaces the map's
     #[arg(long, value_name = "FILE", requires = "run")]
     entities: Option<OsString>,
@@ -193,21 +193,23 @@ impl Check {
         add("--game", self.game.iter().map(Into::into).collect());
         add("--addon", self.addons.iter().chain(&self.addon).map(Into::into).collect());
         add("--mutator", self.mutator.iter().map(Into::into).collect());
-        add("--map", playing.map.clone().into_iter().collect());
+        add("--target", Vec::from_iter((self.target != Target::Multiprogs).then(|| self.target.name().into())));
         add("--entities", playing.entities.clone().into_iter().collect());
         add("--set", playing.set.clone());
         add("--exec", playing.exec.clone());
         add("--bots", vec![playing.bots.to_string().into()]);
-        let trial = |offset| {
-            let words =
-                [words.clone(), vec!["--seed".into(), playing.seed.wrapping_add(offset).to_string().into()]].concat();
+        let trial = |(map, offset): (&[OsString], u64)| {
+            let seed = ["--seed".into(), playing.seed.wrapping_add(offset).to_string().into()];
+            let words = [&words[..], map, &seed].concat();
             let options = PlayOptions::try_parse_from(&words)?;
             let settings = options.settings()?;
             let quoted = words.iter().map(|word| quote(&word.to_string_lossy()));
             let command = format!("multiprogs {}", Vec::from_iter(quoted).join(" "));
             Ok(Trial { settings, exec: options.exec, frames: playing.frames, tick: options.tick, command })
         };
-        (0..playing.seeds).map(trial).collect()
+        let mut maps: Vec<Vec<OsString>> = playing.map.iter().map(|map| vec!["--map".into(), map.clone()]).collect();
+        maps.resize(maps.len().max(1), Vec::new());
+        maps.iter().flat_map(|map| (0..playing.seeds).map(move |offset| (&map[..], offset))).map(trial).collect()
     }
 
     fn write(&self, report: &(impl Display + Serialize), log: impl FnOnce() -> serde_json::Value) -> io::Result<()> {

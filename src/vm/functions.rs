@@ -97,6 +97,12 @@ impl Functions {
         set_entry(memory, Func(function.0 + 1), self.helpers.call);
     }
 
+    /// Gives a value another routine of its own.
+    pub(super) fn replace(&mut self, memory: &mut Memory, function: Func, dispatch: Dispatch) {
+        self.routines[function.0 as usize] = dispatch;
+        self.publish_dispatch(memory, function, self.target(function));
+    }
+
     /// Makes the next routines that are added take values which a restored game has kept, the next one last.
     pub(super) fn reuse(&mut self, values: Vec<Func>) {
         self.kept = values;
@@ -207,8 +213,7 @@ impl Machine {
     pub(super) fn add_routine(&mut self, name: Box<[u8]>, dispatch: Dispatch) -> Result<Func> {
         let Self { functions, memory, plan, .. } = self;
         if let Some(function) = functions.kept.pop() {
-            functions.routines[function.0 as usize] = dispatch;
-            functions.publish_dispatch(memory, function, functions.target(function));
+            functions.replace(memory, function, dispatch);
             return Ok(function);
         }
         let function = plan.reserve_function().ok_or_else(|| Fault::limit("there are too many functions"))?;

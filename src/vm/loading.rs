@@ -96,7 +96,7 @@ impl<H: Host> Vm<H> {
 
     /// Runs the `initents` of one progs.
     pub(super) fn init_entities_of(&mut self, progs: ProgsId) -> Result<()> {
-        self.function(progs, "initents").map_or(Ok(()), |function| self.call(function))
+        self.entry_point(progs, "initents").map_or(Ok(()), |function| self.call(function))
     }
 
     /// The function that spawns a class: the first `spawnfunc_CLASS` of any progs, or else the first `CLASS`.
@@ -105,7 +105,7 @@ impl<H: Host> Vm<H> {
         [&[b"spawnfunc_", class].concat()[..], class].into_iter().find_map(|name| {
             let machine = &self.machine;
             let running = machine.running_progs().iter().map(|&progs| machine.unit(progs));
-            let mut defined = running.filter_map(|unit| Some((unit, machine.function(unit.id, name)?)));
+            let mut defined = running.filter_map(|unit| Some((unit, machine.spawner(unit.id, class, name)?)));
             let (first, function) = defined.next()?;
             let shadowed =
                 defined.filter(|&(unit, other)| other != function && machine.function_progs(other) == Some(unit.id));
@@ -143,6 +143,7 @@ impl<H: Host> Vm<H> {
             let dispatch = builtin.map_or(Dispatch::Unlowered, |definition| dispatch_for(self, definition));
             self.machine.functions.push(&mut self.machine.memory, dispatch);
         }
+        self.rebind_builtins(progs);
         let draws = || module.code().iter().any(|instruction| matches!(instruction.meaning(), Meaning::Random(..)));
         if self.random_builtin.is_none()
             && draws()
@@ -160,7 +161,7 @@ fn number_as(ty: Type, number: u32) -> u32 {
 }
 
 fn call_with_number<H: Host>(vm: &mut Vm<H>, progs: ProgsId, name: &str, number: u32) -> Result<()> {
-    let Some(function) = vm.function(progs, name) else { return Ok(()) };
+    let Some(function) = vm.entry_point(progs, name) else { return Ok(()) };
     let located = vm.machine.plan.locate_function(function);
     let declared = located.and_then(|(unit, index)| Some(unit.module.parameters(index).first()?.declared?.1));
     vm.set_arg(0, number_as(declared.unwrap_or(Type::Float), number));

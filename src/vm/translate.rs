@@ -8,6 +8,7 @@ use crate::analysis::CopiedWords;
 use crate::isa::Instruction;
 use crate::isa::ir::Body;
 use crate::isa::lower::{AdaptedCall, Context, Home, lower};
+use crate::isa::scrutiny::Scrutiny;
 use crate::link::Unit;
 use crate::value::Func;
 
@@ -101,5 +102,9 @@ impl Context for Linked<'_> {
 
     fn strict_statements(&self) -> Option<u32> {
         self.machine.config.strict.then_some(self.unit.first_statement)
+    }
+
+    fn scrutiny(&self) -> Option<Scrutiny> {
+        self.machine.scrutiny()
     }
 }

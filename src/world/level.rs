@@ -12,6 +12,7 @@ use super::globals::Globals;
 use super::loaded_map::LoadedMap;
 use super::map::{HullCache, LeafSet, Map};
 use super::physics::{Conventions, Pushers};
+use super::referee::Referee;
 use crate::value::Vec3;
 
 pub(super) const LIGHT_STYLES: usize = 64;
@@ -34,6 +35,7 @@ pub struct Level {
     pub(super) next_map: Option<Vec<u8>>,
     /// An addon's fault has cut a spawn function short, so the level is to start again without it.
     pub(super) must_restart: bool,
+    pub(super) referee: Option<Box<Referee>>,
     // The rest can be worked out again from the map, the progs and the entities.
     pub(super) hull_cache: HullCache,
     pub(super) planner: Planner,
@@ -69,6 +71,7 @@ impl Level {
             check_client: CheckClient::default(),
             next_map: None,
             must_restart: false,
+            referee: None,
             hull_cache: HullCache::new(map),
             planner: Planner::new(Ground::new(map, entities)),
             layout: Layout::EMPTY,
@@ -120,7 +123,7 @@ impl Level {
         #[rustfmt::skip]
         let Self {
             areas, assets, light_styles, check_client, next_map,
-            name: _, map: _, family: _, time: _, frame_time: _, must_restart: _,
+            name: _, map: _, family: _, time: _, frame_time: _, must_restart: _, referee: _,
             hull_cache: _, planner: _, layout: _, globals: _, conventions: _, pushers: _, scratch: _,
         } = self;
         let kept = (areas.clone(), assets.clone(), light_styles.clone(), check_client.clone(), next_map.clone());

@@ -59,6 +59,7 @@ pub(crate) mod map;
 mod output;
 mod physics;
 mod profiling;
+mod referee;
 pub mod saves;
 mod server;
 mod session;

@@ -9,6 +9,7 @@ use super::family::Family;
 use super::globals::Globals;
 use super::loaded_map::LoadedMap;
 use super::physics::{Conventions, simulate};
+use super::referee::config_for;
 use super::spawn::{describe_level, spawn_entities};
 use super::{Error, Game, Level, OnFault, Output, Session, Settings, World};
 use crate::analysis::{self, Module};
@@ -84,6 +85,7 @@ impl Server {
 
     fn new(linker: Linker<World>, disk: Disk, settings: Settings, output: Arc<dyn Output>) -> Result<Self, Error> {
         let mut session = Session::new(&settings, disk)?;
+        session.adopt(settings.target);
         let base = session.progs(&settings.base)?;
         check_is_server_game(&base)?;
         let map = LoadedMap::first(&settings, &mut session)?;
@@ -156,6 +158,7 @@ impl Server {
         game.set_frame_time(seconds);
         game.during(Phase::Players, clients::steer_players);
         game.during(Phase::Physics, |game| simulate(game, seconds))?;
+        game.judge_frame()?;
         clients::end_frame(game);
         game.host.report_missing_assets();
         game.host.session.warnings.end_frame(&*game.host.output);
@@ -269,6 +272,7 @@ impl Server {
         describe_level(game)?;
         lasting::put_back_globals(game);
         game.init_entities()?;
+        game.judge_map(&self.map.entities)?;
         spawn_entities(game, &self.map.entities)?;
         if game.host.level.must_restart {
             return self.start_level(self.map.clone(), Carry::AsOnEntry);
@@ -282,6 +286,7 @@ impl Server {
             self.survive(outcome)?;
         }
         let game = &mut self.game;
+        game.judge_level()?;
         for slot in 0..slots {
             if game.client(slot).is_some_and(|client| !matches!(client.driver, Driver::Remote)) {
                 game.admit(slot)?;
@@ -324,9 +329,10 @@ fn empty_game(
     output: Arc<dyn Output>,
 ) -> Result<Game, Error> {
     let world = World { level: Level::new(map, Family::of(&base)), session: Session::default(), output };
-    let mut game = Vm::new(base, linker, settings.config, world)?;
+    let mut game = Vm::new(base.clone(), linker, config_for(settings, &base), world)?;
     game.host.level.globals = Globals::of(&game);
     game.find_fields()?;
+    game.appoint_referee(settings)?;
     Ok(game)
 }
 

@@ -20,6 +20,7 @@ use super::{Error, Game, Settings};
 use crate::analysis::Module;
 use crate::builtins::{CvarId, CvarsFull, Random, State};
 use crate::disk::Disk;
+use crate::target::Target;
 
 /// The name and the checksum of a progs' file, and its manifest.
 type ProgsKey = (String, u32, Option<Vec<u8>>);
@@ -46,6 +47,7 @@ pub(super) struct Session {
     pub game_folder: Vec<u8>,
     pub warnings: Warnings,
     pub engine_cvars: EngineCvars,
+    pub target: Target,
 }
 
 impl Default for Session {
@@ -66,6 +68,7 @@ impl Default for Session {
             server_keys: InfoKeys::default(),
             game_folder: Vec::new(),
             warnings: Warnings::default(),
+            target: Target::Multiprogs,
         }
     }
 }
@@ -124,6 +127,7 @@ impl Session {
             state, console, clients, events, server_keys,
             files: _, server_flags: _, lasting: _,
             progs: _, stand_ins: _, phrases: _, game_folder: _, warnings: _, engine_cvars: _,
+            target: _,
         } = self;
         let kept = (console.clone(), clients.clone(), events.clone(), server_keys.clone());
         let restore_state = state.checkpoint();

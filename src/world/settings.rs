@@ -7,6 +7,7 @@ use super::source::Source;
 use crate::analysis::Module;
 use crate::format::SizeLimits;
 use crate::profile::Mode;
+use crate::target::Target;
 use crate::vm::Config;
 
 /// What happens when a listed addon is missing, is refused or faults.
@@ -59,6 +60,8 @@ pub struct Settings {
     pub stand_ins: Vec<(Arc<Module>, Arc<Module>)>,
     /// Whether an addon is reloaded when its files change.
     pub watch: bool,
+    /// The engine whose rules the game plays by. It then faults wherever that engine stops.
+    pub target: Target,
 }
 
 impl Settings {
@@ -85,6 +88,7 @@ impl Settings {
             on_fault: OnFault::Stop,
             stand_ins: Vec::new(),
             watch: false,
+            target: Target::Multiprogs,
             profile: None,
         }
     }

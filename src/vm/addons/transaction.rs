@@ -30,6 +30,7 @@ pub(super) fn transaction<T, E, H: Host>(
         functions: _,
         stubs: _,
         tier: _,
+        referee: _,
         // QuakeC leaves nothing in these.
         id: _,
         config: _,

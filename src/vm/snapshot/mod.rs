@@ -139,6 +139,7 @@ impl<H: Host> Vm<H> {
             autocvars: _,
             probes: _,
             tier: _,
+            referee: _,
             // These hold nothing between calls.
             roots: _,
             running: _,

@@ -36,7 +36,7 @@ impl Game {
 pub(in crate::world) fn ask_for_colors(game: &mut Game, slot: usize, shirt: u8, trousers: u8) -> Result<()> {
     // The entity of a saved player is not this client's until it takes over.
     let is_its_own = !game.host.session.clients.has_saved_player(slot);
-    let Some(function) = game.function(ProgsId::BASE, "SV_ChangeTeam").filter(|_| is_its_own) else {
+    let Some(function) = game.entry_point(ProgsId::BASE, "SV_ChangeTeam").filter(|_| is_its_own) else {
         game.set_colors(slot, shirt.min(LAST_COLOR) << 4 | trousers.min(LAST_COLOR));
         return Ok(());
     };

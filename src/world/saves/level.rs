@@ -43,7 +43,7 @@ impl SavedLevel {
     pub(super) fn of(level: &Level, events: &Events, loaded: &LoadedMap) -> Self {
         #[rustfmt::skip]
         let Level {
-            name, map, time, frame_time, areas, assets, light_styles, check_client, next_map, family: _, must_restart: _,
+            name, map, time, frame_time, areas, assets, light_styles, check_client, next_map, family: _, must_restart: _, referee: _,
             hull_cache: _, planner: _, layout: _, globals: _, conventions: _, pushers: _, scratch: _,
         } = level;
         let Events { sign_on, statics, everyone: _, players: _, sprites: _, multicast: _ } = events;

@@ -98,7 +98,7 @@ impl Server {
         #[rustfmt::skip]
         let Session {
             state, console, clients, events, server_flags, server_keys, lasting,
-            files: _, progs: _, stand_ins: _, phrases: _, game_folder: _, warnings: _, engine_cvars: _,
+            files: _, progs: _, stand_ins: _, phrases: _, game_folder: _, warnings: _, engine_cvars: _, target: _,
         } = session;
         Ok(Save {
             vm,
