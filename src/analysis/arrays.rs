@@ -14,6 +14,8 @@ use crate::value::Type;
 
 pub(crate) const GAME_PREFIX: &[u8] = b"game__";
 pub(super) const READER_PREFIX: &[u8] = b"ArrayGet*";
+/// More elements than the old compiler has room for.
+const MAX_ELEMENTS: usize = 1 << 16;
 
 /// Names each element of a `game__` array, and marks all `game__` names as variables that another progs writes.
 pub(super) fn mark_game_names(progs: &Progs, code: &Code, symbols: &mut Symbols, usage: &mut [Usage]) {
@@ -24,6 +26,7 @@ pub(super) fn mark_game_names(progs: &Progs, code: &Code, symbols: &mut Symbols,
     for (name, first) in readers.filter(|(_, first)| first.slots().end as usize <= usage.len()) {
         symbols.globals.entry(name.into()).or_insert(first);
     }
+    let most = symbols.globals.len() + MAX_ELEMENTS;
     for index in 0..symbols.globals.len() {
         let is_whole = |&(name, _): &(&Box<[u8]>, &Symbol)| name.starts_with(GAME_PREFIX) && !name.contains(&b'[');
         let Some((name, &first)) = symbols.globals.get_index(index).filter(is_whole) else { continue };
@@ -33,8 +36,8 @@ pub(super) fn mark_game_names(progs: &Progs, code: &Code, symbols: &mut Symbols,
         let name = name.clone();
         for element in 1..length {
             let symbol = Symbol { slot: first.slot + element * first.ty.words(), ..first };
-            // Only a damaged file has arrays that overlap, and they would be many.
-            if usage[symbol.slot as usize].contains(Usage::ESCAPES) {
+            // Only a damaged file has so many, or arrays that overlap.
+            if symbols.globals.len() >= most || usage[symbol.slot as usize].contains(Usage::ESCAPES) {
                 break;
             }
             usage[symbol.slot as usize] |= Usage::ESCAPES;

@@ -108,3 +108,28 @@ impl Context for Linked<'_> {
         self.machine.scrutiny()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Module;
+    use crate::builtins::Standalone;
+    use crate::isa::ir::Inst;
+    use crate::link::ProgsId;
+    use crate::link::mutator::Addon;
+    use crate::vm::{Config, Vm};
+
+    #[test]
+    fn a_call_by_the_games_name_is_lowered_as_the_games_own_is() {
+        let fixture = |name: &str| format!("{}/tests/fixtures/{name}.dat", env!("CARGO_MANIFEST_DIR"));
+        let game = Module::from_file(fixture("mutators/game")).unwrap();
+        let mut vm = Vm::new(game, Standalone::linker(), Config::default(), Standalone::default()).unwrap();
+        vm.start_game(&[Addon::from_file(fixture("names/caller")).unwrap()], 0).unwrap();
+        let [own, by_name] = [ProgsId::BASE, ProgsId(1)].map(|progs| {
+            let body = translate(&vm, vm.function(progs, "run_hooked").unwrap()).unwrap();
+            let calls = body.steps.iter().map(|step| step.inst).filter(|inst| matches!(inst, Inst::Call { .. }));
+            (body.steps.len(), Vec::from_iter(calls))
+        });
+        assert_eq!((own.1.len(), &own), (1, &by_name));
+    }
+}

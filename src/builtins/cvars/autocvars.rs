@@ -82,7 +82,7 @@ fn keep_in_range(machine: &mut Machine, filled: &HashSet<u32>) -> Result<Vec<Str
         machine.addons().iter().filter(|own| own.addon.manifest.as_ref().is_some_and(|it| !it.settings.is_empty()));
     let mut warnings = Vec::new();
     for (progs, addon) in Vec::from_iter(described.map(|own| (own.progs, own.addon.clone()))) {
-        machine.charge_for(FILL_COST * addon.module.progs().global_defs.len());
+        machine.charge_for(2 * CHECK_COST * addon.module.progs().global_defs.len());
         for setting in addon.settings() {
             let (ty, address) = (setting.symbol.ty, machine.slot_address(progs, setting.symbol.slot));
             let Some(range) = setting.range().filter(|_| filled.contains(&address)) else { continue };

@@ -38,6 +38,7 @@ fn duel(base: &Path, mutator: &str, test: impl Fn(&mut Duel)) {
             game.server.game.admit(slot).unwrap();
             let player = game.server.game.player(slot);
             game.frames(10);
+            join_as_soldier(&mut game, player, slot as f32 + 1.0);
             put(&mut game, player, "origin", Vec3::new(x, -100.0, 32.0));
             player
         });
@@ -46,6 +47,17 @@ fn duel(base: &Path, mutator: &str, test: impl Fn(&mut Duel)) {
             ["armorvalue", "armortype"].into_iter().for_each(|name| put(&mut game, player, name, 0.0f32))
         });
         test(&mut Duel { game, players });
+    }
+}
+
+/// In Team Fortress, a player only watches until it has a team and a class.
+fn join_as_soldier(game: &mut Match, player: Entity, team: f32) {
+    let vm = &mut game.server.game;
+    for (name, choice) in [("TeamFortress_TeamSet", team), ("TeamFortress_ChangeClass", 3.0)] {
+        if let Some(function) = vm.function(ProgsId::BASE, name) {
+            vm.set_arg(0, choice);
+            vm.call_on(function, player, Entity::WORLD).unwrap();
+        }
     }
 }
 
@@ -170,6 +182,17 @@ fn admin(base: &Path) {
         game.frames(2);
         assert_eq!((game.server.levels(), game.running()), (2, vec!["admin"]));
     });
+}
+
+/// It takes a tenth off all damage, and has its own rules for ammunition.
+#[test]
+#[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
+fn corpus_team_fortress_plays_with_them() {
+    let base = &corpus("classic-fortress");
+    [admin, force_field, low_gravity].into_iter().for_each(|test| test(base));
+    duel(base, "double_damage", |duel| assert_eq!(duel.hit(10.0), [100.0, 82.0]));
+    duel(base, "vampire", |duel| assert_eq!(duel.hit(20.0), [109.0, 82.0]));
+    duel(base, "instagib", |duel| assert!(duel.hit(1.0)[1] <= 0.0));
 }
 
 const SAMPLE: &str = "progs/arena/progs.dat";
