@@ -52,3 +52,32 @@ fn what_cannot_last_is_refused() {
         assert!(refusal.contains(cause), "{refusal}");
     }
 }
+
+#[test]
+fn merging_refuses_what_has_no_room_unless_it_is_optional() {
+    // This game uses every parm, and leaves four cvars.
+    let folder = Folder::new(&fixture("greedy.dat"), &["keeper"], &[]);
+    let merge = |manifest: &str, options: &[&str]| {
+        folder.write("mutators/keeper.toml", manifest);
+        folder.merge("merged.dat".as_ref(), options)
+    };
+    let refusal = merge("persist = [\"wave\", \"xp\"]", &[]).unwrap_err();
+    assert!(
+        refusal.contains("keeper.toml:1:20: `xp` cannot persist") && refusal.contains("too few parms"),
+        "{refusal}"
+    );
+
+    let warnings =
+        merge("persist = [\"xp\", \"home\", \"wave\", \"share\"]\noptional = [\"xp\", \"home\"]", &[]).unwrap();
+    assert!(warnings.contains("`xp` will persist for the first player only"), "{warnings}");
+    assert!(warnings.contains("`home` is optional, and will not persist"), "{warnings}");
+    folder.start_merged().follow(&[
+        ("", FRESH),
+        ("temp1 150", ONCE),
+        ("temp1 8", SECOND),
+        ("temp1 150", "xp 2250 home 3 wave -1 share 20000"),
+        ("restart", SECOND),
+        ("reconnect", "joins with xp 0"),
+        ("map arena", FRESH),
+    ]);
+}

@@ -33,8 +33,8 @@ pub(super) const SCRIPT: &Script = &[
 #[test]
 fn entities_are_changed_or_dropped_and_each_impulse_is_offered_once() {
     let script = [SCRIPT, &[("load waiting", ""), ("temp1 9", "game has impulse 7000")]].concat();
-    Folder::new(&fixture("game.dat"), &["witness"], &ENTITIES).play(SCRIPT);
-    Folder::new(&fixture("optimised.dat"), &["witness"], &ENTITIES).start().unwrap().follow(&script);
+    Folder::new(&fixture("game.dat"), &["witness"], &ENTITIES).play(&script);
+    Folder::new(&fixture("optimised.dat"), &["witness"], &ENTITIES).start_merged().follow(&script);
 }
 
 #[test]

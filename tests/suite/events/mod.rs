@@ -3,6 +3,8 @@
 //! A script is console lines, each with what the progs are to say after it. It holds however the game is played.
 
 mod deaths;
+#[cfg(target_os = "linux")]
+mod engines;
 mod lasting;
 mod levels;
 mod spawns;
@@ -16,7 +18,7 @@ use multiprogs::world::clients::Driver;
 use multiprogs::world::{Error, Server, Settings, Source, Transcript};
 use tempfile::TempDir;
 
-use crate::support::{own, write_file};
+use crate::support::{own, program, write_file};
 use crate::vm::ENGINES;
 
 /// The name that the scripts have for the map.
@@ -70,12 +72,28 @@ impl Folder {
         Match::start(self.settings(), Engine::Interp)
     }
 
-    /// The first line of a script is empty, and has what is said as the game starts.
+    /// Merges the mutators into the game, and gives the warnings or the refusal.
+    fn merge(&self, output: &Path, options: &[&str]) -> Result<String, String> {
+        let mut command = program();
+        command.current_dir(&self.root).args(["merge", "progs.dat", "-o"]).arg(output).args(options);
+        let outcome = command.args(self.mutators.iter().flat_map(|name| ["--mutator", name])).output().unwrap();
+        let errors = String::from_utf8_lossy(&outcome.stderr).into_owned();
+        if outcome.status.success() { Ok(errors) } else { Err(errors) }
+    }
+
+    fn start_merged(&self) -> Match {
+        self.merge("merged.dat".as_ref(), &[]).unwrap();
+        let base = Source::InGame(b"merged.dat".to_vec());
+        Match::start(Settings { base, addons: Vec::new(), ..self.settings() }, Engine::Interp).unwrap()
+    }
+
+    /// Plays live and merged. The first line of a script is empty, and has what is said as the game starts.
     #[track_caller]
     fn play(&self, script: &Script) {
         for &engine in ENGINES {
             Match::start(self.settings(), engine).unwrap().follow(script);
         }
+        self.start_merged().follow(script);
     }
 }
 
@@ -124,7 +142,12 @@ impl Match {
     #[track_caller]
     fn follow(&mut self, script: &Script) {
         for (step, &(line, expected)) in script.iter().enumerate() {
-            assert_eq!(self.run(line), expected, "step {step}: {line}");
+            assert_eq!(
+                self.run(line),
+                expected,
+                "step {step}, {line}, with {} addons",
+                self.server.game.addons().len()
+            );
         }
     }
 }

@@ -60,5 +60,6 @@ fn corpus_games_need_no_more_files_for_a_late_dog() {
         let before = files(&game);
         game.follow(REAL_SCRIPT);
         assert_eq!(files(&game), before, "{name}");
+        folder.start_merged().follow(REAL_SCRIPT);
     }
 }
