@@ -12,14 +12,14 @@ use foldhash::HashMap;
 use super::arguments::{ArgumentCounts, Calls};
 use super::assembler::Code;
 use super::error::{Diagnostics, Reason};
-use super::image::{Pool, Word};
+use super::image::{Image, Pool, Word};
 use super::inputs::Found;
 use super::placer::Placer;
 use super::system::System;
 use crate::analysis::trace::{Access, Site};
 use crate::isa::Opcode::{AND_F, EQ_FNC, NOT_F};
 use crate::isa::RETURN_SLOT;
-use crate::link::mutator::{Chain, Target};
+use crate::link::mutator::{Chain, HostEvent, Target};
 use crate::link::{ProgsId, Unit};
 use crate::value::Type;
 
@@ -51,6 +51,8 @@ pub(super) struct Chains {
     attachments: HashMap<ProgsId, Vec<(u32, u32)>>,
     /// What is copied before anything is loaded.
     pub events: Vec<(u32, u32)>,
+    /// The function value of the dispatcher of each host event that generated code raises.
+    host_events: HashMap<HostEvent, u32>,
     /// For each progs that generated code asks about, the variable that is set once its hooks are attached.
     attached: HashMap<ProgsId, u32>,
     /// The hook points' variables with their names, and the function values that they may hold.
@@ -67,6 +69,16 @@ impl PreparedChain<'_> {
 }
 
 impl Chains {
+    /// Gives the function value that will run the chain of a host event. Any other such chain is refused.
+    pub(super) fn reserve_for(&mut self, image: &mut Image, event: HostEvent) -> u32 {
+        *self.host_events.entry(event).or_insert_with(|| image.reserve(format!("event_{}", event.name())))
+    }
+
+    fn reserved_for(&self, chain: &Chain) -> Option<u32> {
+        let Target::Host(event) = chain.target else { return None };
+        self.host_events.get(&event).copied()
+    }
+
     pub(super) fn prepare<'a>(
         &mut self,
         placer: &mut Placer<'a>,
@@ -74,13 +86,14 @@ impl Chains {
     ) -> Vec<PreparedChain<'a>> {
         let (inputs, mut prepared) = (placer.inputs, Vec::new());
         for chain in &inputs.chains {
-            if let Target::Host(event) = chain.target {
+            let is_raised = !chain.raisers.is_empty() || self.reserved_for(chain).is_some();
+            if let (Target::Host(event), false) = (&chain.target, is_raised) {
                 for link in chain.wrappers.iter().chain(&chain.listeners) {
                     let unit = inputs.unit(link.progs);
                     let site = Site::entry(&unit.module, link.hook.function);
                     diagnostics.refuse(unit, site, Reason::HostEvent { event: event.name() });
                 }
-            } else if !(chain.functions.is_empty() && chain.raisers.is_empty()) {
+            } else if is_raised || !chain.functions.is_empty() {
                 let calls = self.counts.count_arguments(inputs, chain);
                 prepared.push(PreparedChain { calls, hook_points: self.place_raw_hooks(placer, chain) });
             }
@@ -179,6 +192,7 @@ impl Chains {
         }
 
         let raised = (!chain.raisers.is_empty()).then(|| placer.image.reserve([b"event_", &*chain.name].concat()));
+        let raised = raised.or(self.reserved_for(chain));
         match prepared.hook_points.first() {
             None => values.iter().chain(&raised).for_each(|&value| self.dispatch(placer, system, chain, value, head)),
             Some(&(_, HookPoint { whole, .. })) => {

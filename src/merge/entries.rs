@@ -12,6 +12,7 @@ use super::assembler::Code;
 use super::frames;
 use super::functions::Copier;
 use super::host::{REMOVE, START_FUNCTIONS, WORLD, is_called_by_host, system_globals};
+use super::hosted::{EntryPoint, MapEntities};
 use super::inputs::{Found, Inputs, Presence};
 use super::merger::Merger;
 use super::placer::Placer;
@@ -23,9 +24,7 @@ use crate::link::{ProgsId, Unit};
 use crate::value::Type;
 
 const SPAWN_PREFIX: &[u8] = b"spawnfunc_";
-const FRAME: &[u8] = b"StartFrame";
 const LEVEL_END: &[u8] = b"SV_Shutdown";
-const CONNECT: &[u8] = b"ClientConnect";
 
 pub(super) fn has_worldspawn(module: &Module) -> bool {
     [WORLD, &[SPAWN_PREFIX, WORLD].concat()].iter().any(|name| module.global(name).is_some())
@@ -39,7 +38,7 @@ pub(super) struct Entries {
     /// The positions of the definitions of its function globals, by name.
     defs: HashMap<Box<[u8]>, Vec<usize>>,
     /// The entry points that generated code has to see before any hook does, with the base's slots for them.
-    intercepted: Vec<(&'static [u8], u32)>,
+    intercepted: Vec<(EntryPoint, u32)>,
     /// Further names for function values.
     aliases: Vec<(Vec<u8>, u32)>,
 }
@@ -48,7 +47,7 @@ impl Entries {
     /// Gives QuakeC its own variable for each entry point that is intercepted. It must precede the copying of code.
     pub(super) fn prepare(merger: &mut Merger) -> Self {
         let needs_frames = frames::has_work(merger);
-        let Merger { placer, system, .. } = merger;
+        let Merger { placer, system, hosted, .. } = merger;
         let (base, progs) = (&placer.inputs.base().module, &placer.image.progs);
         let mut entries = Self::default();
         for function in base.functions().skip(1) {
@@ -57,10 +56,13 @@ impl Entries {
         for (at, def) in progs.global_defs.iter().enumerate().filter(|(_, def)| def.ty == Type::Function) {
             entries.defs.entry(progs.string(def.name).into()).or_default().push(at);
         }
-        for (name, is_needed) in [(FRAME, needs_frames), (CONNECT, system.has_copies(PARMS))] {
-            if let Some(symbol) = base.global(name).filter(|_| is_needed) {
+        for entry in EntryPoint::ALL {
+            let is_needed = hosted.surrounds(entry)
+                || (entry == EntryPoint::StartFrame && needs_frames)
+                || (entry == EntryPoint::ClientConnect && system.has_copies(PARMS));
+            if let Some(symbol) = base.global(&entry.name()).filter(|_| is_needed) {
                 placer.redirect_entry_point(symbol.slot);
-                entries.intercepted.push((name, symbol.slot));
+                entries.intercepted.push((entry, symbol.slot));
             }
         }
         entries
@@ -74,6 +76,10 @@ impl Entries {
             let names = unit.module.globals().filter(|&(name, symbol)| may_spawn(inputs, unit, name, symbol));
             classes.extend(names.map(|(name, _)| name.strip_prefix(SPAWN_PREFIX).unwrap_or(name)));
         }
+        if merger.hosted.map_entities.is_some() {
+            let names = MapEntities::classes(inputs).into_iter();
+            classes.extend(names.map(|name| name.strip_prefix(SPAWN_PREFIX).unwrap_or(name)));
+        }
         classes.retain(|class| !class.is_empty() && !is_called_by_host(class));
         let system: Vec<&[u8]> = system_globals(&base.module).map(|(name, _)| name).collect();
         classes.retain(|class| !system.contains(class));
@@ -84,11 +90,11 @@ impl Entries {
             self.rename(placer, name, true);
         }
         for (name, symbol) in base.module.globals().filter(|(_, symbol)| symbol.ty == Type::Function) {
-            let is_intercepted = self.intercepted.iter().any(|&(other, _)| other == name);
+            let is_intercepted = self.intercepted.iter().any(|&(_, slot)| slot == symbol.slot);
             let has_code = |&function: &u32| base.module.has_code(function);
             let is_found = self.functions.get(name).is_some_and(|functions| functions.iter().any(has_code));
             if is_found && !is_intercepted && !taken.contains(name) && placer.survey.is_set_by_name(base, symbol.slot) {
-                self.forward(placer, name, Code::default(), symbol.slot);
+                self.forward(placer, name, Code::default(), symbol.slot, |_, _| ());
             }
         }
     }
@@ -114,11 +120,15 @@ impl Entries {
         };
         candidates.truncate(candidates.iter().position(is_certain).map_or(usize::MAX, |at| at + 1));
         let winner = candidates.first().copied().filter(is_certain).filter(|_| first.is_none());
-        let value = match winner {
-            Some((unit, _)) if unit.id == ProgsId::BASE => return Vec::new(),
+        let is_shown = merger.hosted.map_entities.is_some() && first.is_none();
+        let mut value = match winner {
+            Some((unit, _)) if unit.id == ProgsId::BASE && !is_shown => return Vec::new(),
             Some((unit, symbol)) => placer.initial(unit, symbol.slot).bits(),
             None => choose_spawn_function(merger, class, &candidates, first),
         };
+        if let Some(map_entities) = merger.hosted.map_entities.as_mut().filter(|_| is_shown) {
+            value = map_entities.stub(&mut merger.placer.image, class, value);
+        }
         // A host that looks among the globals would stop at one of this name that is no function.
         let is_hidden = base.global(class).is_some_and(|symbol| symbol.ty != Type::Function);
         let is_prefixed = is_hidden || base.global(&prefixed).is_some();
@@ -141,12 +151,20 @@ impl Entries {
         }
     }
 
-    /// Passes a name to a function that runs `code`, and then calls what one of the base's globals holds.
-    fn forward(&mut self, placer: &mut Placer, name: &[u8], mut code: Code, slot: u32) -> u32 {
+    /// Passes a name to a function that runs `code`, calls what one of the base's globals holds, and runs what `after` adds.
+    fn forward(
+        &mut self,
+        placer: &mut Placer,
+        name: &[u8],
+        mut code: Code,
+        slot: u32,
+        after: impl FnOnce(&mut Placer, &mut Code),
+    ) -> u32 {
         self.rename(placer, name, false);
         let function = placer.storage(placer.inputs.base(), slot);
-        code.when(function, |code| code.tail_call(function, 0));
-        code.leave();
+        code.when(function, |code| code.call(function, 0));
+        after(placer, &mut code);
+        code.leave_with(RETURN_SLOT);
         let value = placer.image.add("entry", code);
         placer.image.progs.functions[value as usize].name = placer.image.string(name);
         value
@@ -154,15 +172,19 @@ impl Entries {
 
     /// Adds what has to wait until every function is in its final form.
     pub(super) fn finish<'a>(mut self, merger: &mut Merger<'a>, copier: &mut Copier<'a>) {
-        for (name, slot) in std::mem::take(&mut self.intercepted) {
-            let mut code = Code::default();
-            match name {
-                FRAME => code = frames::generate(merger, copier),
-                _ => merger.system.publish(&mut merger.placer, &mut code, |name| name.starts_with(PARMS.as_bytes())),
+        for (entry, slot) in std::mem::take(&mut self.intercepted) {
+            let mut code =
+                if entry == EntryPoint::StartFrame { frames::generate(merger, copier) } else { Code::default() };
+            let Merger { placer, system, hosted, .. } = merger;
+            if entry == EntryPoint::ClientConnect {
+                system.publish(placer, &mut code, |name| name.starts_with(PARMS.as_bytes()));
             }
-            merger.placer.image.progs.globals[slot as usize] = self.forward(&mut merger.placer, name, code, slot);
+            hosted.before(placer, &mut code, entry);
+            let after = |placer: &mut Placer, code: &mut Code| hosted.after(placer, code, entry);
+            placer.image.progs.globals[slot as usize] = self.forward(placer, &entry.name(), code, slot, after);
         }
         copier.copy_pending(merger);
+        merger.hosted.map_entities.as_ref().inspect(|map_entities| map_entities.finish(&mut merger.placer));
         let placer = &mut merger.placer;
         for (name, value) in self.aliases {
             let name = placer.image.string(&name);

@@ -44,6 +44,11 @@ pub enum MergeError {
     AlreadyHeld { base: String, addon: String },
     #[error("{0}")]
     Setting(String),
+    #[error(
+        "{place}: `{name}` cannot persist, as the game and its addons leave too few {store} alone: it needs {needed}, and \
+         {left} can be had; name it in `optional` too, if the mutator can do without that"
+    )]
+    NoRoomToPersist { place: String, name: String, store: &'static str, needed: usize, left: usize },
     #[error("there are {count} mutators, and a cvar has bits for {limit}")]
     TooManyMutators { count: usize, limit: usize },
     #[error("the merged progs cannot be written: {0}")]

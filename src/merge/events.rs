@@ -23,7 +23,7 @@ use crate::value::Type;
 /// Generates the function that loads and starts each addon, the first time that it is called. Engines spawn the map
 /// before they load a saved game, so it runs then too, and puts the hooks back.
 pub(super) fn generate_startup(merger: &mut Merger, switches: Option<&Switches>) -> u32 {
-    let Merger { placer, system, settings, loaders, chains, precaches, adoption, .. } = merger;
+    let Merger { placer, system, settings, loaders, chains, precaches, adoption, hosted, .. } = merger;
     let (inputs, mut code) = (placer.inputs, Code::default());
     let [started, previous, left_out] = [(); 3].map(|()| placer.image.allocate(1));
     code.when(started, Code::leave);
@@ -60,6 +60,8 @@ pub(super) fn generate_startup(merger: &mut Merger, switches: Option<&Switches>)
         code.copy(Type::Float, loaders.number(unit), previous);
         code.place(skip);
     }
+
+    hosted.start(placer, loaders, &mut code);
 
     // Only what is loaded by now gets its `initents`.
     let count = placer.image.allocate(1);
@@ -133,12 +135,12 @@ pub(super) fn generate_level_end(merger: &mut Merger) -> Option<u32> {
     Some(placer.image.add("end_level", code))
 }
 
-/// Has `changelevel` also run the function that ends a level. Every declaration of it must have been placed.
+/// Has `changelevel` also run the function that a constant holds. Every declaration of it must have been placed.
 pub(super) fn wrap_changelevel(placer: &mut Placer, end: u32) {
     for (_, value) in placer.declarations_of(&[CHANGE_LEVEL]) {
         let (mut code, builtin) = (Code::default(), placer.image.displace(value));
         code.call(placer.image.function(builtin), 1);
-        code.tail_call(placer.image.function(end), 0);
+        code.tail_call(end, 0);
         placer.image.define(value, code);
     }
 }

@@ -12,8 +12,10 @@ use super::host::multiprogs_builtin;
 use super::loading::Loaded;
 use crate::analysis::Symbol;
 use crate::analysis::trace::{Access, CallGraph, Site};
+use crate::builtins::rehearsal::{self, Needs};
 use crate::check::Input as Analysis;
 use crate::format::Def;
+use crate::link::mutator::spawns::{LateSpawn, late_spawns};
 use crate::link::mutator::{Addon, Builtins, Chain, Origin};
 use crate::link::{Plan, ProgsId, Unit};
 use crate::load::Forecast;
@@ -70,6 +72,9 @@ pub(super) struct Inputs {
     /// What each name that `addprogs` may be given stands for.
     pub files: IndexMap<Vec<u8>, Option<ProgsId>, RandomState>,
     pub chains: Vec<Chain>,
+    /// What mutators spawn in mid-level, and the files for that.
+    pub late_spawns: Vec<LateSpawn>,
+    pub needs: Needs,
     pub warnings: Vec<String>,
 }
 
@@ -100,7 +105,9 @@ impl Inputs {
             files.entry(last_part(unit.module.file_name().as_bytes()).to_vec()).or_insert(Some(unit.id));
         }
         let (order, chains) = (lineup.progs().collect(), lineup.chains(builtins));
-        Ok(Self { plan, all, listed, order, files, chains, warnings })
+        let late_spawns = late_spawns(lineup.base(), lineup.members().iter().map(|member| &*member.addon));
+        let needs = rehearsal::needs(lineup.base(), &late_spawns);
+        Ok(Self { plan, all, listed, order, files, chains, late_spawns, needs, warnings })
     }
 
     pub(super) fn units(&self) -> impl Iterator<Item = &Unit> {

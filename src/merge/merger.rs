@@ -3,6 +3,7 @@
 use super::adoption::Adoption;
 use super::chains::Chains;
 use super::error::Diagnostics;
+use super::hosted::{Hosted, Stores};
 use super::loaders::Loaders;
 use super::placer::Placer;
 use super::precaches::Precaches;
@@ -21,15 +22,17 @@ pub(super) struct Merger<'a> {
     pub recorder: Option<Recorder>,
     pub precaches: Option<Precaches>,
     pub adoption: Option<Adoption>,
+    pub hosted: Hosted,
     pub diagnostics: Diagnostics,
 }
 
 impl<'a> Merger<'a> {
-    pub(super) fn new(mut placer: Placer<'a>, settings: &'a Settings) -> Self {
+    pub(super) fn new(mut placer: Placer<'a>, settings: &'a Settings, stores: &Stores) -> Self {
         let (loaders, system) = (Loaders::new(placer.inputs, &mut placer.image), System::new(&mut placer));
         let precaches = Precaches::new(&mut placer);
         let adoption = Adoption::new(&mut placer, precaches.as_ref());
-        let (chains, recorder, diagnostics) = Default::default();
-        Self { placer, system, settings, loaders, chains, recorder, precaches, adoption, diagnostics }
+        let (mut chains, recorder, diagnostics) = Default::default();
+        let hosted = Hosted::new(&mut placer, &system, &mut chains, stores);
+        Self { placer, system, settings, loaders, chains, recorder, precaches, adoption, hosted, diagnostics }
     }
 }

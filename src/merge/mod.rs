@@ -40,6 +40,7 @@ mod frames;
 mod functions;
 mod held;
 mod host;
+mod hosted;
 mod image;
 mod inputs;
 mod layout;
@@ -84,6 +85,7 @@ use engines::Compatibility;
 use entries::Entries;
 use error::Diagnostics;
 use functions::Copier;
+use hosted::Stores;
 use inputs::Inputs;
 use loading::Loaded;
 use merger::Merger;
@@ -157,10 +159,17 @@ fn join(inputs: &Inputs, verdicts: &Verdicts, environment: &Environment) -> Resu
     if !inputs.units().any(|unit| entries::has_worldspawn(&unit.module)) {
         return Err(MergeError::NoWorldspawn { file: base.file_name().escape_debug().to_string() });
     }
-    let (survey, switches) = (Survey::of(inputs), Switches::choose(inputs, &mut warnings)?);
+    let survey = Survey::of(inputs);
+    let stores = Stores::choose(&survey, environment.target, &mut warnings)?;
+    let switches = Switches::choose(inputs, |cvar| stores.takes(cvar), &mut warnings)?;
     let settings = Settings::of(inputs, environment, &mut warnings)?;
     let attempt = |kept| {
-        build(Merger::new(Placer::new(&survey, kept), &settings), verdicts, environment.target, switches.as_ref())
+        build(
+            Merger::new(Placer::new(&survey, kept), &settings, &stores),
+            verdicts,
+            environment.target,
+            switches.as_ref(),
+        )
     };
     let (mut merger, mut compatibility) = attempt(base.padded_slots())?;
     let fits = |merger: &Merger| merger.placer.image.progs.globals.len() <= compatibility.room_for_globals();
@@ -215,6 +224,7 @@ fn build<'a>(
     for function in inputs.base().module.functions().skip(1) {
         copier.copy_function(&mut merger, inputs.base(), function, function);
     }
+    merger.hosted.watch_game(&mut merger.placer, merger.precaches.as_ref());
     for chain in &chains {
         chain.function_values(&mut merger.placer);
         copier.copy_pending(&mut merger);
@@ -226,9 +236,11 @@ fn build<'a>(
 
     if let Some(end) = events::generate_level_end(&mut merger) {
         copier.copy_pending(&mut merger);
-        events::wrap_changelevel(&mut merger.placer, end);
+        let function = merger.placer.image.function(end);
+        events::wrap_changelevel(&mut merger.placer, function);
         entries.add_level_end(&inputs.base().module, end);
     }
+    merger.hosted.level_end().inspect(|&end| events::wrap_changelevel(&mut merger.placer, end));
     merger.system.wrap_builtins(&mut merger.placer);
     merger.precaches.as_ref().inspect(|precaches| precaches.wrap_builtins(&mut merger.placer));
     entries.finish(&mut merger, &mut copier);

@@ -280,7 +280,16 @@ impl<'a> Placer<'a> {
             };
             // A setting goes by its cvar or its default, and not by what it was when a game was saved.
             let is_setting = unit.id != ProgsId::BASE && progs.string(def.name).starts_with(b"autocvar_");
-            self.image.declare(first + (def.offset - run.start), def.ty, name, def.saved && !is_setting);
+            // The old fteqcc does not mark a variable for saving if it has a first value.
+            let is_variable = unit.id != ProgsId::BASE
+                && matches!(def.ty, Type::Float | Type::String | Type::Entity)
+                && self.survey.varies(unit, def.offset);
+            self.image.declare(
+                first + (def.offset - run.start),
+                def.ty,
+                name,
+                (def.saved || is_variable) && !is_setting,
+            );
         }
         for (slot, global) in run.zip(first..) {
             match self.initial(unit, slot) {

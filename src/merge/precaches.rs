@@ -17,6 +17,7 @@ use super::placer::Placer;
 use super::survey::Survey;
 use crate::analysis::Game;
 use crate::analysis::trace::{Conditional, Site};
+use crate::builtins::rehearsal::Needs;
 use crate::isa::Opcode::{ADD_F, LOAD_S, NOT_S};
 use crate::isa::RETURN_SLOT;
 use crate::link::{ProgsId, Unit};
@@ -54,7 +55,7 @@ pub(super) struct Precaches {
     /// The game's globals that addons have as `game__NAME`, and that hold functions which precache.
     lent: Vec<u32>,
     pub modes: Modes,
-    /// The function value that precaches what is queued.
+    /// The function value that precaches what is queued, and then what `spawns` needs.
     pub release: u32,
     pub numbering: Option<Numbering>,
 }
@@ -99,6 +100,10 @@ impl Precaches {
             for place in queue.clone() {
                 release.when(place, |code| code.call_with(add, &[(Type::String, place)]));
                 release.copy(Type::String, placer.image.zeros(), place);
+            }
+            let Needs { models, sounds } = &placer.inputs.needs;
+            for name in if list.builtins == PRECACHE_MODEL { models } else { sounds } {
+                release.call_with(add, &[(Type::String, placer.image.text(name))]);
             }
             let hold = placer.image.routine(format!("hold_{}", list.name), 1, 0, |_, code, name| {
                 code.when(self.modes.is_held, |code| {
@@ -145,7 +150,7 @@ impl List {
     fn is_added_to(&self, survey: &Survey) -> bool {
         let inputs = survey.inputs;
         let is_called = inputs.units().skip(1).any(|unit| inputs.uses_builtin(unit, &self.builtins));
-        is_called || {
+        is_called || !inputs.late_spawns.is_empty() || {
             let leading = inputs.callers_of(inputs.base(), &self.builtins);
             survey.borrowed_functions().any(|function| leading.contains(function as usize))
         }

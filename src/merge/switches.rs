@@ -40,14 +40,18 @@ pub struct Switch {
 
 impl Switches {
     /// There are none without mutators, or without a cvar to spare.
-    pub(super) fn choose(inputs: &Inputs, warnings: &mut Vec<String>) -> Result<Option<Self>, MergeError> {
+    pub(super) fn choose(
+        inputs: &Inputs,
+        is_taken: impl Fn(&str) -> bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<Self>, MergeError> {
         let is_switched = |unit: &&Unit| inputs.of(unit).presence == Presence::Switched;
         let units: Vec<&Unit> = inputs.listed().filter(is_switched).collect();
         if units.is_empty() {
             return Ok(None);
         }
-        let Some(cvar) = spare_cvar(inputs) else {
-            warnings.push("the game and its addons mention every spare cvar, so the mutators are always on".to_owned());
+        let Some(cvar) = spare_cvars(inputs).find(|cvar| !is_taken(cvar)) else {
+            warnings.push("the game and its addons use every spare cvar, so the mutators are always on".to_owned());
             return Ok(None);
         };
         if units.len() > MAX_MUTATORS {
@@ -74,9 +78,10 @@ impl Switches {
     }
 }
 
-fn spare_cvar(inputs: &Inputs) -> Option<&'static str> {
+/// Those that no progs mentions, the best first.
+pub(super) fn spare_cvars(inputs: &Inputs) -> impl Iterator<Item = &'static str> {
     let texts: Vec<Vec<u8>> = inputs.units().map(|unit| unit.module.progs().strings.to_ascii_lowercase()).collect();
-    SPARE_CVARS.into_iter().chain(ARCHIVED_CVARS).find(|cvar| !texts.iter().any(|text| mentions(text, cvar)))
+    SPARE_CVARS.into_iter().chain(ARCHIVED_CVARS).filter(move |cvar| !texts.iter().any(|text| mentions(text, cvar)))
 }
 
 /// Whether a word ends with the name. It need not start with it, as compilers let strings share their ends.
