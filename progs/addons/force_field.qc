@@ -15,8 +15,8 @@
 .float force; // speed of the throw
 .float forcefield_shock_time; // on a victim: when it can be shocked again
 
-// Looked up at each shock, so that addons which hook it later still count.
-var void(entity victim, entity inflictor, entity attacker, float damage) deal_damage;
+// Looked up at each shock, so that addons which hook it later still count. Copper's has a fifth parameter.
+var void(entity victim, entity inflictor, entity attacker, float damage, float kind) deal_damage;
 
 #ifdef MUTATOR
 var void(vector position, vector direction, float colour, float amount) game__particle;
@@ -48,7 +48,7 @@ void() forcefield_touch =
 
 	// The world takes the blame, or monsters would turn on the field.
 	deal_damage = externvalue_function(PROGS_BASE, "T_Damage");
-	deal_damage(other, self, world, self.dmg);
+	deal_damage(other, self, world, self.dmg, 0);
 };
 
 // The host looks for a classname's spawn function in every progs.

@@ -8,6 +8,8 @@ mod corpus;
 mod damage;
 #[cfg(target_os = "linux")]
 mod engines;
+#[cfg(target_os = "linux")]
+mod installed;
 mod matches;
 mod names;
 #[cfg(target_os = "linux")]

@@ -66,7 +66,12 @@ impl Quake {
 
     /// What a saved game holds.
     pub fn saved(&self, name: &str) -> String {
-        text(&fs::read(self.0.path().join(format!("home/.quakespasm/{GAME}/{name}.sav"))).unwrap())
+        text(&fs::read(self.written(&format!("{name}.sav"))).unwrap())
+    }
+
+    /// Where QuakeSpasm puts a file.
+    pub fn written(&self, name: &str) -> PathBuf {
+        self.0.path().join(format!("home/.quakespasm/{GAME}/{name}"))
     }
 
     /// Runs console lines, of which `frames` is forty frames, and gives what is printed.

@@ -11,10 +11,10 @@ use crate::support::{corpus, own};
 /// It has monsters, items and doors.
 const MAP: &str = "lq_e0m2";
 
-type Block = BTreeMap<String, String>;
+pub type Block = BTreeMap<String, String>;
 
 /// A saved game's globals, and then its entities by number.
-fn blocks(saved: &str) -> Vec<Block> {
+pub fn blocks(saved: &str) -> Vec<Block> {
     let pair = |line: &str| {
         let (key, value) = line.strip_prefix('"')?.strip_suffix('"')?.split_once("\" \"")?;
         Some((key.to_owned(), value.to_owned()))
@@ -22,7 +22,7 @@ fn blocks(saved: &str) -> Vec<Block> {
     saved.split("{\n").skip(1).map(|block| block.lines().filter_map(pair).collect()).collect()
 }
 
-fn number(block: &Block, key: &str) -> Option<usize> {
+pub fn number(block: &Block, key: &str) -> Option<usize> {
     Some(block.get(key)?.parse::<f32>().ok()? as usize)
 }
 
