@@ -7,12 +7,12 @@
 use super::assembler::Code;
 use super::host::{NEXT_ENTITY, SET_MODEL, SPAWN, system_field};
 use super::image::{Image, Word};
-use super::inputs::Inputs;
 use super::model_numbers::Holders;
 use super::numbering::Numbering;
 use super::placer::Placer;
 use super::precaches::Precaches;
 use super::saves::attaches_hook;
+use super::strays::Strays;
 use super::survey::Survey;
 use crate::isa::Opcode::{ADD_F, ADDRESS, EQ_F, GT_F, LOAD_F, MUL_F, OR_F, STOREP_F, SUB_F};
 use crate::isa::RETURN_SLOT;
@@ -33,12 +33,10 @@ pub(super) struct Adoption {
 
 impl Adoption {
     pub(super) fn new(placer: &mut Placer, precaches: Option<&Precaches>) -> Option<Self> {
-        let (survey, inputs) = (placer.survey, placer.inputs);
-        let addons = || inputs.units().skip(1);
-        let is_needed = precaches.is_some_and(|precaches| precaches.numbering.is_some())
-            || addons().any(|unit| starts_again(survey, unit))
-            || (spawns_entities(inputs) && addons().any(|unit| entity_variables(unit).next().is_some()));
-        is_needed.then(|| Self { mark: placer.image.field("merged"), is_translating: placer.image.allocate(1) })
+        let is_needed =
+            precaches.is_some_and(|precaches| precaches.numbering.is_some()) || spawns_entities(placer.survey);
+        is_needed
+            .then(|| Self { mark: placer.image.field("merged", Type::Float), is_translating: placer.image.allocate(1) })
     }
 
     /// Follows the start of the addons, while the world can still be written to.
@@ -60,16 +58,18 @@ impl Adoption {
         code: &mut Code,
         start_again: impl Fn(&mut Placer, &mut Code, &Unit),
     ) {
+        let strays = spawns_entities(placer.survey).then(|| Strays::list(placer, code));
         let (mut adopt, image) = (Code::default(), &mut placer.image);
         // The world cannot be marked again, so later saved games have this.
         let is_adopted = image.allocate(1);
         image.save(is_adopted, "merge", b"adopted");
         adopt.copy(Type::Float, image.number(1.0), is_adopted);
+        strays.inspect(|strays| strays.unlink(image, &mut adopt));
         if let Some(numbering) = precaches.and_then(|precaches| precaches.numbering) {
             let translate_more = self.translate(placer, &mut adopt, numbering);
             code.when(self.is_translating, |code| code.call(translate_more, 0));
         }
-        replace_entities(placer, &mut adopt);
+        strays.inspect(|_| replace_entities(placer, &mut adopt));
         let (survey, is_too_late) = (placer.survey, precaches.map(|precaches| precaches.modes.is_too_late));
         is_too_late.inspect(|&mode| adopt.copy(Type::Float, placer.image.number(1.0), mode));
         for unit in survey.inputs.in_order().skip(1).filter(|unit| starts_again(survey, unit)) {
@@ -153,7 +153,7 @@ impl Adoption {
 /// in them, as when it is switched off and on. Any other gets blank entities, which it can go on writing to.
 fn replace_entities(placer: &mut Placer, code: &mut Code) {
     let (survey, inputs) = (placer.survey, placer.inputs);
-    for unit in inputs.units().skip(1).filter(|_| spawns_entities(inputs)) {
+    for unit in inputs.units().skip(1) {
         let is_restarted = starts_again(survey, unit);
         for slot in entity_variables(unit) {
             let Some(global) = placer.has_storage(unit, slot).then(|| placer.storage(unit, slot)) else { continue };
@@ -168,8 +168,9 @@ fn replace_entities(placer: &mut Placer, code: &mut Code) {
     }
 }
 
-fn spawns_entities(inputs: &Inputs) -> bool {
-    inputs.units().skip(1).any(|unit| inputs.uses_builtin(unit, &[SPAWN.0]))
+/// Whether an addon does, or can have the game do so.
+fn spawns_entities(survey: &Survey) -> bool {
+    survey.addons_reach(&[SPAWN.0])
 }
 
 /// The slots of an addon's own globals that hold entities.

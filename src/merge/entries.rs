@@ -100,8 +100,20 @@ impl Entries {
     }
 
     /// Some engines call this function when a level ends without `changelevel`.
-    pub(super) fn add_level_end(&mut self, base: &Module, end: u32) {
-        self.aliases.extend(base.global(LEVEL_END).is_none().then(|| (LEVEL_END.to_vec(), end)));
+    pub(super) fn add_level_end(&mut self, placer: &mut Placer, end: u32) {
+        let base = placer.inputs.base();
+        let Some(symbol) = base.module.global(LEVEL_END) else {
+            return self.aliases.push((LEVEL_END.to_vec(), end));
+        };
+        let mut code = Code::default();
+        code.call(placer.image.function(end), 0);
+        if symbol.ty == Type::Function {
+            let function = placer.place_symbol(base, symbol);
+            code.when(function, |code| code.call(function, 0));
+        }
+        code.leave();
+        self.rename(placer, LEVEL_END, true);
+        self.aliases.push((LEVEL_END.to_vec(), placer.image.add("shutdown", code)));
     }
 
     /// Makes a class lead to the first `spawnfunc_CLASS` that is there, or else the first `CLASS`. Gives the names

@@ -29,3 +29,8 @@ pub(crate) fn is_held(base: &Module, addon: &Module) -> bool {
     let has = |mark: String| base.progs().strings.contains_str(mark + "\0");
     marks(addon).into_iter().chain(loader).any(has)
 }
+
+/// Whether a progs holds any addon.
+pub(crate) fn is_merged(progs: &Module) -> bool {
+    progs.progs().strings.contains_str("merge::load_")
+}

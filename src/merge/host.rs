@@ -4,8 +4,10 @@ use super::image::{Image, Word};
 use crate::analysis::trace::{Access, Site};
 use crate::analysis::{Game, Module, Symbol};
 use crate::link::Unit;
+use crate::target::Target;
 
 /// The builtins that generated code calls.
+pub(super) const SET_ORIGIN: (u32, &str) = (2, "setorigin");
 pub(super) const SET_MODEL: (u32, &str) = (3, "setmodel");
 pub(super) const ERROR: (u32, &str) = (10, "error");
 pub(super) const SPAWN: (u32, &str) = (14, "spawn");
@@ -26,14 +28,9 @@ pub(super) const WORLD: &[u8] = b"worldspawn";
 /// The functions by which a host starts a progs.
 pub(super) const START_FUNCTIONS: [&str; 3] = ["FTE_init", "init", "initents"];
 
-/// The functions that some engine calls if the game has them, besides those that start with `SV_`.
-const CALLBACKS: &str = "AddAddonProgs ChatMessage CheckSpawn ClassChangeWeapon ConsoleCmd EndFrame GameCommand \
-    GE_ClientCommand localinfoChanged RestoreGame SetTransferParms SpectatorConnect SpectatorDisconnect SpectatorThink \
-    URI_Get_Callback UserCmd UserInfo_Changed VersionChat";
-
 /// Whether an engine calls a function of this name of its own accord. An addon's must not become the game's.
 pub(super) fn is_called_by_host(name: &[u8]) -> bool {
-    name.starts_with(b"SV_") || CALLBACKS.split(' ').chain(START_FUNCTIONS).any(|known| known.as_bytes() == name)
+    Target::ALL.iter().any(|engine| engine.calls(name)) || START_FUNCTIONS.iter().any(|start| start.as_bytes() == name)
 }
 
 /// The globals that a game shares with its engine, without the components of vectors.

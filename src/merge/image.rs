@@ -155,10 +155,10 @@ impl Image {
         global
     }
 
-    /// Adds a float to every entity, and gives a constant that holds the field.
-    pub(super) fn field(&mut self, name: &str) -> u32 {
+    /// Adds a word to every entity, and gives a constant that holds the field.
+    pub(super) fn field(&mut self, name: &str, ty: Type) -> u32 {
         let (name, offset) = (self.unique_name("merge", name.as_bytes()), self.progs.entity_words);
-        self.progs.field_defs.push(Def { ty: Type::Float, saved: false, shared: false, offset, name });
+        self.progs.field_defs.push(Def { ty, saved: false, shared: false, offset, name });
         self.progs.entity_words += 1;
         let global = self.variable(Word::Bits(offset));
         self.declare(global, Type::Field, name, false);

@@ -56,6 +56,7 @@ mod report;
 mod saves;
 mod settings;
 mod slow_arrays;
+mod strays;
 mod survey;
 mod switches;
 mod system;
@@ -69,6 +70,7 @@ pub use assets::Asset;
 pub use engines::{Fit, Size};
 pub use environment::Environment;
 pub use error::{MergeError, Refusal};
+pub(crate) use held::{is_held, is_merged};
 pub use report::Report;
 pub use settings::Setting;
 pub use switches::{Switch, Switches};
@@ -238,7 +240,7 @@ fn build<'a>(
         copier.copy_pending(&mut merger);
         let function = merger.placer.image.function(end);
         events::wrap_changelevel(&mut merger.placer, function);
-        entries.add_level_end(&inputs.base().module, end);
+        entries.add_level_end(&mut merger.placer, end);
     }
     merger.hosted.level_end().inspect(|&end| events::wrap_changelevel(&mut merger.placer, end));
     merger.system.wrap_builtins(&mut merger.placer);

@@ -62,7 +62,10 @@ pub(super) struct Precaches {
 
 impl Precaches {
     pub(super) fn new(placer: &mut Placer) -> Option<Self> {
-        let lists: Vec<&List> = [&MODELS, &SOUNDS].into_iter().filter(|list| list.is_added_to(placer.survey)).collect();
+        let lists: Vec<&List> = [&MODELS, &SOUNDS]
+            .into_iter()
+            .filter(|list| !placer.inputs.late_spawns.is_empty() || placer.survey.addons_reach(&list.builtins))
+            .collect();
         let first = lists.first()?;
         // The engines that save other games save the list too.
         let is_numbered = first.builtins == PRECACHE_MODEL && placer.inputs.base().module.game() == Game::NetQuake;
@@ -146,16 +149,6 @@ impl Precaches {
 }
 
 impl List {
-    /// Whether an addon calls one of its builtins, or can have the game do so.
-    fn is_added_to(&self, survey: &Survey) -> bool {
-        let inputs = survey.inputs;
-        let is_called = inputs.units().skip(1).any(|unit| inputs.uses_builtin(unit, &self.builtins));
-        is_called || !inputs.late_spawns.is_empty() || {
-            let leading = inputs.callers_of(inputs.base(), &self.builtins);
-            survey.borrowed_functions().any(|function| leading.contains(function as usize))
-        }
-    }
-
     /// Generates the function that precaches a name for an addon at once.
     fn generate_adding(&self, image: &mut Image, numbering: Option<&Numbering>) -> u32 {
         image.routine(format!("add_{}", self.name), 1, 0, |image, code, name| {

@@ -9,7 +9,6 @@ use super::inputs::{Found, Inputs};
 use super::placer::Placer;
 use crate::isa::Opcode::{GE_F, LE_F};
 use crate::link::mutator::{self, Addon, SettingValue, number_text};
-use crate::target::Target;
 use crate::text::{Shown, suggestion};
 use crate::value::Type;
 
@@ -53,9 +52,7 @@ impl<'a> Settings<'a> {
                 name.escape_debug()
             )));
         }
-        let fixed_on = environment
-            .target
-            .filter(|engine| matches!(engine, Target::Vanilla | Target::QuakeSpasm | Target::QuakeSpasm096));
+        let fixed_on = environment.target.filter(|engine| !engine.has_autocvars());
         for (unit, own) in all {
             let (found, is_addons) = ((unit, own.symbol), inputs.of(unit).addon.is_some());
             let given = environment.settings.iter().rfind(|(name, _)| is_called(&own, name));

@@ -112,8 +112,16 @@ impl<'a> Survey<'a> {
         self.named.contains(unit.word(slot) as usize)
     }
 
+    /// Whether an addon calls one of these builtins, or can have the game do so.
+    pub(super) fn addons_reach(&self, builtins: &[u32]) -> bool {
+        self.inputs.units().skip(1).any(|unit| self.inputs.uses_builtin(unit, builtins)) || {
+            let leading = self.inputs.callers_of(self.inputs.base(), builtins);
+            self.borrowed_functions().any(|function| leading.contains(function as usize))
+        }
+    }
+
     /// The game's functions and builtins that an addon can call, other than by calling on from a hook.
-    pub(super) fn borrowed_functions(&self) -> impl Iterator<Item = u32> {
+    fn borrowed_functions(&self) -> impl Iterator<Item = u32> {
         let (inputs, base) = (self.inputs, self.inputs.base());
         let named = base.module.globals().map(|(_, symbol)| symbol.slot).filter(|&slot| self.is_named(base, slot));
         let bound = inputs.units().flat_map(|unit| &unit.relocations).filter_map(|(_, relocation)| match *relocation {

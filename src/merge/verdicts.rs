@@ -84,9 +84,7 @@ impl Verdicts {
     /// Those on the target, or else those that every engine has.
     fn findings(&self, list: fn(&check::Report) -> &Vec<Finding>) -> impl Iterator<Item = &Finding> {
         let is_everywhere = move |finding: &Finding| {
-            let is_same = |other: &Finding| {
-                [finding.rule, Rule::UnknownBuiltin].contains(&other.rule) && other.location == finding.location
-            };
+            let is_same = |other: &Finding| (other.rule, &other.location) == (finding.rule, &finding.location);
             self.reports.iter().all(|(_, report)| list(report).iter().any(is_same))
         };
         let first = self.report(self.target.unwrap_or(Target::DarkPlaces)).into_iter().flat_map(list);

@@ -45,7 +45,10 @@ fn a_target_refuses_the_builtins_that_it_lacks() {
         merge(&fixtures(), &["game.dat", "extended.dat", "--format", "json"], &scratch.path().join("progs.dat"));
     let report: serde_json::Value = serde_json::from_str(&report).unwrap();
     let fitting = report["engines"].as_array().unwrap().iter().filter(|engine| engine["obstacle"].is_null());
-    assert_eq!(fitting.map(|engine| engine["target"].as_str().unwrap()).collect::<Vec<_>>(), ["darkplaces", "fte"]);
+    assert_eq!(
+        fitting.map(|engine| engine["target"].as_str().unwrap()).collect::<Vec<_>>(),
+        ["ironwail", "vkquake", "qss", "darkplaces", "fte"]
+    );
 }
 
 #[test]

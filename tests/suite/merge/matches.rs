@@ -19,7 +19,7 @@ fn state(game: &Game) -> Vec<String> {
     for (entity, field) in game.entities().flat_map(|entity| game.fields().iter().map(move |field| (entity, field))) {
         let bits: u32 = game.get(entity, Field::at(field.offset));
         let value = match field.ty {
-            _ if bits == 0 => continue,
+            _ if bits == 0 || field.name.starts_with(b"merge::") => continue,
             Type::String => text(game.string(Str(bits))),
             Type::Entity => game.number(Entity(bits)).to_string(),
             Type::Function => text(game.function_name(Func(bits))).rsplit("::").next().unwrap().to_owned(),

@@ -36,7 +36,7 @@ fn loads_with_the_right_models(game: &Path, addons: &[&str], kept_globals: &[&st
     let (quake, context) = (Quake::new(), format!("{} {addons:?}", game.display()));
     let play = |lines: &str| {
         let printed = text(&quake.run(Engine::QuakeSpasmWithPlayer, lines));
-        assert!(printed.contains("Saving game") && !printed.contains("Host_Error"), "{context}: {printed}");
+        assert_eq!(printed.matches("Saving game").count(), lines.matches("save ").count(), "{context}: {printed}");
     };
     fs::copy(game, quake.file("progs.dat")).unwrap();
     quake.stand_in_for_models();
