@@ -1,4 +1,4 @@
-//! Merging a game with five mutators, from the bytes of the inputs to those of the output.
+//! Checking and merging a game with five mutators, from the bytes of the inputs to those of the output.
 
 use std::sync::Arc;
 use std::{env, fs};
@@ -14,7 +14,7 @@ const MUTATORS: [&str; 5] = ["double_damage", "force_field", "instagib", "low_gr
 pub fn bench(criterion: &mut Criterion) {
     let mut games = vec![("arena", crate::own("progs/arena/progs.dat"))];
     if let Some(corpus) = env::var_os("MULTIPROGS_CORPUS").map(std::path::PathBuf::from) {
-        games.extend(["id1", "copper"].map(|name| (name, corpus.join(name).with_extension("dat"))));
+        games.extend(["id1", "copper", "ad"].map(|name| (name, corpus.join(name).with_extension("dat"))));
     }
     let mut group = criterion.benchmark_group("merge");
     for (name, path) in games {

@@ -2,7 +2,7 @@
 //!
 //! An engine spawns the map, and then replaces every entity, and the globals that the file has. So the game's numbers of
 //! models are those of the plain game, and the addons' entities are gone. The first frame sees that from a field which
-//! the world has lost. It translates the numbers, and starts those addons again that make their entities as they start.
+//! the world has lost. It translates the numbers, and has the addons make their entities again.
 
 use super::assembler::Code;
 use super::host::{NEXT_ENTITY, SET_MODEL, SPAWN, system_field};
@@ -17,6 +17,7 @@ use super::survey::Survey;
 use crate::isa::Opcode::{ADD_F, ADDRESS, EQ_F, GT_F, LOAD_F, MUL_F, OR_F, STOREP_F, SUB_F};
 use crate::isa::RETURN_SLOT;
 use crate::link::Unit;
+use crate::link::mutator::HostEvent;
 use crate::value::Type;
 
 /// How many statements of a frame go to translating: half of what id's engine and QuakeSpasm allow a call.
@@ -35,8 +36,7 @@ impl Adoption {
     pub(super) fn new(placer: &mut Placer, precaches: Option<&Precaches>) -> Option<Self> {
         let is_needed =
             precaches.is_some_and(|precaches| precaches.numbering.is_some()) || spawns_entities(placer.survey);
-        is_needed
-            .then(|| Self { mark: placer.image.field("merged", Type::Float), is_translating: placer.image.allocate(1) })
+        is_needed.then(|| Self { mark: placer.image.field("merged"), is_translating: placer.image.allocate(1) })
     }
 
     /// Follows the start of the addons, while the world can still be written to.
@@ -50,13 +50,13 @@ impl Adoption {
         code.op(STOREP_F, image.number(1.0), pointer, 0);
     }
 
-    /// Starts a frame. Every function of the addons must have been copied.
+    /// Starts a frame. Every function of the addons must have been copied. `tell` gives an event to an addon that is on.
     pub(super) fn watch(
         self,
         placer: &mut Placer,
         precaches: Option<&Precaches>,
         code: &mut Code,
-        start_again: impl Fn(&mut Placer, &mut Code, &Unit),
+        tell: impl Fn(&mut Placer, &mut Code, &Unit, HostEvent),
     ) {
         let strays = spawns_entities(placer.survey).then(|| Strays::list(placer, code));
         let (mut adopt, image) = (Code::default(), &mut placer.image);
@@ -69,13 +69,12 @@ impl Adoption {
             let translate_more = self.translate(placer, &mut adopt, numbering);
             code.when(self.is_translating, |code| code.call(translate_more, 0));
         }
-        strays.inspect(|_| replace_entities(placer, &mut adopt));
-        let (survey, is_too_late) = (placer.survey, precaches.map(|precaches| precaches.modes.is_too_late));
-        is_too_late.inspect(|&mode| adopt.copy(Type::Float, placer.image.number(1.0), mode));
-        for unit in survey.inputs.in_order().skip(1).filter(|unit| starts_again(survey, unit)) {
-            start_again(placer, &mut adopt, unit);
+        if strays.is_some() {
+            let is_too_late = precaches.map(|precaches| precaches.modes.is_too_late);
+            is_too_late.inspect(|&mode| adopt.copy(Type::Float, placer.image.number(1.0), mode));
+            replace_entities(placer, &mut adopt, tell);
+            is_too_late.inspect(|&mode| adopt.copy(Type::Float, placer.image.number(0.0), mode));
         }
-        is_too_late.inspect(|&mode| adopt.copy(Type::Float, placer.image.number(0.0), mode));
         adopt.leave();
 
         let image = &mut placer.image;
@@ -149,21 +148,29 @@ impl Adoption {
     }
 }
 
-/// An addon's variables name entities that the saved game has given to other things. One that starts again gets the world
-/// in them, as when it is switched off and on. Any other gets blank entities, which it can go on writing to.
-fn replace_entities(placer: &mut Placer, code: &mut Code) {
-    let (survey, inputs) = (placer.survey, placer.inputs);
-    for unit in inputs.units().skip(1) {
-        let is_restarted = starts_again(survey, unit);
-        for slot in entity_variables(unit) {
-            let Some(global) = placer.has_storage(unit, slot).then(|| placer.storage(unit, slot)) else { continue };
-            match is_restarted {
-                true => code.copy(Type::Entity, placer.image.zeros(), global),
-                false => code.when(global, |code| {
-                    code.call(placer.image.builtin(SPAWN), 0);
-                    code.copy(Type::Entity, RETURN_SLOT, global);
-                }),
-            }
+/// An addon's variables name entities that the saved game has given to other things, so they get blank ones, which it can
+/// go on writing to. If it makes its entities as a level starts, it makes them again.
+fn replace_entities(placer: &mut Placer, code: &mut Code, tell: impl Fn(&mut Placer, &mut Code, &Unit, HostEvent)) {
+    let survey = placer.survey;
+    let addons: Vec<&Unit> = survey.inputs.in_order().skip(1).collect();
+    for global in addons.iter().flat_map(|unit| entity_variables(placer, unit)).collect::<Vec<_>>() {
+        code.when(global, |code| {
+            code.call(placer.image.builtin(SPAWN), 0);
+            code.copy(Type::Entity, RETURN_SLOT, global);
+        });
+    }
+    for unit in addons {
+        let at_start = can_spawn_again(survey, unit, &["initents", "on__enable"]);
+        let when_ready = can_spawn_again(survey, unit, &["on__map_ready"]);
+        if at_start {
+            tell(placer, code, unit, HostEvent::Disable);
+            entity_variables(placer, unit)
+                .into_iter()
+                .for_each(|global| code.copy(Type::Entity, placer.image.zeros(), global));
+            tell(placer, code, unit, HostEvent::Enable);
+        }
+        if when_ready {
+            tell(placer, code, unit, HostEvent::MapReady);
         }
     }
 }
@@ -173,15 +180,16 @@ fn spawns_entities(survey: &Survey) -> bool {
     survey.addons_reach(&[SPAWN.0])
 }
 
-/// The slots of an addon's own globals that hold entities.
-fn entity_variables(unit: &Unit) -> impl Iterator<Item = u32> {
+/// The places of an addon's own globals that hold entities.
+fn entity_variables(placer: &mut Placer, unit: &Unit) -> Vec<u32> {
     let slots = unit.module.globals().filter(|(_, symbol)| symbol.ty == Type::Entity).map(|(_, symbol)| symbol.slot);
-    slots.filter(|&slot| slot >= unit.module.system_slots() && !unit.is_alias(slot))
+    let own = slots.filter(|&slot| slot >= unit.module.system_slots() && !unit.is_alias(slot));
+    own.filter_map(|slot| placer.has_storage(unit, slot).then(|| placer.storage(unit, slot))).collect()
 }
 
-/// Whether an addon spawns entities as it starts. One that attaches a raw hook there would attach it twice.
-fn starts_again(survey: &Survey, unit: &Unit) -> bool {
-    let started = survey.inputs.called_from(unit, &["initents", "on__enable"]);
+/// Whether these functions of an addon spawn entities. Those that attach a raw hook would attach it twice.
+fn can_spawn_again(survey: &Survey, unit: &Unit, functions: &[&str]) -> bool {
+    let started = survey.inputs.called_from(unit, functions);
     let mut requests = survey.requests.keys().filter(|(progs, _)| *progs == unit.id).map(|&(_, site)| site);
     survey.inputs.builtin_calls(unit, &[SPAWN.0]).any(|site| started.contains(site.function as usize))
         && !requests.any(|site| started.contains(site.function as usize) && attaches_hook(survey, unit, site))

@@ -79,10 +79,20 @@ pub(super) fn generate_startup(merger: &mut Merger, switches: Option<&Switches>)
     placer.image.generate("start", code)
 }
 
-/// Starts an addon as a host does that switches it back on, unless it is not loaded.
-pub(super) fn start_again(placer: &mut Placer, system: &System, loaders: &Loaders, code: &mut Code, unit: &Unit) {
+/// Gives an event to one addon alone, unless it is not loaded. `Enable` runs its `initents` too.
+pub(super) fn tell_if_loaded(
+    placer: &mut Placer,
+    system: &System,
+    loaders: &Loaders,
+    code: &mut Code,
+    unit: &Unit,
+    event: HostEvent,
+) {
     let is_loaded = loaders.test_loaded(placer, code, unit);
-    code.when(is_loaded, |code| enable(placer, system, code, unit));
+    code.when(is_loaded, |code| match event {
+        HostEvent::Enable => enable(placer, system, code, unit),
+        _ => tell(placer, system, code, unit, event),
+    });
 }
 
 fn enable(placer: &mut Placer, system: &System, code: &mut Code, unit: &Unit) {
@@ -92,7 +102,7 @@ fn enable(placer: &mut Placer, system: &System, code: &mut Code, unit: &Unit) {
     tell(placer, system, code, unit, HostEvent::Enable);
 }
 
-/// Runs a mutator's `on__enable` or `on__disable`.
+/// Runs a mutator's listener of an event that has no arguments.
 fn tell(placer: &mut Placer, system: &System, code: &mut Code, unit: &Unit, event: HostEvent) {
     let listener =
         placer.inputs.of(unit).addon.as_ref().and_then(|_| placer.place_function(unit, &listener_name(event)));

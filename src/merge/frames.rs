@@ -1,7 +1,7 @@
 //! Generates what has to happen at the start of each frame, before any hook on `StartFrame`.
 
 use super::assembler::Code;
-use super::events::start_again;
+use super::events::tell_if_loaded;
 use super::functions::Copier;
 use super::merger::Merger;
 use super::saves::{function_variables, has_late_hooks};
@@ -22,8 +22,8 @@ pub(super) fn generate<'a>(merger: &mut Merger<'a>, copier: &mut Copier<'a>) -> 
     system.start_frame(placer, &mut code);
     settings.clamp(placer, &mut code);
     if let Some(adoption) = adoption {
-        adoption.watch(placer, precaches.as_ref(), &mut code, |placer, code, unit| {
-            start_again(placer, system, loaders, code, unit)
+        adoption.watch(placer, precaches.as_ref(), &mut code, |placer, code, unit, event| {
+            tell_if_loaded(placer, system, loaders, code, unit, event)
         });
     }
     if let Some(recorder) = merger.recorder {

@@ -23,14 +23,9 @@ pub(super) fn marks(addon: &Module) -> [String; 2] {
     [format!("merge::holds {}", addon.name().to_ascii_lowercase()), format!("merge::holds #{:08x}", sum.finalize())]
 }
 
-pub(crate) fn is_held(base: &Module, addon: &Module) -> bool {
+pub(super) fn is_held(base: &Module, addon: &Module) -> bool {
     // Version 0.1.0 left no marks, but named a function after each addon.
     let loader = (addon.name().len() <= LONGEST_LABEL).then(|| format!("merge::load_{}", label(addon.name())));
     let has = |mark: String| base.progs().strings.contains_str(mark + "\0");
     marks(addon).into_iter().chain(loader).any(has)
-}
-
-/// Whether a progs holds any addon.
-pub(crate) fn is_merged(progs: &Module) -> bool {
-    progs.progs().strings.contains_str("merge::load_")
 }

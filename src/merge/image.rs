@@ -155,8 +155,13 @@ impl Image {
         global
     }
 
-    /// Adds a word to every entity, and gives a constant that holds the field.
-    pub(super) fn field(&mut self, name: &str, ty: Type) -> u32 {
+    /// Adds a float to every entity, and gives a constant that holds the field.
+    pub(super) fn field(&mut self, name: &str) -> u32 {
+        self.field_of_type(name, Type::Float)
+    }
+
+    /// The type must take one word.
+    pub(super) fn field_of_type(&mut self, name: &str, ty: Type) -> u32 {
         let (name, offset) = (self.unique_name("merge", name.as_bytes()), self.progs.entity_words);
         self.progs.field_defs.push(Def { ty, saved: false, shared: false, offset, name });
         self.progs.entity_words += 1;

@@ -70,7 +70,6 @@ pub use assets::Asset;
 pub use engines::{Fit, Size};
 pub use environment::Environment;
 pub use error::{MergeError, Refusal};
-pub(crate) use held::{is_held, is_merged};
 pub use report::Report;
 pub use settings::Setting;
 pub use switches::{Switch, Switches};

@@ -28,7 +28,7 @@ impl Strays {
     /// Adds the making of the lists to the start of a frame. Every declaration of `spawn` must have been placed.
     pub(super) fn list(placer: &mut Placer, code: &mut Code) -> Self {
         let [frames, is_listing, old, new] = [(); 4].map(|()| placer.image.allocate(1));
-        let strays = Self { previous: placer.image.field("previous", Type::Entity), lists: [old, new] };
+        let strays = Self { previous: placer.image.field_of_type("previous", Type::Entity), lists: [old, new] };
         for (_, value) in placer.declarations_of(&[SPAWN.0]) {
             let (mut code, builtin) = (Code::default(), placer.image.displace(value));
             code.call(placer.image.function(builtin), 0);

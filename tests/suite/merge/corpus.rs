@@ -4,6 +4,7 @@ use std::fs;
 use std::sync::Arc;
 
 use multiprogs::analysis::{Game, Module};
+use multiprogs::link::Refusal;
 use multiprogs::merge::{MergeError, Merged, Options};
 use multiprogs::target::Target;
 use multiprogs::world::Source;
@@ -11,6 +12,9 @@ use multiprogs::world::Source;
 use super::quake::{Engine, MAP, Quake};
 use super::{GAMEPLAY, text};
 use crate::support::{corpus, corpus_folder};
+
+/// The built-in mutators that call the game by its names.
+const LARGER: [&str; 3] = ["grapple", "horde", "runes"];
 
 fn merge(game: &Arc<Module>, mutators: &[&str], target: Option<Target>) -> Result<Merged, MergeError> {
     let mut options = Options::default();
@@ -39,10 +43,11 @@ fn corpus_games_merge_for_the_engines_that_run_them_unmerged() {
         let target = (game.name() == "id1-fte").then_some(Target::Fte);
         let alone = merge(&game, &[], target).unwrap();
         assert!(!engines(&alone).is_empty(), "{}", alone.report);
-        for mutator in GAMEPLAY {
+        for mutator in GAMEPLAY.into_iter().chain(LARGER) {
             match merge(&game, &[mutator], target) {
                 Ok(merged) => assert_eq!(engines(&merged), engines(&alone), "{}", merged.report),
                 Err(error @ MergeError::Addons(_)) if error.to_string().contains("matches no function") => {}
+                Err(MergeError::Link(error)) if matches!(*error.refusal, Refusal::AbsentName { .. }) => {}
                 Err(error) => panic!("{} with {mutator}: {error}", game.name()),
             }
         }
@@ -59,8 +64,12 @@ fn corpus_games_run_merged_on_three_engines() {
             (Target::DarkPlaces, Engine::DarkPlaces),
             (Target::Fte, Engine::Fte),
         ] {
-            let merged =
-                merge(&game, &["double_damage", "force_field", "low_gravity", "vampire"], Some(target)).unwrap();
+            let merged = merge(
+                &game,
+                &["double_damage", "force_field", "grapple", "horde", "low_gravity", "runes", "vampire"],
+                Some(target),
+            )
+            .unwrap();
             fs::write(quake.file("progs.dat"), &merged.bytes).unwrap();
             quake.stand_in_for_models();
             let printed = text(&quake.run(engine, &format!("deathmatch 1; map {MAP}; frames; sv_gravity")));

@@ -102,3 +102,25 @@ fn outside_darkplaces_keeps_the_numbers_that_it_saved() {
     after.retain(|name, _| !name.starts_with("progs/end"));
     assert_eq!(before, after);
 }
+
+/// There are more entities than QuakeSpasm lets one frame translate.
+#[test]
+#[ignore = "needs MULTIPROGS_SHARED, xvfb-run and Debian's quakespasm"]
+fn outside_globals_and_fields_that_hold_model_numbers_are_translated() {
+    let quake = Quake::new();
+    let world = r#"{ "classname" "worldspawn" } { "classname" "item_early" } { "classname" "item_late" }"#;
+    quake.set_entities([world, &r#"{ "classname" "item_hidden" }"#.repeat(4000)].concat());
+    fs::copy(fixtures().join("numbered.dat"), quake.file("progs.dat")).unwrap();
+    quake.run(Engine::QuakeSpasmWithPlayer, &format!("map {}; frames; save plain", super::quake::MAP));
+    merge(&fixtures(), &["numbered.dat", "queued.dat"], &quake.file("progs.dat"));
+    let lines = format!("map {}; frames; save new; load plain; frames; save loaded", super::quake::MAP);
+    quake.play(Engine::QuakeSpasmWithPlayer, &lines);
+
+    let [plain, new, loaded] = ["plain", "new", "loaded"].map(|name| blocks(&quake.saved(name)));
+    let values = |saved: &[Block], key: &str| saved.iter().filter_map(|block| number(block, key)).collect::<Vec<_>>();
+    for key in ["modelindex", "late_number", "shown_number"] {
+        assert!(values(&plain, key) != values(&new, key) && values(&loaded, key) == values(&new, key), "{key}");
+    }
+    // The game keeps other things there too.
+    assert_eq!(values(&loaded, "scratch"), values(&plain, "scratch"));
+}
