@@ -10,6 +10,7 @@ mod escapes;
 mod game_names;
 mod leftovers;
 mod module;
+pub(crate) mod outline;
 mod symbols;
 mod system;
 mod tables;

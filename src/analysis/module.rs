@@ -12,7 +12,7 @@ use super::symbols::Symbols;
 use super::tables::{locals, parameters};
 use super::{CopiedWords, FieldDecl, Game, LoadError, Symbol, Usage, addressed, arrays, escapes, usage};
 use crate::format::{Progs, SizeLimits};
-use crate::isa::{Instruction, RESERVED_SLOTS};
+use crate::isa::{Instruction, Opcode, RESERVED_SLOTS};
 
 /// A verified progs. It never changes, so any number of VMs can share it.
 #[derive(Debug)]
@@ -104,6 +104,11 @@ impl Module {
         &self.code.all
     }
 
+    /// Whether it has only id's opcodes.
+    pub(crate) fn is_vanilla(&self) -> bool {
+        self.progs.statements.iter().all(|statement| statement.op <= Opcode::BITOR_F as u16)
+    }
+
     pub(crate) fn functions(&self) -> Range<u32> {
         0..self.progs.functions.len() as u32
     }
@@ -119,7 +124,7 @@ impl Module {
     }
 
     /// The globals of a function's parameters and locals.
-    pub(super) fn locals(&self, function: u32) -> Range<u32> {
+    pub(crate) fn locals(&self, function: u32) -> Range<u32> {
         locals(&self.progs.functions[function as usize])
     }
 

@@ -1,12 +1,16 @@
 //! What the rules are given: the progs, who looks for what, which code may run, and who hooks what.
 
+use std::cell::OnceCell;
+
 use foldhash::HashSet;
 
 use super::files::Files;
+use super::flow::{self, Flow};
 use super::loaded::Loaded;
 use super::lookup::Lookup;
 use super::reach::{Phases, Reach};
 use super::report::Location;
+use super::risks::{self, Risk};
 use super::search::{Search, searches_in};
 use crate::analysis::Usage;
 use crate::analysis::trace::Access;
@@ -23,6 +27,8 @@ pub(super) struct Context<'a> {
     /// In the order of the lineup.
     pub hooks: Vec<Hook<'a>>,
     reach: Vec<Reach>,
+    flow: OnceCell<Flow<'a>>,
+    risks: OnceCell<Vec<Risk>>,
 }
 
 impl<'a> Context<'a> {
@@ -30,11 +36,39 @@ impl<'a> Context<'a> {
         let mut searches = Search::all(&loaded);
         let reach = Reach::of_all(&loaded, &searches);
         searches.retain(|search| reach[search.progs.0 as usize].may_run(search.lookup.site()));
-        Self { hooks: find_hooks(&loaded, &searches), loaded, library, target, searches, reach }
+        Self {
+            hooks: find_hooks(&loaded, &searches),
+            loaded,
+            library,
+            target,
+            searches,
+            reach,
+            flow: OnceCell::new(),
+            risks: OnceCell::new(),
+        }
     }
 
     pub(super) fn reach(&self, progs: ProgsId) -> &Reach {
         &self.reach[progs.0 as usize]
+    }
+
+    /// How sure each step is to run, on every engine.
+    pub(super) fn flow(&self) -> &Flow<'a> {
+        self.flow.get_or_init(|| {
+            let hooks = self.hooks.iter();
+            let hooks = hooks.map(|&Hook { progs, function, ref target, name, .. }| flow::Hook {
+                progs,
+                function,
+                target,
+                name,
+            });
+            Flow::new(&self.loaded, &self.searches, &hooks.collect::<Vec<_>>())
+        })
+    }
+
+    /// What some engine does not survive.
+    pub(super) fn risks(&self) -> &[Risk] {
+        self.risks.get_or_init(|| risks::find(self.flow(), &self.loaded, self.library))
     }
 
     pub(super) fn phases(&self, progs: ProgsId) -> Phases {

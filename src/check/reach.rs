@@ -82,7 +82,16 @@ fn roots(loaded: &Loaded, progs: ProgsId) -> Vec<u32> {
     let hooks = loaded.declared(progs).iter().filter(|hook| has_target(&hook.name));
     let externs = loaded.all().skip(progs.0 as usize + 1).flat_map(|(_, later)| &later.module.progs().externs);
     let externs = externs.filter_map(|name| input.function(name));
-    input.functions_named(&names).chain(classes).chain(hooks.map(|hook| hook.function)).chain(externs).collect()
+    // What mutators call as `game__NAME`.
+    let addons = loaded.all().skip(1).filter(|_| progs == ProgsId::BASE);
+    let called = addons.flat_map(|(_, addon)| addon.module.game_names()).filter_map(|(name, _)| input.function(name));
+    input
+        .functions_named(&names)
+        .chain(called)
+        .chain(classes)
+        .chain(hooks.map(|hook| hook.function))
+        .chain(externs)
+        .collect()
 }
 
 /// All that some functions lead to, in any progs; and those of them that are entered from outside their own.

@@ -63,7 +63,7 @@ impl CallGraph {
         self.mentions[function as usize] = mentions;
     }
 
-    fn table_at(&self, module: &Module, first: u32) -> impl Iterator<Item = u32> {
+    pub(crate) fn table_at(&self, module: &Module, first: u32) -> impl Iterator<Item = u32> {
         const LONGEST: usize = 256;
         (first..)
             .take(LONGEST)

@@ -6,7 +6,6 @@
 mod conditions;
 mod effects;
 mod graph;
-mod guards;
 mod origins;
 mod reaching;
 mod references;
@@ -17,7 +16,6 @@ mod uses;
 pub(crate) use conditions::Conditional;
 pub(crate) use effects::Effects;
 pub(crate) use graph::CallGraph;
-pub(crate) use guards::Unguarded;
 pub(crate) use origins::Origin;
 pub(crate) use references::{Access, Name, ProgsNumber, Reference};
 pub(crate) use site::{Call, Site};

@@ -1,11 +1,11 @@
-//! What an engine cannot load or has no room for, and the builtins that it lacks.
+//! What an engine cannot load or has no room for.
 
 use std::collections::BTreeSet;
 
-use crate::analysis::trace::{Access, Site, Unguarded};
-use crate::builtin_numbers::builtin_label;
+use crate::analysis::trace::Site;
 use crate::check::Rule;
 use crate::check::context::Context;
+use crate::check::flow::Rank;
 use crate::check::input::Input;
 use crate::check::report::{Findings, list};
 use crate::link::ProgsId;
@@ -34,21 +34,29 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 fn format(context: &Context, progs: ProgsId, findings: &mut Findings) {
     let (target, input) = (context.target, context.loaded.get(progs));
     let (file, format) = (input.file(), input.module.progs().format);
-    if !target.reads(format) {
+    // Of an addon that is merged, only the code gets to the engine.
+    let is_read = progs == ProgsId::BASE || !context.loaded.is_merged(target);
+    if is_read && !target.reads(format) {
         findings.add(Rule::TargetFormat, input.whole(), format!("{file} is {format}, which {target} does not read"));
         return;
     }
-    if input.is_compressed && !target.reads_compressed() {
+    if is_read && input.is_compressed && !target.reads_compressed() {
         let message = format!("{file} has compressed sections, which {target} does not read");
         findings.add(Rule::TargetFormat, input.whole(), message).help("Compile it without compression.");
     }
-    let foreign: Vec<_> = (0..).zip(input.module.code()).filter(|(_, any)| !target.runs(any.opcode)).collect();
-    if let Some(&(statement, _)) = foreign.first() {
-        let opcodes: BTreeSet<_> = foreign.iter().map(|(_, instruction)| instruction.opcode).collect();
-        let function = input.module.function_at(statement);
-        let location = function.map_or_else(|| input.whole(), |function| input.at(Site { function, statement }, b""));
+    if input.module.is_vanilla() || target.loads_addons() {
+        return;
+    }
+    let flow = context.flow();
+    let can_run = |site| flow.chance(flow.place(progs, site)).rank(target) > Rank::Never;
+    let statements = input.functions().flat_map(|function| {
+        input.module.instructions(function).map(move |(statement, own)| (Site { function, statement }, own.opcode))
+    });
+    let foreign: Vec<_> = statements.filter(|&(site, opcode)| !target.runs(opcode) && can_run(site)).collect();
+    if let Some(&(first, _)) = foreign.first() {
+        let opcodes: BTreeSet<_> = foreign.iter().map(|&(_, opcode)| opcode).collect();
         let message = format!("{file} uses opcodes that {target} lacks: {}", list(opcodes));
-        findings.add(Rule::TargetFormat, location, message);
+        findings.add(Rule::TargetFormat, input.at(first, b""), message);
     }
 }
 
@@ -116,48 +124,4 @@ fn heaviest_chain(input: &Input, roots: &[u32], weight: &dyn Fn(u32) -> u64) -> 
     let top = roots.iter().filter_map(|&root| Some((best[root as usize]?.0, root))).max();
     let chain = std::iter::successors(top.map(|(_, root)| root), |&function| best[function as usize]?.1);
     (top.map_or(0, |(total, _)| total), chain.collect())
-}
-
-pub(super) fn check_builtins(context: &Context, findings: &mut Findings) {
-    for (progs, input) in context.loaded.all() {
-        let (reach, mut unguarded) = (context.reach(progs), None);
-        let is_used = |&builtin: &u32| !input.module.has_code(builtin) && !input.graph.callers(builtin).is_empty();
-        for builtin in reach.functions().filter(is_used) {
-            let number = input.module.builtin_number(builtin).unwrap_or(0);
-            let (name, engine) = (input.module.function_name(builtin), context.target);
-            let is_provided = match engine {
-                Target::Multiprogs => Some(context.loaded.builtins.standard_name(number, name).is_some()),
-                _ => engine.has_builtin(context.loaded.base().module.game(), number, name),
-            };
-            // That such an engine loads no addons is reported once, on its own.
-            let is_for_addons = progs != ProgsId::BASE && Access::ALL.iter().any(|access| access.builtin().0 == number);
-            if is_provided == Some(true) || is_for_addons || input.module.progs().externs.iter().any(|own| own == name)
-            {
-                continue;
-            }
-            let unguarded =
-                unguarded.get_or_insert_with(|| Unguarded::find(context.loaded.tracer(progs), reach.roots.clone()));
-            let calls = input.graph.callers(builtin).iter().filter(|&&site| reach.may_run(site));
-            let (sure, unsure): (Vec<Site>, _) = calls.partition(|&&site| unguarded.contains(site));
-            let sites = if sure.is_empty() { &unsure } else { &sure };
-            let Some(&first) = sites.first() else { continue };
-            let builtin = builtin_label(number, name);
-            let (rule, message) = match is_provided {
-                None if sure.is_empty() => continue,
-                None => (Rule::UnknownBuiltin, format!("whether {engine} has the builtin {builtin} is not known")),
-                _ if sure.is_empty() => {
-                    (Rule::UncertainPath, format!("{engine} lacks the builtin {builtin}, which may not be needed"))
-                }
-                _ => (Rule::MissingBuiltin, format!("{engine} lacks the builtin {builtin}")),
-            };
-            let callers: indexmap::IndexSet<u32> = sites.iter().map(|site| site.function).collect();
-            let finding = findings.add(rule, input.at(first, name), message);
-            finding.note(format!("it is called from {}", list(callers.iter().map(|&caller| input.name_of(caller)))));
-            if rule == Rule::UncertainPath {
-                finding.note(
-                    "each call follows a test of what the engine has, or is in code that nothing is known to call",
-                );
-            }
-        }
-    }
 }
