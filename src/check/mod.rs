@@ -13,6 +13,7 @@
 mod checker;
 mod context;
 mod files;
+mod flow;
 mod hook_flags;
 mod input;
 mod library;
@@ -23,6 +24,7 @@ mod matrix;
 mod merging;
 mod reach;
 mod report;
+mod risks;
 mod rule;
 mod rules;
 pub(crate) mod sarif;

@@ -3,8 +3,10 @@
 //! A rule is a row of the table in `check/rule.rs`, and a function here that reads the [`Context`] and adds findings.
 //! The tests require two more things of it: its row in `docs/check.md`, and a fixture that fails beside one that passes.
 
+mod builtins;
 mod engines;
 mod fte;
+mod hazards;
 mod hooks;
 mod names;
 mod ownership;
@@ -25,7 +27,7 @@ pub(super) fn general(context: &Context) -> Vec<Finding> {
 
 /// Applies the rules that depend on the context's target.
 pub(super) fn for_engine(context: &Context) -> Vec<Finding> {
-    apply(context, &[engines::check, engines::check_builtins, ownership::check_spawn_functions, fte::check])
+    apply(context, &[engines::check, builtins::check, hazards::check, ownership::check_spawn_functions, fte::check])
 }
 
 fn apply(context: &Context, groups: &[Group]) -> Vec<Finding> {
