@@ -588,3 +588,23 @@ fn a_save_holds_the_state_of_addons_and_of_the_standard_builtins() {
         assert_eq!(failure(mp_vm_save(new().0, Some(&mut save))).0, MP_REFUSED);
     }
 }
+
+#[test]
+fn a_mutator_calls_the_game_by_name() {
+    let path = |name: &str| {
+        std::ffi::CString::new(crate::support::own(&format!("tests/fixtures/{name}.dat")).to_str().unwrap()).unwrap()
+    };
+    unsafe {
+        let (mut game, mut caller, mut linker, mut level) =
+            (null_mut(), null_mut(), mp_linker_new(), Level(null_mut()));
+        succeeds(mp_module_from_file(path("mutators/game").as_ptr(), Some(&mut game)));
+        succeeds(mp_addon_from_file(path("names/caller").as_ptr(), Some(&mut caller)));
+        let (game, mut caller) = (Box::from_raw(game), Box::from_raw(caller));
+        succeeds(mp_linker_define_standard(linker.as_deref_mut()));
+        succeeds(mp_vm_new(Some(&game), linker.as_deref(), Some(&mp_config_default()), Some(&mut level.0)));
+        succeeds(mp_vm_start(level.0, &(&raw mut *caller), 1, 0));
+        succeeds(mp_call(level.0, *global(level.0, c"caller".as_ptr(), c"run_hooked"), 0));
+        // The fixed point of x / 2 + 1, in the global for results.
+        assert_eq!(*mp_globals(level.0).byte_add(4).cast::<f32>(), 2.0);
+    }
+}

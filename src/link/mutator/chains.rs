@@ -4,6 +4,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::{Builtins, Declared, HookKind, Lineup, Target};
+use crate::analysis::GAME_PREFIX;
 use crate::isa::MAX_ARGUMENTS;
 use crate::link::ProgsId;
 
@@ -66,6 +67,8 @@ impl Lineup {
     fn chain(&self, target: &Target, name: &[u8], builtins: &dyn Builtins) -> Chain {
         let functions = self.functions(target, builtins);
         let most = functions.iter().map(|&(progs, index)| self.most_arguments(progs, index)).max();
+        let is_builtin = matches!(target, Target::Builtin(_));
+        let most = most.map(|most| if is_builtin { most.max(self.most_passed_by_name(name)) } else { most });
         Chain {
             target: target.clone(),
             name: name.into(),
@@ -75,6 +78,16 @@ impl Lineup {
             wrappers: Vec::new(),
             listeners: Vec::new(),
         }
+    }
+
+    /// Mutators call the game's builtins too, as `game__NAME`.
+    fn most_passed_by_name(&self, name: &[u8]) -> usize {
+        let global = [GAME_PREFIX, name].concat();
+        let callers = self.members().iter().map(|member| &member.addon.module);
+        let calls = callers
+            .filter_map(|module| Some((module, module.global(&global)?.slot)))
+            .flat_map(|(module, slot)| module.code().iter().filter(move |call| call.operands[0] == slot));
+        calls.filter_map(|call| call.meaning().call_arguments()).max().map_or(0, usize::from)
     }
 
     /// A builtin may be passed more than it declares, so its calls are looked at.

@@ -1,10 +1,19 @@
 //! One mutator for NetQuake and QuakeWorld.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use multiprogs::analysis::Module;
+use multiprogs::builtins::Standalone;
+use multiprogs::link::mutator::Addon;
+use multiprogs::vm::{Config, Linker, ProgsId, Vm};
 use multiprogs::world::clients::Driver;
 use multiprogs::world::events::Event;
 
 use super::assert_has;
 use super::game_names::folder;
+use crate::support::own;
 
 const QUAKEWORLD: &str = "../world/quakeworld/qwprogs";
 
@@ -24,6 +33,26 @@ fn a_mutator_for_either_plays_on_both() {
             assert_eq!((game.printed().as_str(), game.global::<f32>("parm16")), ("all of 33", 5.0));
         });
     }
+}
+
+#[test]
+fn a_quakeworld_host_is_given_the_level_that_every_player_sees() {
+    let (mut linker, calls) = (Linker::<Standalone>::new(), Arc::new(AtomicU32::new(0)));
+    linker.builtin(26, "ftos", |_| Ok(()));
+    for (number, name, position) in [(23, "bprint", 0), (24, "sprint", 1)] {
+        let counter = calls.clone();
+        linker.builtin(number, name, move |vm| {
+            // PRINT_HIGH, and then the three or four strings.
+            assert_eq!((vm.arg::<f32>(position), vm.arg_count()), (2.0, 5));
+            counter.fetch_add(1, Relaxed);
+            Ok(())
+        });
+    }
+    let game = Module::from_file(own("tests/fixtures/world/quakeworld/qwprogs.dat")).unwrap();
+    let mut vm = Vm::new(game, linker.into(), Config::default(), Standalone::default()).unwrap();
+    vm.start_game(&[Addon::from_file(own("tests/fixtures/names/either.dat")).unwrap()], 1).unwrap();
+    vm.call(vm.function(ProgsId(1), "on__PutClientInServer").unwrap()).unwrap();
+    assert_eq!(calls.load(Relaxed), 2);
 }
 
 #[test]

@@ -88,6 +88,12 @@ fn a_call_goes_through_wrappers_listeners_and_raw_hooks_as_they_come_and_go() {
 }
 
 #[test]
+fn a_hook_on_a_builtin_passes_on_more_arguments_than_the_game_ever_gives() {
+    let folder = Folder::new(&["m=../names/printer"]).enabling(&["m"]);
+    folder.play(|game| assert_eq!(game.call("m.call"), "> abcde"));
+}
+
+#[test]
 fn a_stored_function_is_the_games_own_and_gets_zeros_if_it_takes_arguments() {
     for user in USERS {
         folder("game", user).play(|game| {
