@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::{DARKPLACES, FTE, Rules};
+use super::engine::Rules;
+use super::servers::*;
 
 /// The fewest arguments, the most, and the numbers of the builtins that take so many.
 type Counts = &'static [(usize, usize, &'static [u16])];

@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::{CLASSIC, DARKPLACES, FTE, ID, IRONWAIL, NETQUAKE, QSS, QUAKESPASM, QUAKEWORLD, Rules, SPASM, SPIKED};
-use super::{Hazard, Servers, VKQUAKE};
+use super::engine::Rules;
+use super::hazard::Hazard;
+use super::servers::*;
 
 /// How long the text lasts that a builtin such as `ftos` gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -169,11 +170,27 @@ impl Rules {
     pub(crate) fn spares_developers(self, hazard: Hazard) -> bool {
         use Hazard::*;
         let is_builtins = matches!(hazard, ArgumentCount | BlankSound | LongModelName | Models | Sounds | BadCopy);
-        self.is(FTE) && (is_builtins || matches!(hazard, ParmsOfNonClient | CommandOfNonClient))
+        let is_search = matches!(hazard, BadSearchField | FindFloatCount);
+        self.is(FTE) && (is_builtins || is_search || matches!(hazard, ParmsOfNonClient | CommandOfNonClient))
     }
 
     pub(crate) fn ignores_case_of_cvars(self) -> bool {
         self.is(FTE)
+    }
+
+    /// Whether it precaches `progs/player.mdl` by itself once the map has spawned.
+    pub(crate) fn precaches_player_model(self) -> bool {
+        self.is(SPIKED | DARKPLACES | FTE)
+    }
+
+    /// Whether `MSG_BROADCAST` is sent after each effect and each call from the engine, and not once in a frame.
+    pub(crate) fn broadcasts_at_once(self) -> bool {
+        self.is(DARKPLACES)
+    }
+
+    /// The cvars that it makes with a value as a game first asks for them.
+    pub(crate) fn cvars_on_demand(self) -> &'static [(&'static str, &'static str)] {
+        if self.is(FTE) { &[("sv_jumpvelocity", "270"), ("sv_maxairspeed", "30")] } else { &[] }
     }
 
     /// Whether a sound that is not precached is precached when it is played. Otherwise it is not heard.

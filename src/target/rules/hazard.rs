@@ -107,6 +107,14 @@ pub(crate) enum Hazard {
     UnzoneOther,
     /// `copyentity` is given a removed entity, or the world to copy to.
     BadCopy,
+    /// `parseentitydata` is given a removed entity.
+    ParseIntoRemoved,
+    /// `find` or one of its kin is given what is no field.
+    BadSearchField,
+    /// `findfloat` is not given three arguments.
+    FindFloatCount,
+    /// `uri_get` is called by a game without a `URI_Get_Callback`.
+    NoUriCallback,
     /// `changelevel` names a map that is in no game folder. Details: its name.
     MissingMap,
 

@@ -1,7 +1,7 @@
 //! Which engines stop on each hazard, and their own messages, from their sources. An engine that is not listed goes on.
 
-use super::{CLASSIC, DARKPLACES, FTE, Hazard, ID, IRONWAIL, NETQUAKE, QSS, QUAKESPASM, QUAKEWORLD, SPASM, SPIKED};
-use super::{Servers, VKQUAKE};
+use super::hazard::Hazard;
+use super::servers::*;
 
 /// The message of an engine that checks nothing, and dies of a bad address.
 pub(super) const CRASH: &str = "";
@@ -54,7 +54,7 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
         ],
         Hazard::BadIndex => rows![FTE => "Progs boundcheck failed"],
         Hazard::BadString => rows![ID => CRASH, SPASM => "PR_GetString: invalid string offset {}"],
-        Hazard::FreedString => rows![IRONWAIL | SPIKED => "PR_GetString: attempt to get a non-existant string"],
+        Hazard::FreedString => rows![IRONWAIL | SPIKED => "PR_GetString: attempt to get a non-existant string -{}"],
         Hazard::Depth => rows![CLASSIC | DARKPLACES => "stack overflow", FTE => "Stack Overflow in {}"],
         Hazard::Locals => rows![
             CLASSIC | FTE => "PR_ExecuteProgram: locals stack overflow",
@@ -110,6 +110,10 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
         Hazard::UnzoneLiteral => rows![DARKPLACES => "PRVM_FreeString: attempt to free a constant string"],
         Hazard::UnzoneOther => rows![DARKPLACES => "PRVM_FreeString: attempt to free a non-existent or already freed string"],
         Hazard::BadCopy => rows![FTE => "PF_copyentity"],
+        Hazard::ParseIntoRemoved => rows![DARKPLACES => "VM_parseentitydata: server: Can only set already spawned entities"],
+        Hazard::BadSearchField => rows![CLASSIC | DARKPLACES => CRASH, FTE => "bad field reference"],
+        Hazard::FindFloatCount => rows![FTE => "PF_FindFloat (#98): callargc != 3"],
+        Hazard::NoUriCallback => rows![DARKPLACES => "uri_get called by server without URI_Get_Callback defined"],
         Hazard::MissingMap => rows![
             NETQUAKE => "Couldn't spawn server maps/{}.bsp",
             SPASM | SPIKED => "cannot find map maps/{}.bsp",
@@ -135,8 +139,11 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
             CLASSIC => "PR_ExecuteProgram: NULL function",
             DARKPLACES => "SVVM_ExecuteProgram: QC function {} is missing",
         ],
-        Hazard::Movetype => rows![CLASSIC => "SV_Physics: bad movetype {}"],
-        Hazard::PlayerMovetype => rows![NETQUAKE | SPASM | SPIKED => "SV_Physics_client: bad movetype {}"],
+        Hazard::Movetype => rows![SPIKED => "Host_EndGame: SV_Physics: bad movetype {}", CLASSIC => "SV_Physics: bad movetype {}"],
+        Hazard::PlayerMovetype => rows![
+            SPIKED => "Host_EndGame: SV_Physics_client: bad movetype {}",
+            NETQUAKE | SPASM => "SV_Physics_client: bad movetype {}",
+        ],
         Hazard::BspWithoutPush => rows![
             ID => "SOLID_BSP without MOVETYPE_PUSH",
             SPASM => "SOLID_BSP without MOVETYPE_PUSH ({})",

@@ -19,7 +19,8 @@ impl<H: Host> Vm<H> {
     /// Makes the game, and any addon, play by an engine's rules. None of it may have run yet.
     pub(crate) fn appoint(&mut self, rulebook: Box<dyn Rulebook>, binder: Binder<H>) {
         let (calls, buffers, watched) = (Vec::new(), Buffers::default(), Vec::new());
-        let referee = Referee { rulebook, calls, is_in_builtin: false, is_abandoning: false, buffers, watched };
+        let referee =
+            Referee { rulebook, calls, is_in_builtin: false, is_abandoning: false, returns: 0, buffers, watched };
         (self.machine.referee, self.binder) = (Some(Box::new(referee)), Some(binder));
         self.rebind_builtins(ProgsId::BASE);
     }

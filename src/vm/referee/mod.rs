@@ -60,6 +60,8 @@ pub(super) struct Referee {
     is_in_builtin: bool,
     /// Whether the fault that is unwinding only ends the call from the engine.
     is_abandoning: bool,
+    /// How many calls from the engine have returned.
+    returns: u64,
     buffers: Buffers,
     /// The entities whose watched field has been assigned.
     watched: Vec<Entity>,
@@ -111,7 +113,7 @@ impl Machine {
             count: self.memory.layout.count(),
             plain_entities: self.memory.layout.plain_entities(),
             spare: self.memory.layout.spare(),
-            plain_fields: self.progs()[0].module.entity_words() + ENGINES_FIELDS,
+            plain_fields: self.plain_fields(),
         })
     }
 
@@ -144,7 +146,7 @@ impl Machine {
                 return Ok((about < limit).into());
             }
             Question::Field => {
-                let is_field = self.fields().iter().any(|own| about.wrapping_sub(own.offset) < own.ty.words());
+                let is_field = self.passes_for_field(about);
                 if !is_field {
                     let problem = format_args!("{about:#x} is used as a field, and is not one");
                     self.forbid_code(Offence::BadField, &about, problem)?;
@@ -190,7 +192,7 @@ impl Machine {
             && let Some(Call { outer: Some(outer), .. }) = referee.calls.pop()
         {
             self.memory.write(self.memory.layout.count(), outer.count);
-            referee.is_in_builtin = outer.is_in_builtin;
+            (referee.is_in_builtin, referee.returns) = (outer.is_in_builtin, referee.returns + 1);
             referee.buffers.release(&mut self.memory, outer.text_bytes);
         }
     }
@@ -256,6 +258,19 @@ impl Machine {
     /// The function with one of the names that spawn a class. Not every engine looks for one with a prefix.
     pub(super) fn spawner(&self, progs: ProgsId, class: &[u8], name: &[u8]) -> Option<Func> {
         if name == class { self.function(progs, name) } else { self.entry_point(progs, name) }
+    }
+
+    pub(crate) fn returns_to_engine(&self) -> u64 {
+        self.referee.as_ref().map_or(0, |referee| referee.returns)
+    }
+
+    /// Whether an engine would take a number for a field.
+    pub(crate) fn passes_for_field(&self, number: u32) -> bool {
+        number < self.plain_fields() || self.fields().iter().any(|own| number.wrapping_sub(own.offset) < own.ty.words())
+    }
+
+    fn plain_fields(&self) -> u32 {
+        self.progs()[0].module.entity_words() + ENGINES_FIELDS
     }
 
     /// The entities whose [watched field](Checks::watched_field) QuakeC has assigned, but for those taken from here.

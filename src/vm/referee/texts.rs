@@ -84,7 +84,7 @@ impl Machine {
             return Ok(());
         }
         if (layout.heap..layout.classes).contains(&string.0) {
-            return self.forbid_code(Offence::FreedString, &"", "a string is used after strunzone");
+            return self.forbid_code(Offence::FreedString, &"...", "a string is used after strunzone");
         }
         let (bits, float) = (string.0, f32::from_bits(string.0));
         let problem = format_args!("{bits:#x} is used as a string, and is not one (as a float, it is {float})");

@@ -1,11 +1,9 @@
 //! Guards the builtins that precache and use models and sounds.
 
-use bstr::ByteSlice;
-
 use super::binding::{Guard, Plain};
 use super::models::{animated_size, flaw};
 use crate::target::rules::{Hazard, ModelSize, Rules};
-use crate::text::{Shown, shown_path};
+use crate::text::Shown;
 use crate::value::{Entity, Str, truncate};
 use crate::vm::Result;
 use crate::world::assets::MAX_NAME_BYTES;
@@ -123,10 +121,8 @@ fn read_model(game: &mut Game, name: &[u8]) -> Result<()> {
     let Ok(Some(file)) = game.host.files().read(name) else {
         return game.forbid(Hazard::MissingModel, &[&shown], format_args!("the model {shown} is in no game folder"));
     };
-    if let Some(path) = game.host.files().loose_path(name).filter(|_| game.host.files().archive_of(name).is_none())
-        && !name.to_path().is_ok_and(|name| path.ends_with(name))
-    {
-        let problem = format_args!("the model {shown} is spelled otherwise than its file, {}", shown_path(&path));
+    if !game.host.files().is_spelled_so(name) {
+        let problem = format_args!("the model {shown} is spelled otherwise than its file");
         game.forbid(Hazard::MissingModel, &[&shown], problem)?;
     }
     game.charge_for(file.len());

@@ -3,6 +3,7 @@
 //! Our own stay in the table, as the world reads them.
 
 use super::binding::Guard;
+use crate::analysis::Game::NetQuake;
 use crate::target::Target;
 use crate::text::Shown;
 use crate::value::{Str, Vec3};
@@ -31,6 +32,9 @@ impl Session {
             cvars.redefine(name, default);
         }
         cvars.mark_all_as_engines();
+        for (name, default) in target.rules(NetQuake).cvars_on_demand() {
+            cvars.define(name, default);
+        }
     }
 }
 

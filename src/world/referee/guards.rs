@@ -6,7 +6,7 @@ use crate::target::builtins::Binding;
 use crate::target::rules::Hazard;
 use crate::text::Shown;
 use crate::value::{Entity, Func, Str, Vec3, truncate};
-use crate::vm::{Field, Result};
+use crate::vm::{Field, ProgsId, Result};
 use crate::world::Game;
 
 pub(super) fn guard(builtin: &str) -> Option<Guard> {
@@ -17,7 +17,29 @@ pub(super) fn guard(builtin: &str) -> Option<Guard> {
         "setorigin" => |game, plain| if game.is_off_limits(game.arg(0)) { Ok(()) } else { plain(game) },
         "setsize" => set_size,
         "copyentity" => copy_entity,
+        "parseentitydata" => |game, plain| {
+            if game.is_free(game.arg(0)) {
+                game.forbid(Hazard::ParseIntoRemoved, &[], "keys are parsed into an entity that is removed")?;
+            }
+            plain(game)
+        },
         "find" => find,
+        "findfloat" => |game, plain| {
+            if game.arg_count() != 3 {
+                game.forbid(Hazard::FindFloatCount, &[], "findfloat takes 3 arguments")?;
+            }
+            check_field(game, 1).and_then(|()| plain(game))
+        },
+        "findflags" => |game, plain| check_field(game, 1).and_then(|()| plain(game)),
+        "findchain" | "findchainfloat" | "findchainflags" => {
+            |game, plain| check_field(game, 0).and_then(|()| plain(game))
+        }
+        "uri_get" => |game, plain| {
+            if game.function(ProgsId::BASE, "URI_Get_Callback").is_none() {
+                game.forbid(Hazard::NoUriCallback, &[], "uri_get is called, and the game has no URI_Get_Callback")?;
+            }
+            plain(game)
+        },
         "vectoangles" => vector_angles,
         "traceline" => |game, plain| check_ends(game, "traceline", 1).and_then(|()| plain(game)),
         "tracebox" => |game, plain| check_ends(game, "tracebox", 3).and_then(|()| plain(game)),
@@ -81,10 +103,19 @@ fn copy_entity(game: &mut Game, plain: Plain<'_>) -> Result<()> {
     plain(game)
 }
 
+fn check_field(game: &Game, position: usize) -> Result<()> {
+    match game.arg(position) {
+        field if game.passes_for_field(field) => Ok(()),
+        field => {
+            game.forbid(Hazard::BadSearchField, &[], format_args!("{field:#x} is searched as a field, and is not one"))
+        }
+    }
+}
+
 /// The engine reads the field of each entity that it passes as a string.
 fn find(game: &mut Game, plain: Plain<'_>) -> Result<()> {
     let (after, field): (Entity, Field<Str>) = (game.arg(0), game.arg(1));
-    plain(game)?;
+    check_field(game, 1).and_then(|()| plain(game))?;
     if !game.rules().stops_on(Hazard::BadString) {
         return Ok(());
     }

@@ -26,6 +26,8 @@ pub(super) struct Messages {
     /// The entity whose spawn function last wrote to the sign-on.
     writer: Option<Entity>,
     pub statics: u32,
+    /// How many calls from the engine had returned at the last write.
+    returns: u64,
 }
 
 pub(super) fn guard(builtin: &str) -> Option<Guard> {
@@ -86,9 +88,13 @@ fn check_buffer(game: &Game, entity: Entity) -> Result<()> {
 
 fn write(game: &mut Game, plain: Plain<'_>, bytes: u32) -> Result<()> {
     let (destination, capacity) = (truncate(game.arg(0)), game.referee().capacity);
+    let (returns, sends_at_once) = (game.returns_to_engine(), game.rules().broadcasts_at_once());
     let messages = &mut game.referee_mut().messages;
     match destination {
         BROADCAST => {
+            if std::mem::replace(&mut messages.returns, returns) != returns && sends_at_once {
+                messages.datagram = 0;
+            }
             messages.datagram = messages.datagram.saturating_add(bytes);
             check_room(game, Hazard::FullDatagram, game.referee().messages.datagram, capacity.datagram)?;
         }
@@ -147,7 +153,9 @@ impl Game {
     /// Counts a message for everyone that has a place and so many more bytes, and is dropped if it does not fit.
     pub(super) fn count_effect(&mut self, bytes: u32) {
         let referee = self.referee_mut();
-        if referee.messages.datagram.saturating_add(EFFECT_ROOM) <= referee.capacity.datagram {
+        if referee.rules.broadcasts_at_once() {
+            referee.messages.datagram = 0;
+        } else if referee.messages.datagram.saturating_add(EFFECT_ROOM) <= referee.capacity.datagram {
             referee.messages.datagram += bytes + 3 * referee.rules.number_bytes().0;
         }
     }

@@ -13,7 +13,13 @@ use crate::world::{Bounds, Game};
 impl Game {
     /// Notes that physics has begun, and so that the map has spawned.
     pub(in crate::world) fn end_spawning(&mut self) {
-        self.referee_mut().has_spawned = true;
+        let is_new = !std::mem::replace(&mut self.referee_mut().has_spawned, true);
+        if is_new
+            && self.rules().precaches_player_model()
+            && self.host.level.assets.model_names.add(PLAYER_MODEL).is_ok()
+        {
+            self.host.load_models();
+        }
         if self.rules().writes_to_world() {
             self.protect_world(false);
         }
