@@ -22,6 +22,8 @@ pub(super) struct Archive {
     pub path: PathBuf,
     /// Each file's place in the archive's own directory, by its [key](archive_key).
     pub index: BTreeMap<Vec<u8>, usize>,
+    /// The names in a pak that are not their own keys.
+    pub odd_names: Vec<Vec<u8>>,
     storage: Storage,
 }
 
@@ -59,14 +61,16 @@ impl Archive {
         let Some(directory) = header.strip_prefix(b"PACK") else {
             return Err(io::Error::other("not a pak file: it does not start with PACK"));
         };
-        let (mut index, mut extents) = (BTreeMap::new(), Vec::new());
+        let (mut index, mut extents, mut odd_names) = (BTreeMap::new(), Vec::new(), Vec::new());
         for entry in Extent::parse(directory).read(&file, sizes)?.chunks_exact(PAK_ENTRY_BYTES) {
             let (name, extent) = entry.split_at(PAK_NAME_BYTES);
             let name = &name[..name.find_byte(0).unwrap_or(PAK_NAME_BYTES)];
-            index.entry(archive_key(name)).or_insert(extents.len());
+            let key = archive_key(name);
+            odd_names.extend((key != name).then(|| name.to_vec()));
+            index.entry(key).or_insert(extents.len());
             extents.push(Extent::parse(extent));
         }
-        Ok(Self { path: path.to_owned(), index, storage: Storage::Pak { file, extents } })
+        Ok(Self { path: path.to_owned(), index, odd_names, storage: Storage::Pak { file, extents } })
     }
 
     pub(super) fn open_pk3(path: &Path) -> io::Result<Self> {
@@ -78,7 +82,7 @@ impl Archive {
                 index.insert(archive_key(entry.name_raw()), number);
             }
         }
-        Ok(Self { path: path.to_owned(), index, storage: Storage::Pk3(RefCell::new(zip)) })
+        Ok(Self { path: path.to_owned(), index, odd_names: Vec::new(), storage: Storage::Pk3(RefCell::new(zip)) })
     }
 
     /// Reads the file that has this place in the [index](Self::index).

@@ -185,6 +185,18 @@ impl GameFiles {
         self.archives().rfind(|archive| archive.index.contains_key(&key)).map(|archive| archive.path.as_path())
     }
 
+    /// Whether a file that is there has this very name, as some engines demand.
+    pub(crate) fn is_spelled_so(&self, name: &[u8]) -> bool {
+        let key = archive_key(name);
+        let has_it = |archive: &Archive| match archive.odd_names.iter().find(|odd| archive_key(odd) == key) {
+            Some(odd) => odd == name,
+            None => archive.index.contains_key(name),
+        };
+        let is_loose =
+            || self.loose_path(name).is_some_and(|path| name.to_path().is_ok_and(|name| path.ends_with(name)));
+        self.in_packages(name).is_some() || self.archives().any(has_it) || is_loose()
+    }
+
     /// The names, in lower case, of the files directly in a folder such as `maps/`.
     pub fn names_in(&self, folder: &[u8]) -> BTreeSet<Vec<u8>> {
         let mut names = BTreeSet::new();
