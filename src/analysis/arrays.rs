@@ -28,8 +28,10 @@ pub(super) fn mark_game_names(progs: &Progs, code: &Code, symbols: &mut Symbols,
     }
     let most = symbols.globals.len() + MAX_ELEMENTS;
     for index in 0..symbols.globals.len() {
-        let is_whole = |&(name, _): &(&Box<[u8]>, &Symbol)| name.starts_with(GAME_PREFIX) && !name.contains(&b'[');
-        let Some((name, &first)) = symbols.globals.get_index(index).filter(is_whole) else { continue };
+        let Some((name, &first)) = symbols.globals.get_index(index) else { break };
+        if !name.starts_with(GAME_PREFIX) || name.contains(&b'[') {
+            continue;
+        }
         // A vector's first component shares its slot, and is no array of floats.
         let is_component = vector_of(name).is_some_and(|vector| symbols.globals.contains_key(vector));
         let length = length(progs, first, |slot| usage[slot as usize]).filter(|_| !is_component).unwrap_or(1);

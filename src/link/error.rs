@@ -79,7 +79,7 @@ pub struct Used {
     pub function: u32,
     /// The number of the statement.
     pub statement: u32,
-    shown: String,
+    shown: Box<str>,
 }
 
 impl Used {
@@ -89,7 +89,7 @@ impl Used {
             name => Shown(name).to_string(),
         };
         let line = module.source_line(function, statement).map(|(file, line)| format!(" ({}:{line})", Shown(file)));
-        Self { function, statement, shown: name + &line.unwrap_or_default() }
+        Self { function, statement, shown: (name + &line.unwrap_or_default()).into() }
     }
 }
 
