@@ -43,6 +43,9 @@ pub(crate) enum Life {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Who {
     This,
+    Other,
+    /// The `owner` of `self`, or `self` if it has none.
+    Owner,
     Argument(usize),
     /// It has none, which stands for the attacker of the blow that the victim is taking, or else for the world.
     Nobody,
@@ -85,7 +88,10 @@ impl Deaths {
     pub(crate) fn of(game: &Module) -> Option<Self> {
         let offset = |name: &str| game.fields().iter().find(|own| *own.name == *name.as_bytes()).map(|own| own.offset);
         let (health, deadflag, this) = (offset("health")?, offset("deadflag")?, game.global(b"self")?.slot);
-        TELLING_FIELDS.into_iter().chain(["flags", "modelindex"]).try_for_each(|name| offset(name).map(drop))?;
+        TELLING_FIELDS
+            .into_iter()
+            .chain(["flags", "modelindex", "owner"])
+            .try_for_each(|name| offset(name).map(drop))?;
         let (reader, mut roles) = (Reader { game, this }, IndexMap::default());
         let mut give = |function: u32, role: Role| _ = roles.entry(function).or_insert(role);
         for (name, role) in [
@@ -193,22 +199,25 @@ impl Reader<'_> {
     }
 
     /// The functions that subtract and write the health of a parameter or of `self`. One that is not told the attacker
-    /// is a helper, whose callers count too.
+    /// is a helper, whose callers count too. A touch that does so to `other` acts for its owner.
     fn blows(&self, health: u32) -> Vec<(u32, Parties)> {
         let (game, mut blows) = (self.game, Vec::new());
         let subtracts = |(_, own): (u32, &Instruction)| {
             use Meaning::{Binary, Update, UpdatePointer};
             matches!(own.meaning(), Binary(Arith::Sub, ..) | Update(Arith::Sub, ..) | UpdatePointer(Arith::Sub, ..))
         };
-        for function in game.functions().filter(|&function| game.has_parameters(function)) {
+        let other = game.global(b"other").map(|symbol| symbol.slot);
+        for function in game.functions() {
             let who = |slot: u32| match game.parameter_slots(function).position(|slots| slots.start == slot) {
                 Some(index) => Some(Who::Argument(index)),
+                None if !game.has_parameters(function) => (Some(slot) == other).then_some(Who::Other),
                 None => (slot == self.this).then_some(Who::This),
             };
             let victims = self.writes(function).filter(|&(_, field)| field == health).filter_map(|(own, _)| who(own));
             let victim = victims.min_by_key(|&victim| victim == Who::This);
             if let Some(victim) = victim.filter(|_| game.instructions(function).any(subtracts)) {
-                blows.push((function, (victim, self.attacker(function, victim))));
+                let attacker = if victim == Who::Other { Who::Owner } else { self.attacker(function, victim) };
+                blows.push((function, (victim, attacker)));
             }
         }
         let helpers: foldhash::HashSet<u32> =

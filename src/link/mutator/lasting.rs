@@ -62,8 +62,9 @@ impl Addon {
 impl Module {
     /// The slots of `parm1` to `parm16`, each with whether this progs' code uses it.
     pub(crate) fn parms(&self) -> impl Iterator<Item = (u32, bool)> {
-        let slots = (1..=PARMS).filter_map(|number| self.global(format!("parm{number}").as_bytes()));
-        let used = Usage::READ | Usage::WRITTEN | Usage::ADDRESSED;
-        slots.map(move |symbol| (symbol.slot, self.usage(symbol.slot).intersects(used)))
+        let slots = || (1..=PARMS).filter_map(|number| Some(self.global(format!("parm{number}").as_bytes())?.slot));
+        // An index may lead from one to any other.
+        let is_indexed = slots().any(|slot| self.usage(slot).contains(Usage::ADDRESSED));
+        slots().map(move |slot| (slot, is_indexed || self.usage(slot).intersects(Usage::READ | Usage::WRITTEN)))
     }
 }

@@ -4,7 +4,8 @@
 //!
 //! - It is written as a level ends, and read as the next starts. A restart reads the same value.
 //! - A saved global has that value too, and each frame writes it back if the cvar has lost it, as after a load.
-//! - It is cleared when a player leaves or comes. A new game drops the players first, and no frame follows that.
+//! - It is cleared when a player leaves or comes. A new game drops the players first, so it is written back only once a
+//!   player has thought again.
 //!
 //! Cvars are set through text, and `ftos` keeps only one decimal. So a cvar holds its number times [`SCALE`], which is
 //! whole. One that holds less than [`ZERO`] is clear, so that what another mod has left in it does no harm.
@@ -48,6 +49,8 @@ pub(super) struct Carrier {
     /// The function that writes the cvars for the next level, and the variable that it sets.
     carry: u32,
     has_left: u32,
+    /// Set from the clearing of the cvars until a player thinks.
+    is_deserted: u32,
 }
 
 impl Carrier {
@@ -58,7 +61,7 @@ impl Carrier {
         let cells: Vec<Cell> = stores.cvars.iter().map(|(number, cvar)| Cell::new(placer, *number, cvar)).collect();
         let image = &mut placer.image;
         let parms = stores.parms.iter().map(|&(offset, parm)| (image.constant(&[Word::Field(offset)]), parm)).collect();
-        let (player, has_left) = (image.allocate(1), image.allocate(1));
+        let [player, has_left, is_deserted] = [(); 3].map(|()| image.allocate(1));
         let carry = Script::function(image, "carry_globals", 0, |script, [scaled]| {
             script.assign(has_left, 1.0);
             for cell in &cells {
@@ -69,7 +72,7 @@ impl Carrier {
                 script.code.copy(Type::Float, cell.began, cell.written);
             }
         });
-        Some(Self { this, player, parms, cells, carry, has_left })
+        Some(Self { this, player, parms, cells, carry, has_left, is_deserted })
     }
 
     /// A constant that holds the function, if there are any.
@@ -92,9 +95,11 @@ impl Carrier {
 
     pub(super) fn surrounds(&self, entry: EntryPoint) -> bool {
         match entry {
-            EntryPoint::StartFrame | EntryPoint::ClientDisconnect => !self.cells.is_empty(),
+            EntryPoint::StartFrame | EntryPoint::PlayerPreThink | EntryPoint::ClientDisconnect => {
+                !self.cells.is_empty()
+            }
             EntryPoint::ClientConnect | EntryPoint::SetNewParms | EntryPoint::SetChangeParms => true,
-            EntryPoint::PlayerPreThink | EntryPoint::PlayerPostThink => false,
+            EntryPoint::PlayerPostThink => false,
         }
     }
 
@@ -102,8 +107,9 @@ impl Carrier {
         match entry {
             EntryPoint::StartFrame => self.cells.iter().for_each(|cell| {
                 let is_lost = script.op(NE_F, cell.began, cell.written);
-                script.when(is_lost, |script| cell.write(script, cell.began));
+                script.when(is_lost, |script| script.unless(self.is_deserted, |script| cell.write(script, cell.began)));
             }),
+            EntryPoint::PlayerPreThink => script.assign(self.is_deserted, 0.0),
             EntryPoint::ClientConnect => {
                 self.parms.iter().for_each(|&(field, parm)| script.set(self.this, field, parm));
                 self.for_first_player(script, self.this, |script, cell, field| {
@@ -152,6 +158,7 @@ impl Carrier {
 
     fn clear_cvars(&self, script: &mut Script) {
         let zero = script.image.zeros();
+        script.assign(self.is_deserted, 1.0);
         script.unless(self.has_left, |script| self.cells.iter().for_each(|cell| cell.write(script, zero)));
     }
 

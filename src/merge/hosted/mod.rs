@@ -56,8 +56,7 @@ impl EntryPoint {
 }
 
 /// The events that a merged game raises.
-pub(super) const EVENTS: [HostEvent; 4] =
-    [HostEvent::MapEntity, HostEvent::MapReady, HostEvent::Impulse, HostEvent::Death];
+const EVENTS: [HostEvent; 4] = [HostEvent::MapEntity, HostEvent::MapReady, HostEvent::Impulse, HostEvent::Death];
 
 #[derive(Default)]
 pub(super) struct Hosted {

@@ -219,6 +219,11 @@ fn find(machine: &Machine, (victim, attacker): Parties) -> (Entity, Entity) {
     let entity = |who: Who| {
         let value = match who {
             Who::This => machine.this(),
+            Who::Other => machine.other(),
+            Who::Owner => {
+                let owner = machine.field("owner").map(|owner| machine.get(machine.this(), owner));
+                owner.filter(|&owner| owner != Entity::WORLD).unwrap_or(machine.this())
+            }
             Who::Argument(index) => machine.arg(index),
             Who::Nobody => return None,
         };

@@ -41,6 +41,12 @@ fn each_death_is_told_once_before_it_is_scored_whatever_the_game_calls_its_funct
 }
 
 #[test]
+fn a_touch_that_does_its_own_damage_kills_for_its_owner() {
+    let script = [START, ("temp1 10", "death of monster_dog by player with frags 0 at 0"), ("temp1 6", "frags 11000")];
+    Folder::new(&fixture("own_ways.dat"), &["witness"], &ENTITIES).play(&script);
+}
+
+#[test]
 fn what_dies_while_the_mutator_is_off_is_not_told_later() {
     Folder::new(&fixture("game.dat"), &["witness"], &ENTITIES).start().unwrap().follow(&[
         START,

@@ -1,14 +1,11 @@
-//! The same scripts, merged, in Debian's QuakeSpasm with a player.
+//! The same scripts, merged, on real engines.
 
 use std::fs;
-use std::os::unix::fs::symlink;
-use std::process::{Command, Stdio};
 
 use super::{Folder, MAP, Script, deaths, fixture, lasting, levels, said, spawns};
-use crate::support::{corpus, shared, shared_map, write_file};
+use crate::merge::quake::{self, Engine, Quake};
+use crate::support::corpus;
 
-/// Signing on takes fewer frames than this.
-const FRAMES: usize = 24;
 const MARK: &str = "end-of-step";
 /// The line after which the game itself goes on with a script.
 const CHANGE_LEVEL: &str = "temp1 8\n";
@@ -16,56 +13,57 @@ const CHANGE_LEVEL: &str = "temp1 8\n";
 const START: &str = "info_player_start origin 784,-848,416";
 
 impl Folder {
-    /// Each script is played by a process of its own, and its first line starts the game.
     #[track_caller]
     fn play_in_quakespasm(&self, scripts: &[&Script]) {
-        let quake = tempfile::tempdir().unwrap();
-        let (game, client) = (quake.path().join("id1"), shared("client").canonicalize().unwrap());
-        for folder in ["id1/maps", "id1/progs", "home"] {
-            fs::create_dir_all(quake.path().join(folder)).unwrap();
-        }
-        ["gfx", "gfx.wad"].iter().for_each(|name| symlink(client.join(name), game.join(name)).unwrap());
-        fs::copy(shared_map("lqdm11"), game.join(format!("maps/{MAP}.bsp"))).unwrap();
-        fs::copy(self.root.path().join(format!("maps/{MAP}.ent")), game.join(format!("maps/{MAP}.ent"))).unwrap();
-        self.merge(&game.join("progs.dat"), &["--target", "quakespasm"]).unwrap();
-        // QuakeSpasm needs every model that is precached.
-        for name in String::from_utf8_lossy(&fs::read(game.join("progs.dat")).unwrap()).split('\0') {
-            let stand_in = match name.rsplit_once('.') {
-                Some((stem, "mdl")) if stem.starts_with("progs/") => client.join("progs/spike.mdl"),
-                Some((stem, "spr")) if stem.starts_with("progs/") => client.join("progs/s_light.spr"),
-                Some((stem, "bsp")) if stem.contains('/') => shared_map("b_shell0").canonicalize().unwrap(),
-                _ => continue,
-            };
-            fs::create_dir_all(game.join(name).parent().unwrap()).unwrap();
-            symlink(stand_in, game.join(name)).ok();
-        }
+        self.play_on(Engine::QuakeSpasmWithPlayer, scripts);
+    }
+
+    /// Each script is played by a process of its own. If its first line is empty, that starts the map.
+    #[track_caller]
+    fn play_on(&self, engine: Engine, scripts: &[&Script]) {
+        let quake = Quake::new();
+        quake.set_entities(fs::read(self.root.path().join(format!("maps/{MAP}.ent"))).unwrap());
+        self.merge(&quake.file("progs.dat"), &["--target", "quakespasm"]).unwrap();
+        quake.stand_in_for_models();
         for script in scripts {
-            let line = |&(line, _): &(&str, &str)| format!("{line}\nframes\necho {MARK}\n");
-            let (waits, start) = (["wait"; FRAMES].join(";"), if script[0].0.is_empty() { "map arena" } else { "" });
-            let settings = "developer 1; host_maxfps 1000; host_framerate 0.05; r_norefresh 1; scr_conspeed 100000";
-            let steps: String = script.iter().map(line).collect();
-            let all = format!("{settings}\nalias frames \"{waits}\"\n{start}\n{steps}toggleconsole\nquit\n");
-            let (first, rest) = all.split_at(all.find(CHANGE_LEVEL).map_or(all.len(), |at| at + CHANGE_LEVEL.len()));
-            write_file(&game.join("quake.rc"), first);
-            write_file(&game.join("rest.cfg"), rest);
-            // It listens on every address, and writes into the home of the password file. So it gets a network that has
-            // only loopback, and another home.
-            let inside = "ip link set lo up && mount --bind home ~root && exec timeout 120 xvfb-run -n $(($$ % 50000)) \
-                          -s '-screen 0 640x480x24 -nolisten tcp -nolisten unix' \
-                          /usr/games/quakespasm -basedir . -nosound -window -width 320 -height 200";
-            let mut command = Command::new("unshare");
-            let output =
-                command.args(["-rnm", "sh", "-c", inside]).current_dir(&quake).stdin(Stdio::null()).output().unwrap();
-            let printed = String::from_utf8_lossy(&output.stdout);
+            let step = |&(line, _): &(&str, &str)| format!("{line}\nframes\necho {MARK}\n");
+            let start = if script[0].0.is_empty() { "deathmatch 0; map arena\n" } else { "" };
+            let lines = (start.to_owned() + &script.iter().map(step).collect::<String>()).replace(MAP, quake::MAP);
+            let printed = match lines.split_once(CHANGE_LEVEL) {
+                Some((first, rest)) => quake.run_in_two(engine, &format!("{first}{CHANGE_LEVEL}"), rest),
+                None => quake.run(engine, &lines),
+            };
+            let printed = String::from_utf8_lossy(&printed);
             let heard: Vec<String> = printed.split(MARK).map(said).take(script.len()).collect();
             let expected: Vec<&str> = script.iter().map(|&(_, expected)| expected).collect();
-            let errors = String::from_utf8_lossy(&output.stderr);
             assert!(
                 heard == expected && !printed.contains("Host_Error"),
-                "{printed}{errors}\n{heard:#?}\n{expected:#?}"
+                "{printed}\n{engine:?} {heard:#?} {expected:#?}"
             );
         }
     }
+}
+
+/// What needs no player: the map's events, a death that is only seen, and a global.
+fn plays_with_nobody(engine: Engine) {
+    Folder::new(&fixture("game.dat"), &["witness"], &levels::ENTITIES).play_on(engine, &[&levels::SCRIPT[..1]]);
+    let script = [deaths::SCRIPT[0], deaths::SCRIPT[deaths::SCRIPT.len() - 1]];
+    Folder::new(&fixture("own_ways.dat"), &["witness"], &deaths::ENTITIES).play_on(engine, &[&script]);
+    let (first, second) = (("", "lap 0"), "lap 333");
+    Folder::new(&fixture("game.dat"), &["lapper"], &[])
+        .play_on(engine, &[&[first, ("temp1 8", second), ("restart", second)]]);
+}
+
+#[test]
+#[ignore = "needs MULTIPROGS_SHARED and Debian's quakespasm and darkplaces-server"]
+fn outside_empty_servers_raise_events_and_keep_globals() {
+    [Engine::QuakeSpasm, Engine::DarkPlaces].into_iter().for_each(plays_with_nobody);
+}
+
+#[test]
+#[ignore = "needs MULTIPROGS_SHARED and MULTIPROGS_FTE"]
+fn corpus_fte_raises_events_and_keeps_globals() {
+    plays_with_nobody(Engine::Fte);
 }
 
 #[test]

@@ -22,12 +22,14 @@ pub(super) const SCRIPT: &Script = &[
     ("temp1 4", ""),
     ("changelevel arena", THIRD),
     ("temp1 151", TWICE),
+    ("temp1 152", "spot 9000"),
     ("map arena", FRESH),
     ("temp1 151", "xp 0 home 0 wave 1 share 0"),
 ];
 
 /// It follows the script, and a load of its save.
-pub(super) const AFTER_LOADING: &Script = &[("temp1 151", TWICE), ("restart", SECOND), ("temp1 151", ONCE)];
+pub(super) const AFTER_LOADING: &Script =
+    &[("temp1 151", TWICE), ("temp1 152", "spot 9000"), ("restart", SECOND), ("temp1 151", ONCE)];
 
 #[test]
 fn values_last_through_levels_restarts_and_saves_but_not_into_a_new_game() {
@@ -66,6 +68,11 @@ fn merging_refuses_what_has_no_room_unless_it_is_optional() {
         refusal.contains("keeper.toml:1:20: `xp` cannot persist") && refusal.contains("too few parms"),
         "{refusal}"
     );
+
+    let globals = "persist = [\"wave\", \"share\", \"spot\"]";
+    let refusal = merge(globals, &[]).unwrap_err();
+    assert!(refusal.contains("`spot` cannot persist") && refusal.contains("too few cvars"), "{refusal}");
+    assert!(merge(globals, &["--target", "fte"]).is_ok());
 
     let warnings =
         merge("persist = [\"xp\", \"home\", \"wave\", \"share\"]\noptional = [\"xp\", \"home\"]", &[]).unwrap();

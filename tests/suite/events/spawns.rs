@@ -16,7 +16,7 @@ pub(super) const SCRIPT: &Script = &[
 #[test]
 fn a_class_is_precached_unseen_and_spawns_later_even_in_deathmatch() {
     let folder = Folder::new(&fixture("game.dat"), &["breeder"], &[]);
-    folder.play(SCRIPT);
+    folder.play(&[SCRIPT, &[("save here", ""), ("load here", ""), SCRIPT[SCRIPT.len() - 1]]].concat());
     let game = folder.start().unwrap().server.game;
     let level = game.host.level();
     assert!(level.models().ends_with(&[
@@ -60,6 +60,5 @@ fn corpus_games_need_no_more_files_for_a_late_dog() {
         let before = files(&game);
         game.follow(REAL_SCRIPT);
         assert_eq!(files(&game), before, "{name}");
-        folder.start_merged().follow(REAL_SCRIPT);
     }
 }

@@ -4,7 +4,7 @@ mod steps;
 
 use self::steps::{State, Steps, is_well};
 use super::script::Script;
-use crate::isa::Opcode::{AND_F, EQ_E, LOAD_F, LT_F, NOT_F, OR_F};
+use crate::isa::Opcode::{AND_F, EQ_E, LOAD_ENT, LOAD_F, LT_F, NOT_F, OR_F};
 use crate::isa::RETURN_SLOT;
 use crate::link::mutator::deaths::{Deaths, Life, Parties, Role, Who};
 use crate::merge::placer::Placer;
@@ -19,6 +19,7 @@ struct Watch<'a, 'b> {
     state: State,
     steps: Steps,
     this: u32,
+    other: u32,
     /// A constant that holds the game's function.
     inner: u32,
     first: u32,
@@ -29,7 +30,7 @@ struct Watch<'a, 'b> {
 pub(super) fn watch(placer: &mut Placer, tell: u32, is_on: u32) {
     let (game, image) = (&placer.inputs.base().module, &mut placer.image);
     let Some((deaths, this)) = Deaths::of(game).zip(game.global(b"self")) else { return };
-    let state = State::new(image);
+    let (state, other) = (State::new(image), game.global(b"other").unwrap_or(this).slot);
     let steps = state.generate_steps(image, &deaths, tell);
     for (&function, role) in &deaths.roles {
         let arguments = if game.has_code(function) { game.parameter_slots(function).count() } else { 1 };
@@ -38,7 +39,7 @@ pub(super) fn watch(placer: &mut Placer, tell: u32, is_on: u32) {
             let (inner, script) = (image.function(inner), &mut Script::new(image, code));
             let plain = script.code.label();
             script.code.goto_unless(is_on, plain);
-            let mut watch = Watch { script, state, steps, this: this.slot, inner, first, arguments };
+            let mut watch = Watch { script, state, steps, this: this.slot, other, inner, first, arguments };
             watch.surround(role);
             watch.script.code.place(plain);
             watch.go_on();
@@ -139,6 +140,13 @@ impl Watch<'_, '_> {
         for (who, local) in [victim, attacker].into_iter().zip(locals) {
             let source = match who {
                 Who::This => self.this,
+                Who::Other => self.other,
+                Who::Owner => {
+                    let field = self.script.field("owner");
+                    let owner = self.script.op(LOAD_ENT, self.this, field);
+                    self.script.code.unless(owner, |code| code.copy(Type::Entity, self.this, owner));
+                    owner
+                }
                 Who::Argument(index) => self.first + 3 * index as u32,
                 Who::Nobody => self.script.image.zeros(),
             };
