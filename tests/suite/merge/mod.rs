@@ -13,7 +13,7 @@ mod installed;
 mod matches;
 mod names;
 #[cfg(target_os = "linux")]
-mod quake;
+pub(crate) mod quake;
 #[cfg(target_os = "linux")]
 mod saves;
 

@@ -23,6 +23,13 @@ pub enum Engine {
     Fte,
 }
 
+impl Engine {
+    /// With a player, `quit` asks first unless the console is down.
+    fn quit(self) -> &'static str {
+        if self == Self::QuakeSpasmWithPlayer { "toggleconsole; quit" } else { "quit" }
+    }
+}
+
 /// A Quake folder with the free maps and models.
 pub struct Quake(TempDir);
 
@@ -76,6 +83,16 @@ impl Quake {
 
     /// Runs console lines, of which `frames` is forty frames, and gives what is printed.
     pub fn run(&self, engine: Engine, lines: &str) -> Vec<u8> {
+        self.run_to_end(engine, &format!("{lines}\n{}", engine.quit()))
+    }
+
+    /// The same, where the game itself runs `rest.cfg` after the first lines.
+    pub fn run_in_two(&self, engine: Engine, first: &str, rest: &str) -> Vec<u8> {
+        write_file(&self.file("rest.cfg"), format!("{rest}\n{}\n", engine.quit()));
+        self.run_to_end(engine, first)
+    }
+
+    fn run_to_end(&self, engine: Engine, lines: &str) -> Vec<u8> {
         let quakespasm = "sys_ticrate 0; host_maxfps 1000; host_framerate 0.05";
         let (program, script, settings, options) = match engine {
             Engine::QuakeSpasm => ("/usr/games/quakespasm".into(), "autoexec.cfg", quakespasm, "-dedicated 1"),
@@ -99,11 +116,8 @@ impl Quake {
             ),
         };
         let frames = ["wait"; 40].join(";");
-        // With a player, `quit` asks first unless the console is down.
-        let end = if engine == Engine::QuakeSpasmWithPlayer { "toggleconsole; quit" } else { "quit" };
         ["autoexec.cfg", "quake.rc", "server.cfg"].iter().for_each(|old| _ = fs::remove_file(self.file(old)));
-        fs::write(self.file(script), format!("{settings}; developer 1\nalias frames \"{frames}\"\n{lines}\n{end}\n"))
-            .unwrap();
+        fs::write(self.file(script), format!("{settings}; developer 1\nalias frames \"{frames}\"\n{lines}\n")).unwrap();
         // QuakeSpasm listens on every address, and writes into the home of the password file whatever HOME says.
         let script = r#"ip link set lo up && mkdir -p home && mount --bind home ~root && exec timeout 60 "$@""#;
         let mut command = Command::new("unshare");
