@@ -49,7 +49,7 @@ fn plays_with_nobody(engine: Engine) {
     Folder::new(&fixture("game.dat"), &["witness"], &levels::ENTITIES).play_on(engine, &[&levels::SCRIPT[..1]]);
     let script = [deaths::SCRIPT[0], deaths::SCRIPT[deaths::SCRIPT.len() - 1]];
     Folder::new(&fixture("own_ways.dat"), &["witness"], &deaths::ENTITIES).play_on(engine, &[&script]);
-    let (first, second) = (("", "lap 0"), "lap 333");
+    let (first, second) = (("", "lap 1000"), "lap 1333");
     Folder::new(&fixture("game.dat"), &["lapper"], &[])
         .play_on(engine, &[&[first, ("temp1 8", second), ("restart", second)]]);
 }

@@ -9,14 +9,14 @@ pub(super) const ENTITIES: [&str; 7] = [
     "item_cake spawnflags 512",
     "item_unheard_of",
     "item_unmentioned",
-    "item_loaf",
+    "item_loaf health 4",
 ];
 
 pub(super) const SCRIPT: &Script = &[
     (
         "",
         "entity item_bread, cake spawned 3000, entity item_stone, entity item_twig, entity item_unheard_of, \
-         cake spawned 1000, entity item_loaf, bread spawned 0, ready at 1000",
+         cake spawned 1000, entity item_loaf, bread spawned 4000, ready at 1000",
     ),
     ("temp1 140", "impulse 40000"),
     ("temp1 140", "impulse 40000"),
