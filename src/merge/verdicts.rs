@@ -36,9 +36,6 @@ impl Verdicts {
         };
         for findings in reports.iter_mut().flat_map(|report| [&mut report.findings, &mut report.game]) {
             findings.retain(|finding| !is_about_file(finding));
-            findings.retain(|finding| {
-                !["builtin send_message", "builtin addon_number"].iter().any(|own| finding.message.contains(own))
-            });
         }
         Self { target, reports: engines.into_iter().zip(reports).collect() }
     }

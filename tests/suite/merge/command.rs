@@ -134,7 +134,7 @@ fn the_base_keeps_its_numbers_and_names_and_addons_take_little_room() {
 fn the_table_says_no_wherever_check_does() {
     let scratch = tempfile::tempdir().unwrap();
     let output = scratch.path().join("progs.dat");
-    for addon in ["names.dat", "extended.dat", "guarded.dat"] {
+    for addon in ["names.dat", "extended.dat", "guarded.dat", "alpha.dat"] {
         let report = merge(&fixtures(), &["game.dat", addon], &output);
         for engine in ["vanilla", "quakespasm", "vkquake", "darkplaces"] {
             let fits = multiprogs(&fixtures(), &["check", "game.dat", addon, "--target", engine]).status.success();
@@ -154,7 +154,7 @@ fn the_games_dead_code_refuses_nothing() {
     let scratch = tempfile::tempdir().unwrap();
     let inputs = ["dead_code.dat", "--mutator", "low_gravity", "--target", "quakespasm"];
     let report = merge(&fixtures(), &inputs, &scratch.path().join("progs.dat"));
-    assert!(report.contains("Wrote"), "{report}");
+    assert!(fit(&report, "quakespasm").starts_with("yes"), "{report}");
 }
 
 /// Merges, plays a frame, and gives the warnings, the report and what the game says.

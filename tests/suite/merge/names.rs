@@ -52,19 +52,22 @@ fn each_kind_of_name_is_read_written_and_called() {
 }
 
 #[test]
-fn a_stripped_and_a_packed_game_are_reached() {
-    for game in ["game", "game_o3"] {
-        let folder = folder(game, "user", "item_thing read call");
-        write_file(&folder.path().join("m.toml"), "optional = 'handler'");
-        let live = play(&folder, "game.dat --addon m.dat");
-        for is_packed in [false, true] {
-            if is_packed {
-                crowd(&folder.path().join("game.dat"), folder.path());
-            }
-            let report = merge_here(&folder, "game.dat m.dat --target vanilla --allow missing-builtin");
-            assert_eq!(report.contains("were packed"), is_packed);
-            assert_eq!(play(&folder, "merged.dat"), live, "{game} {is_packed}");
-        }
+fn a_stripped_game_is_reached() {
+    let folder = folder("game_o3", "user", "item_thing read call");
+    write_file(&folder.path().join("m.toml"), "optional = 'handler'");
+    merge_here(&folder, "game.dat m.dat");
+    assert_eq!(play(&folder, "merged.dat"), play(&folder, "game.dat --addon m.dat"));
+}
+
+#[test]
+fn a_packed_game_is_reached() {
+    for game in ["../merge/game", "../merge/optimised"] {
+        let folder = folder(game, "../merge/borrower", "item_crate");
+        let live = play(&folder, "game.dat --addon m.dat --set developer=1");
+        assert!(live.contains("> borrowed wind 1 2 3\n> hit 6\n> hit's fifth 0 0 0\n"), "{live}");
+        crowd(&folder.path().join("game.dat"), folder.path());
+        assert!(merge_here(&folder, "game.dat m.dat --target vanilla").contains("were packed"));
+        assert_eq!(play(&folder, "merged.dat --set developer=1"), live);
     }
 }
 
