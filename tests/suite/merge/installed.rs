@@ -67,7 +67,7 @@ fn plays(name: &str, game: &Path, mutators: &[&str]) {
     let (has, context) = (|mutator| mutators.contains(&mutator), &installed.name);
     let first = installed.play(
         "map lqdm11; frames; god; save start; impulse 22; wait; wait; wait; picture; frames; save hooked
-        impulse 23; ten; picture; ten; ten; ten; ten; ten; ten; ten; ten; save later",
+        impulse 23; ten; picture; ten; ten; ten; ten; ten; ten; ten; ten; ten; ten; ten; save later",
     );
     if has("grapple") {
         let [start, hooked, later] = ["start", "hooked", "later"].map(|name| installed.saved(name));
@@ -82,7 +82,9 @@ fn plays(name: &str, game: &Path, mutators: &[&str]) {
         restart; frames; save again",
     );
     if has("horde") {
-        assert!(first.contains("Wave 1 is over") && second.contains("Wave 2 is coming"), "{context}: {first}{second}");
+        let (before, after) = second.split_once("SpawnServer: lqdm12").unwrap();
+        let beaten = (first + before).matches(" is over").count();
+        assert!(beaten > 0 && after.contains(&format!("Wave {} is coming", beaten + 1)), "{context}: {after}");
         assert!(installed.saved("next").iter().any(|block| block.contains_key("horde_mark")), "{context}");
     }
     if has("runes") {
