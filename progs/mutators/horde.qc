@@ -20,10 +20,10 @@ var void() game__monster_knight;
 var void() game__monster_ogre;
 var void() game__monster_demon1;
 
-// The manifest has these two persist.
+// The manifest has it persist.
 float waves_beaten;
-.float horde_kills;
 
+.float horde_kills; // of a player, in this level
 .string horde_mark; // "horde" on our monsters
 float to_come; // how many of this wave have yet to appear
 float last_arrival;

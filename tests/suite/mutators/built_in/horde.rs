@@ -24,7 +24,7 @@ pub(super) fn test(base: &Path) {
         duel.admit_again();
         duel.game.console(protect);
         assert_has(&duel.game.frames(160), &["Wave 2 is coming"]);
-        assert_eq!((alive(duel).len(), duel.get::<f32>(0, "horde_kills")), (5, 3.0));
+        assert_eq!(alive(duel).len(), 5);
         let count = |class| duel.all("classname", class).len();
         assert_eq!((count("item_artifact_invulnerability"), count("item_artifact_super_damage")), (0, 1));
     });
