@@ -4,14 +4,15 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::lookup::{Invocation, Lookup};
 use super::report::Location;
 use super::source::Sources;
-use crate::analysis::trace::{Call, CallGraph, Conditional, Effects, Name, Reference, Site, Tracer};
+use super::types::width::Widths;
+use crate::analysis::trace::{CallGraph, Conditional, Effects, Name, Reference, Site, Tracer};
 use crate::analysis::{Module, Usage, name_at};
-use crate::isa::{Kind, Meaning, Role};
+use crate::isa::{Kind, Role};
 use crate::text::Shown;
 use crate::value::Type;
 use crate::world::folder_of;
@@ -35,9 +36,14 @@ pub(crate) struct Input {
     pub(super) lookups: Vec<Lookup>,
     /// The calls of its `extern` functions, each with the name.
     pub(super) extern_calls: Vec<(Vec<u8>, Invocation)>,
-    /// The names whose presence the progs tests, and so can do without.
-    pub optional_names: HashSet<Vec<u8>>,
+    /// The names whose presence the progs tests, and so can do without, each with the test.
+    pub tested_names: Vec<(Vec<u8>, Site)>,
     sources: Sources,
+    widths: OnceLock<Widths>,
+    /// The type of the field at each offset, unless fields of several types lie there.
+    field_types: OnceLock<HashMap<u32, Option<Type>>>,
+    /// The slots of the globals that a saved game holds.
+    variables: OnceLock<HashSet<u32>>,
     effects: Vec<OnceLock<Effects>>,
     conditional: Vec<OnceLock<Conditional>>,
 }
@@ -46,12 +52,14 @@ impl Input {
     pub(super) fn new(module: Arc<Module>, sources: Sources) -> Self {
         let tracer = Tracer::new(&module);
         let lookups = Lookup::all(&tracer);
-        let tested = lookups.iter().filter(|lookup| lookup.is_tested).flat_map(Lookup::names);
-        let mut optional_names: HashSet<Vec<u8>> = tested.map(|name| bare(name).to_vec()).collect();
+        let tested = lookups.iter().filter(|lookup| lookup.is_tested);
+        let mut tested_names: Vec<_> =
+            tested.flat_map(|lookup| lookup.names().map(|name| (bare(name).to_vec(), lookup.site()))).collect();
         for &site in tracer.builtins(ISFUNCTION).flat_map(|builtin| tracer.graph().callers(builtin)) {
-            let names = tracer.names(&Call::at(site), 0..1).into_iter();
-            optional_names
-                .extend(names.filter_map(|name| if let Name::Known(name) = name { Some(name) } else { None }));
+            for call in tracer.split_by_callers(site, 0..1) {
+                let known = |name| if let Name::Known(name) = name { Some((name, call.outermost())) } else { None };
+                tested_names.extend(tracer.names(&call, 0..1).into_iter().filter_map(known));
+            }
         }
         let functions = module.progs().functions.len();
         Self {
@@ -59,7 +67,10 @@ impl Input {
             extern_calls: Invocation::of_externs(&tracer),
             graph: tracer.into_graph(),
             lookups,
-            optional_names,
+            tested_names,
+            widths: OnceLock::new(),
+            field_types: OnceLock::new(),
+            variables: OnceLock::new(),
             sources,
             effects: (0..functions).map(|_| OnceLock::new()).collect(),
             conditional: (0..functions).map(|_| OnceLock::new()).collect(),
@@ -108,6 +119,34 @@ impl Input {
         self.effects[function as usize].get_or_init(|| Effects::of(&self.module, function))
     }
 
+    pub(super) fn widths(&self) -> &Widths {
+        self.widths.get_or_init(|| Widths::of(&self.module))
+    }
+
+    /// The type of the field at an offset. That of a vector's x is the vector's.
+    pub(super) fn field_type(&self, offset: u32) -> Option<Type> {
+        let types = self.field_types.get_or_init(|| {
+            let mut types = HashMap::default();
+            for field in self.module.fields() {
+                let known = types.entry(field.offset).or_insert(Some(field.ty));
+                *known = match (*known, field.ty) {
+                    (Some(Type::Float), Type::Vector) | (Some(Type::Vector), Type::Float) => Some(Type::Vector),
+                    (known, own) => known.filter(|&known| known == own),
+                };
+            }
+            types
+        });
+        *types.get(&offset)?
+    }
+
+    /// Whether a global was declared as a variable, even if no statement assigns it.
+    pub(super) fn is_variable(&self, slot: u32) -> bool {
+        let saved = self.module.progs().global_defs.iter().filter(|def| def.saved);
+        self.variables
+            .get_or_init(|| saved.flat_map(|def| def.offset..def.offset.saturating_add(def.ty.words())).collect())
+            .contains(&slot)
+    }
+
     /// Whether a statement runs in only some calls of its function.
     pub(super) fn is_conditional(&self, Site { function, statement }: Site) -> bool {
         let all = || Conditional::of(&self.module, function, |_| true);
@@ -116,9 +155,19 @@ impl Input {
 
     /// Whether a map could name a function as a class, or some engine call it.
     pub(super) fn may_be_entered(&self, function: u32) -> bool {
+        self.graph.is_unreferenced(function) && (!self.module.has_parameters(function) || self.is_callback(function))
+    }
+
+    /// Whether a function is named like one that some engine calls.
+    pub(super) fn is_callback(&self, function: u32) -> bool {
         let name = self.module.function_name(function);
-        let is_callback = || CALLBACK_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
-        self.graph.is_unreferenced(function) && (!self.module.has_parameters(function) || is_callback())
+        CALLBACK_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+    }
+
+    /// Whether it calls one of these builtins, each given by its number and standard name.
+    pub(super) fn calls_any(&self, builtins: &[(u32, &str)]) -> bool {
+        let is_one = |&function: &u32| builtins.iter().any(|&builtin| self.module.declares_builtin(function, builtin));
+        self.module.functions().skip(1).filter(is_one).any(|builtin| !self.graph.callers(builtin).is_empty())
     }
 
     /// Whether a function is named like a class, or else is unused here and works on `self`.
@@ -144,11 +193,6 @@ impl Input {
         self.graph.reachable_from(roots.chain(self.functions_named(&STARTUP)))
     }
 
-    /// Whether a function ever returns a value.
-    pub(super) fn has_result(&self, function: u32) -> bool {
-        self.module.instructions(function).any(|(_, last)| last.meaning() == Meaning::Return && last.operands[0] != 0)
-    }
-
     /// Whether any statement assigns a part of a global.
     pub(super) fn assigns(&self, slot: u32, ty: Type) -> bool {
         (slot..slot + ty.words()).any(|slot| self.module.usage(slot).intersects(Usage::WRITTEN | Usage::ADDRESSED))
@@ -163,6 +207,7 @@ impl Input {
         let source = self.module.source_line(site.function, site.statement);
         Location {
             function: Some(self.name_of(site.function)),
+            function_index: Some(site.function),
             statement: Some(site.statement),
             source: source.filter(|&(_, line)| line > 0).map(|(file, line)| self.sources.line(file, line, word)),
             ..self.whole()

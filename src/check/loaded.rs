@@ -7,7 +7,7 @@ use super::input::{Input, STARTUP};
 use crate::analysis::Symbol;
 use crate::analysis::trace::Tracer;
 use crate::link::ProgsId;
-use crate::link::mutator::{Addon, Builtins, Declared};
+use crate::link::mutator::{self, Addon, Builtins, Declared};
 use crate::load::{Expected, Forecast};
 use crate::target::Target;
 use crate::value::Type;
@@ -100,10 +100,22 @@ impl<'a> Loaded<'a> {
         system.filter(|&(name, ty, _)| ty == Type::Function && name != "main").map(|(name, ..)| name)
     }
 
+    /// Whether some engine calls a function by its name.
+    pub(super) fn is_called_by_host(&self, (progs, function): Function) -> bool {
+        let name = self.get(progs).module.function_name(function);
+        let others = STARTUP.into_iter().chain(["initents", "MissingFunc", "EndFrame", "RestoreGame"]);
+        self.entry_points().chain(others).any(|own| own.as_bytes() == name) || name.starts_with(b"Spectator")
+    }
+
     /// The standard name of the builtin that a function declares, if it is one that this host has.
     pub(super) fn builtin_name(&self, progs: ProgsId, function: u32) -> Option<&'a str> {
         let module = &self.get(progs).module;
         self.builtins.standard_name(module.builtin_number(function)?, module.function_name(function))
+    }
+
+    /// What a hook on a function or builtin would be on.
+    pub(super) fn target(&self, (progs, function): Function) -> mutator::Target {
+        self.builtin_name(progs, function).map_or(mutator::Target::Function(progs, function), mutator::Target::builtin)
     }
 
     pub(super) fn tracer(&self, progs: ProgsId) -> &Tracer<'a> {

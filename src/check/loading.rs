@@ -8,9 +8,9 @@ use super::input::Input;
 use super::report::{Finding, Location};
 use super::rule::Rule;
 use crate::analysis::Module;
-use crate::analysis::trace::{CallGraph, Reference};
+use crate::analysis::trace::{CallGraph, Reference, Site};
 use crate::link::mutator::{self, Addon, AddonError, Builtins, Origin};
-use crate::link::{LinkError, ProgsId, Refusal};
+use crate::link::{LinkError, ProgsId, Refusal, Used};
 use crate::load::{Cause, Failure, Finder, Forecast};
 use crate::text::Shown;
 
@@ -27,7 +27,7 @@ pub(super) fn forecast(
     inputs.insert(0, base.clone());
     let opened = Opened { files, inputs: RefCell::new(inputs) };
     let made = Forecast::of(&base.module, listed, builtins, &opened);
-    let (mut forecast, failures) = made.map_err(|error| findings.push(of_link(&error))).ok()?;
+    let (mut forecast, failures) = made.map_err(|error| findings.push(of_link(&error, None))).ok()?;
     if lacks_any {
         (forecast.settled, forecast.is_open) = (Some(1), true);
     }
@@ -66,7 +66,13 @@ impl Opened<'_> {
                 let message = format!("addprogs cannot find \"{}\"{}", Shown(&name), self.files.suggest(&name));
                 Finding::new(Rule::MissingProgs, inputs[requester.0 as usize].at(site, &name), message)
             }
-            Cause::Link(error) => of_link(&error),
+            Cause::Link(error) => {
+                let opened = self.inputs.borrow();
+                of_link(
+                    &error,
+                    opened.iter().rfind(|input| input.module.file_name() == error.file).map(|input| &**input),
+                )
+            }
             Cause::Addon(error) => {
                 let opened = self.inputs.borrow();
                 let blamed = opened.iter().find(|input| error.is_about(&input.module));
@@ -101,19 +107,26 @@ impl Finder for Opened<'_> {
     }
 }
 
-fn of_link(error: &LinkError) -> Finding {
-    let rule = match *error.refusal {
-        Refusal::Crc { .. } => Rule::CrcMismatch,
-        Refusal::FieldType { .. } => Rule::FieldType,
-        Refusal::SharedType { .. } => Rule::SharedType,
-        Refusal::StrippedStrings | Refusal::StrippedExtern { .. } => Rule::StrippedDefinitions,
-        Refusal::StrippedVariable { .. } => Rule::StrippedDefinitions,
-        Refusal::UnresolvedExtern { .. } | Refusal::AbsentName { .. } => Rule::UnresolvedExtern,
-        Refusal::NameType { .. } | Refusal::ConstantWritten { .. } | Refusal::NotAVariable { .. } => Rule::SharedType,
-        Refusal::OtherFamily { .. } => Rule::CrcMismatch,
-        Refusal::FieldSplit { .. } | Refusal::FieldRoom { .. } | Refusal::TooLarge { .. } => Rule::NoRoom,
+/// `input` is the progs that is refused.
+fn of_link(error: &LinkError, input: Option<&Input>) -> Finding {
+    let (rule, used) = match &*error.refusal {
+        Refusal::Crc { .. } => (Rule::CrcMismatch, None),
+        Refusal::FieldType { .. } => (Rule::FieldType, None),
+        Refusal::SharedType { .. } => (Rule::SharedType, None),
+        Refusal::StrippedStrings | Refusal::StrippedExtern { .. } => (Rule::StrippedDefinitions, None),
+        Refusal::StrippedVariable { used } => (Rule::StrippedDefinitions, Some(used)),
+        Refusal::UnresolvedExtern { .. } => (Rule::UnresolvedExtern, None),
+        Refusal::AbsentName { used, .. } => (Rule::MissingName, Some(used)),
+        Refusal::NameType { used, .. } => (Rule::WrongType, Some(used)),
+        Refusal::ConstantWritten { used, .. } => (Rule::ConstantWrite, Some(used)),
+        Refusal::NotAVariable { .. } => (Rule::BadMutator, None),
+        Refusal::OtherFamily { used, .. } => (Rule::CrcMismatch, Some(used)),
+        Refusal::FieldSplit { .. } | Refusal::FieldRoom { .. } | Refusal::TooLarge { .. } => (Rule::NoRoom, None),
     };
-    Finding::new(rule, Location::of_file(&error.file), error.to_string())
+    let Some((&Used { function, statement, .. }, input)) = used.zip(input) else {
+        return Finding::new(rule, Location::of_file(&error.file), error.to_string());
+    };
+    Finding::new(rule, input.at(Site { function, statement }, b""), error.refusal.to_string())
 }
 
 /// `input` is the addon that is at fault.

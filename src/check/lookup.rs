@@ -2,59 +2,20 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::analysis::Usage;
 use crate::analysis::trace::{Access, Call, Name, Origin, Reference, Site, Tracer, Use};
 use crate::isa::Meaning;
-use crate::value::Type;
 
 /// The arguments of `externcall` that are not the callee's.
 const OWN_ARGUMENTS: usize = 2;
 
-/// The types that one argument may have. There are none if it may have any.
-#[derive(Debug)]
-pub(super) struct Argument(Vec<Type>);
-
-impl Argument {
-    fn of(tracer: &Tracer, origins: &[Origin]) -> Self {
-        let module = tracer.module();
-        let system_end = module.game().system_globals().last().map_or(0, |(_, _, slot)| slot);
-        let is_variable = |slot| (1..system_end).contains(&slot) || module.usage(slot).contains(Usage::WRITTEN);
-        let mut types = Vec::new();
-        for origin in origins {
-            match (origin, tracer.type_of(origin)) {
-                // Zero is a fine value of every type.
-                (&Origin::Constant(slot), _) if module.initial(slot) == 0 && !is_variable(slot) => {}
-                (_, Some(ty)) => types.push(ty),
-                // No string, function or field has a number this large.
-                (&Origin::Constant(slot), None) if f32::from_bits(module.initial(slot)).abs() > 1e-20 => {
-                    types.extend([Type::Float, Type::Vector, Type::Int]);
-                }
-                _ => {}
-            }
-        }
-        Self(types)
-    }
-
-    /// Its type, if that is sure not to be the one that is wanted.
-    pub(super) fn mismatch(&self, wanted: Type) -> Option<Type> {
-        self.0.first().copied().filter(|_| !self.0.iter().any(|&given| agree(given, wanted)))
-    }
-}
-
-/// Whether a value of one type can stand for one of the other.
-pub(super) fn agree(a: Type, b: Type) -> bool {
-    use Type::*;
-    let are_among = |family: &[Type]| family.contains(&a) && family.contains(&b);
-    a == b
-        || [a, b].iter().any(|ty| matches!(ty, Void | Other(_)))
-        || [&[Int, Uint, Pointer][..], &[Pointer, String], &[Int64, Uint64]].into_iter().any(are_among)
-}
-
 /// A call of a function that was found by name.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Invocation {
     pub call: Call,
-    pub arguments: Vec<Argument>,
+    /// Which of the call's arguments is the callee's first.
+    pub first: usize,
+    /// How many the callee is given.
+    pub count: usize,
 }
 
 impl Invocation {
@@ -73,10 +34,13 @@ impl Invocation {
         calls.collect()
     }
 
-    fn of(tracer: &Tracer, call: &Call, first: usize) -> Self {
-        let origins = (first..tracer.argument_count(call.site)).map(|index| tracer.nearest_origins(call, index));
-        let given = origins.take_while(|origins| *origins != [Origin::Omitted]);
-        Self { call: call.clone(), arguments: given.map(|origins| Argument::of(tracer, &origins)).collect() }
+    pub(super) fn of(tracer: &Tracer, call: &Call, first: usize) -> Self {
+        let is_given = |&index: &usize| tracer.nearest_origins(call, index) != [Origin::Omitted];
+        Self {
+            call: call.clone(),
+            first,
+            count: (first..tracer.argument_count(call.site)).take_while(is_given).count(),
+        }
     }
 }
 
@@ -90,63 +54,59 @@ pub(super) struct Lookup {
     pub is_untraced: bool,
     /// Whether the result is handed on, so that something else may call it.
     pub escapes: bool,
-    /// The branches that the result decides.
-    pub branches: Vec<Site>,
-    /// The types that the result is used as.
-    pub used_as: Vec<Type>,
+    /// What is done with the result.
+    pub uses: Vec<Use>,
     /// The calls of the result, or the `externcall` itself.
     pub invocations: Vec<Invocation>,
-    /// What is written.
-    pub value: Argument,
     /// The functions of its own progs that are written.
     pub functions: Vec<u32>,
-    /// The offsets of the fields that the result is stored in.
-    fields: Vec<u32>,
 }
 
 impl Lookup {
     pub(super) fn all(tracer: &Tracer) -> Vec<Self> {
         let mut lookups: Vec<Self> = tracer.references().into_iter().map(|own| Self::new(tracer, own)).collect();
-        let tested = tested_fields(tracer, lookups.iter().flat_map(|lookup| &lookup.fields).copied().collect());
+        let tested = tested_fields(tracer, lookups.iter().flat_map(Self::fields).collect());
         for lookup in &mut lookups {
-            lookup.is_tested |= lookup.fields.iter().any(|offset| tested.contains(offset));
+            let is_tested_there = lookup.fields().any(|offset| tested.contains(&offset));
+            lookup.is_tested |= is_tested_there;
         }
         lookups
     }
 
     fn new(tracer: &Tracer, reference: Reference) -> Self {
-        let uses = &if reference.access == Access::Read { tracer.uses(&reference.call) } else { Vec::new() };
+        let uses = if reference.access == Access::Read { tracer.uses(&reference.call) } else { Vec::new() };
         let (graph, module) = (tracer.graph(), tracer.module());
         let own_function = |origin: &Origin| match *origin {
             Origin::Constant(slot) => graph.function_in(module, slot),
             _ => None,
         };
-        let mut lookup = Self {
-            is_tested: uses.contains(&Use::Tested),
-            is_untraced: uses.contains(&Use::Lost) && !uses.iter().any(|found| matches!(found, Use::Called(_))),
-            escapes: uses.iter().any(|found| matches!(found, Use::Lost | Use::InField(_))),
-            branches: Vec::new(),
-            used_as: Vec::new(),
-            fields: Vec::new(),
-            invocations: Vec::new(),
-            value: Argument::of(tracer, &reference.values),
-            functions: reference.values.iter().filter_map(own_function).collect(),
-            reference,
+        let called = uses.iter().filter_map(|found| if let Use::Called(call) = found { Some((call, 0)) } else { None });
+        let direct = (reference.access == Access::Call).then_some((&reference.call, OWN_ARGUMENTS));
+        let invocations: Vec<_> =
+            called.chain(direct).map(|(call, first)| Invocation::of(tracer, call, first)).collect();
+        let is_handed_on = |found: &Use| match found {
+            Use::Passed(call, _) => graph.callee(call.site).is_none(),
+            found => matches!(found, Use::Lost | Use::InField(_)),
         };
-        for found in uses {
-            match found {
-                &Use::Decides(site) => lookup.branches.push(site),
-                &Use::InField(offset) => lookup.fields.push(offset),
-                &Use::As(ty) => lookup.used_as.push(ty),
-                &Use::Kept(slot) => lookup.used_as.extend(graph.declared_type(slot)),
-                Use::Called(call) => lookup.invocations.push(Invocation::of(tracer, call, 0)),
-                _ => {}
-            }
+        Self {
+            is_tested: uses.contains(&Use::Tested),
+            is_untraced: uses.contains(&Use::Lost) && invocations.is_empty(),
+            escapes: uses.iter().any(is_handed_on),
+            functions: reference.values.iter().filter_map(own_function).collect(),
+            uses,
+            invocations,
+            reference,
         }
-        if lookup.reference.access == Access::Call {
-            lookup.invocations.push(Invocation::of(tracer, &lookup.reference.call, OWN_ARGUMENTS));
-        }
-        lookup
+    }
+
+    /// The branches that the result decides.
+    pub(super) fn branches(&self) -> impl Iterator<Item = Site> {
+        self.uses.iter().filter_map(|found| if let Use::Decides(site) = *found { Some(site) } else { None })
+    }
+
+    /// The offsets of the fields that the result is stored in.
+    fn fields(&self) -> impl Iterator<Item = u32> {
+        self.uses.iter().filter_map(|found| if let Use::InField(offset) = *found { Some(offset) } else { None })
     }
 
     /// The statement that supplies the name.

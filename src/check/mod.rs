@@ -12,8 +12,10 @@
 
 mod checker;
 mod context;
+mod crossing;
 mod files;
 mod flow;
+mod hook;
 mod hook_flags;
 mod input;
 mod library;
@@ -23,6 +25,7 @@ mod lookup;
 mod matrix;
 mod merging;
 mod reach;
+mod rehearsal;
 mod report;
 mod risks;
 mod rule;
@@ -33,6 +36,7 @@ mod source;
 mod subject;
 mod text;
 mod trial;
+mod types;
 
 pub use checker::Checker;
 pub(crate) use input::Input;

@@ -93,6 +93,9 @@ pub struct Location {
     pub statement: Option<u32>,
     /// The line of QuakeC or of the manifest, if it is known.
     pub source: Option<SourceLine>,
+    /// The number of the function in its progs.
+    #[serde(skip)]
+    pub(super) function_index: Option<u32>,
 }
 
 impl Location {

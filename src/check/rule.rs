@@ -50,13 +50,13 @@ rules! {
             "Correct the name, or list the addon that has it first.";
         NoRoom = "no-room", "The progs together are too large, or their fields cannot be laid out.",
             "Load fewer addons, or declare the fields as the game does.";
-        MissingName = "missing-name", "A hook, externcall, externvalue or externset names something that is absent.",
-            "Correct the name. If it is optional, test what externvalue returns, or list the hook in the manifest.";
+        MissingName = "missing-name", "A hook, a game__ variable or a lookup names something that is absent.",
+            "Correct the name. If it is optional, test what externvalue returns, or list it in the manifest.";
         WrongSignature = "wrong-signature", "A hook or a call does not agree with the function's parameters or result.",
             "Declare it as the game does. A hook may leave out the last parameters.";
         WrongType = "wrong-type", "A global is read or written as another type than it has.",
             "Use the type that the global is declared with.";
-        ConstantWrite = "constant-write", "externset writes a constant whose value is compiled in.",
+        ConstantWrite = "constant-write", "An addon writes a constant whose value is compiled in.",
             "Declare the global `var` in its own progs.";
         NullFunction = "null-function", "A function variable is called, and nothing assigns it.",
             "Assign it first. To call a function of the game, name the variable game__NAME.";
@@ -70,7 +70,7 @@ rules! {
             "Do without it, or call it only if checkextension or checkbuiltin says that it is there.";
         BadMutator = "bad-mutator", "A mutator's hooks or events are declared wrongly.",
             "Pair each `var` function parent__NAME with a function wrap__NAME.";
-        BadManifest = "bad-manifest", "A manifest cannot be read.", "Correct it at the place shown.";
+        BadManifest = "bad-manifest", "A manifest cannot be read, or an entry names nothing that suits it.", "Correct it at the place shown.";
         UnmetRequirement = "unmet-requirement", "A manifest requires a mutator or a file that is not there.",
             "Enable that mutator too, or put the file in a game folder.";
         Conflict = "conflict", "A manifest rules out another addon that is enabled.", "Leave one of the two out.";

@@ -117,6 +117,11 @@ impl<'a> Search<'a> {
         loaded.function_in(self.sole()?)
     }
 
+    /// With several names and several functions to write, it is not known which goes with which.
+    pub(super) fn is_paired(&self) -> bool {
+        self.lookup.functions.len() == 1 || self.lookup.reference.names.len() == 1
+    }
+
     pub(super) fn access(&self) -> Access {
         self.lookup.access()
     }

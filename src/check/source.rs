@@ -31,7 +31,9 @@ impl Sources {
     /// Looks where the sources of a progs in this folder are usually kept.
     pub(super) fn near(folder: &Path) -> Self {
         let folders = ["", "src", "qc", "source", "qcsrc"].iter().map(|name| folder.join(name));
-        Self { folders: folders.chain([PathBuf::new()]).collect(), files: Mutex::default() }
+        // A mutator is built into the `mutators` of the folder that holds its source.
+        let above = folder.parent().filter(|_| folder.ends_with("mutators")).map(Path::to_owned);
+        Self { folders: folders.chain(above).chain([PathBuf::new()]).collect(), files: Mutex::default() }
     }
 
     /// A line, with `word` marked in it. Compilers can be a line off, so a neighbour that has `word` wins.

@@ -40,6 +40,19 @@ struct Holder {
     is_parameter: bool,
     /// Whether it is only the outcome of a test of the value.
     is_outcome: bool,
+    /// Whether it has been copied as a single word, and so is at most one component of a vector that holds it.
+    is_one_word: bool,
+}
+
+/// Where a walk starts, and how far it goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    /// After a statement, and on through variables.
+    Whole,
+    /// After a statement, and up to variables.
+    Nearest,
+    /// At a function's start, and up to variables.
+    Parameter,
 }
 
 struct Walk<'a> {
@@ -50,33 +63,47 @@ struct Walk<'a> {
     enters_variables: bool,
     seen: HashSet<Holder>,
     uses: Vec<Use>,
-    /// That of the holder that is being followed.
+    /// These two are as in the holder that is being followed.
     is_outcome: bool,
+    is_one_word: bool,
 }
 
 impl Tracer<'_> {
     pub(crate) fn uses(&self, call: &Call) -> Vec<Use> {
-        self.follow_forward(RETURN_SLOT, call.clone(), false)
+        self.follow_forward(RETURN_SLOT, call.clone(), Extent::Whole)
+    }
+
+    /// Like [`Self::uses`], short of what becomes of the variables that the result is kept in.
+    pub(crate) fn nearest_uses(&self, call: &Call) -> Vec<Use> {
+        self.follow_forward(RETURN_SLOT, call.clone(), Extent::Nearest)
     }
 
     /// What is done with the value that a statement writes to `slot`.
     pub(crate) fn uses_after(&self, site: Site, slot: u32) -> Vec<Use> {
-        self.follow_forward(slot, Call::at(site), false)
+        self.follow_forward(slot, Call::at(site), Extent::Whole)
     }
 
     /// What a function does with the parameter in `slot`, short of what becomes of the variables that it is kept in.
     pub(crate) fn parameter_uses(&self, function: u32, slot: u32) -> Vec<Use> {
-        self.follow_forward(slot, Call::at(Site::entry(self.module, function)), true)
+        self.follow_forward(slot, Call::at(Site::entry(self.module, function)), Extent::Parameter)
     }
 
-    fn follow_forward(&self, slot: u32, at: Call, is_parameter: bool) -> Vec<Use> {
+    fn follow_forward(&self, slot: u32, at: Call, extent: Extent) -> Vec<Use> {
         let (pending, seen, uses) = Default::default();
-        let mut walk = Walk { tracer: self, pending, seen, uses, is_outcome: false, enters_variables: !is_parameter };
-        walk.hold(slot, at, is_parameter);
+        let mut walk = Walk {
+            tracer: self,
+            pending,
+            seen,
+            uses,
+            is_outcome: false,
+            is_one_word: false,
+            enters_variables: extent == Extent::Whole,
+        };
+        walk.hold(slot, at, extent == Extent::Parameter);
         let may_go_on = self.within_share();
         while let Some(holder) = walk.pending.pop_front() {
             let known = walk.uses.len();
-            walk.is_outcome = holder.is_outcome;
+            (walk.is_outcome, walk.is_one_word) = (holder.is_outcome, holder.is_one_word);
             if !may_go_on() || walk.follow(&holder).is_none() {
                 walk.uses.push(Use::Lost);
                 break;
@@ -91,7 +118,7 @@ impl Tracer<'_> {
 
 impl Walk<'_> {
     fn hold(&mut self, slot: u32, at: Call, is_parameter: bool) {
-        let holder = Holder { slot, at, is_parameter, is_outcome: self.is_outcome };
+        let holder = Holder { slot, at, is_parameter, is_outcome: self.is_outcome, is_one_word: self.is_one_word };
         if self.seen.insert(holder.clone()) {
             self.pending.push_back(holder);
         }
@@ -148,7 +175,12 @@ impl Walk<'_> {
         let is_zero = |slot| module.constant(slot) == Some(0);
         self.tracer.spend(READ_STEPS)?;
         match instruction.meaning() {
-            Meaning::Assign(from, to) if from == to => self.hold(b + (slot - a), by, false),
+            Meaning::Assign(from, to) if from == to => {
+                let outer = self.is_one_word;
+                self.is_one_word |= from.words() == 1;
+                self.hold(b + (slot - a), by, false);
+                self.is_one_word = outer;
+            }
             Meaning::If(..) => self.uses.extend([Use::Tested, Use::Decides(by.site)]),
             Meaning::Not(..) | Meaning::Compare(Comparison::And | Comparison::Or, ..) => {
                 self.tested(c, by, Use::Tested)
@@ -171,6 +203,7 @@ impl Walk<'_> {
             }
             Meaning::StoreGlobal(_) | Meaning::State => self.uses.push(Use::Lost),
             _ => self.uses.extend(instruction.roles().into_iter().filter_map(|operand| match operand {
+                (Role::Read(Kind::Vector), first) if first == slot && self.is_one_word => Some(Use::As(Type::Float)),
                 (Role::Read(kind), first) if first == slot => type_of_kind(kind).map(Use::As),
                 _ => None,
             })),

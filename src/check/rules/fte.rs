@@ -58,7 +58,7 @@ fn call(context: &Context, search: &Search, findings: &mut Findings) {
         findings.add(Rule::FteWrongReturn, context.at(search), message);
     }
     let has_sixth = input.module.progs().functions[function as usize].param_count > 5;
-    if has_sixth && search.lookup.invocations.iter().any(|invocation| invocation.arguments.len() > 5) {
+    if has_sixth && search.lookup.invocations.iter().any(|invocation| invocation.count > 5) {
         let message = format!("on FTE, {name} gets its fourth argument again as its sixth");
         findings.add(Rule::FteSixthArgument, context.at(search), message);
     }

@@ -1,31 +1,30 @@
-//! Hooks that call themselves, and hooks that keep others from running.
+//! Hooks that keep others from running, and hooks on what the game never calls.
 
+use std::cell::OnceCell;
+
+use foldhash::HashSet;
 use foldhash::fast::RandomState;
-use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use crate::analysis::Module;
-use crate::analysis::trace::{Access, Conditional, Site};
+use super::dead_code::used_functions;
+use crate::analysis::Usage;
+use crate::analysis::trace::{Access, Site};
 use crate::check::Rule;
-use crate::check::context::{Context, Hook};
+use crate::check::context::Context;
+use crate::check::crossing::Route;
+use crate::check::hook::Hook;
+use crate::check::input::bare;
 use crate::check::report::{Findings, list};
-use crate::check::search::Search;
+use crate::check::types::Types;
 use crate::link::ProgsId;
 use crate::link::mutator::{HookKind, Origin, Target};
 use crate::text::Shown;
 
-/// The game's functions that run again and again.
-const REPEATED: [&[u8]; 3] = [b"StartFrame", b"PlayerPreThink", b"PlayerPostThink"];
+const CALLFUNCTION: (u32, &str) = (605, "callfunction");
 
-pub(super) fn check(context: &Context, findings: &mut Findings) {
-    for (progs, _) in context.loaded.all() {
-        if context.hooks.iter().any(|hook| hook.progs == progs && hook.raw.is_some()) {
-            self_calls(context, progs, findings);
-        }
-    }
-    for chain in chains(context).values() {
-        silenced(context, chain, findings);
-    }
+pub(super) fn check(context: &Context, types: &Types, findings: &mut Findings) {
+    chains(context).values().for_each(|chain| silenced(context, types, chain, findings));
+    uncalled(context, types, findings);
 }
 
 /// The hooks on each target, in the order of the lineup.
@@ -35,113 +34,89 @@ pub(super) fn chains<'c>(context: &'c Context) -> IndexMap<&'c Target, Vec<&'c H
     chains
 }
 
-/// Counts, up to two, how often statements of one progs are sure to run.
-struct RunCounts<'a> {
-    module: &'a Module,
-    /// The branches that only test whether a lookup just before them found its name.
-    null_tests: HashSet<Site>,
-    conditional: HashMap<u32, Conditional>,
-    functions: HashMap<u32, u8>,
-}
-
-impl<'a> RunCounts<'a> {
-    fn new(context: &Context<'a>, progs: ProgsId) -> Self {
-        let input = context.loaded.get(progs);
-        let mut null_tests = HashSet::default();
-        for lookup in &input.lookups {
-            let call = &lookup.reference.call;
-            let follows = |branch: &&Site| {
-                call.callers.iter().chain([&call.site]).any(|at| at.function == branch.function && at < *branch)
-            };
-            null_tests.extend(lookup.branches.iter().filter(follows));
-        }
-        let (conditional, functions) = Default::default();
-        let mut runs = Self { module: &input.module, null_tests, conditional, functions };
-        let once =
-            [context.loaded.startup(progs), &["initents"], if progs == ProgsId::BASE { &["worldspawn"] } else { &[] }]
-                .concat();
-        let mut pending: Vec<u32> = input.functions_named(&once).collect();
-        for hook in context.hooks.iter().filter(|hook| hook.progs == progs) {
-            let count = if REPEATED.contains(&hook.name) { 2 } else { usize::from(hook.name == b"worldspawn") };
-            pending.extend(std::iter::repeat_n(hook.function, count));
-        }
-        while let Some(function) = pending.pop() {
-            let count = runs.functions.entry(function).or_default();
-            if *count < 2 {
-                *count += 1;
-                let calls = input.graph.calls(function).iter();
-                let sure = calls.filter(|&&(statement, _)| runs.is_sure(Site { function, statement }));
-                pending.extend(sure.filter_map(|&(_, callee)| callee));
+fn uncalled(context: &Context, types: &Types, findings: &mut Findings) {
+    let loaded = &context.loaded;
+    let used: Vec<_> = loaded.all().map(|_| OnceCell::new()).collect();
+    let is_used = |(progs, function): (ProgsId, u32)| {
+        let (input, all) = (loaded.get(progs), used[progs.0 as usize].get_or_init(|| used_functions(context, progs)));
+        all.contains(function as usize) || input.is_callback(function) || loaded.is_called_by_host((progs, function))
+    };
+    // A hook that calls on is no reason for its own target to run.
+    let hooked: HashSet<_> =
+        context.hooks.iter().filter(|hook| hook.raw.is_some()).map(|hook| (hook.progs, hook.name)).collect();
+    let by_addons =
+        types.crossings.iter().filter(|one| one.route != Route::Parent && !hooked.contains(&(one.progs, one.name)));
+    let by_addons: HashSet<&Target> = by_addons.map(|crossing| &crossing.callee).collect();
+    let is_named_at_run_time = loaded.all().any(|(progs, input)| {
+        input.calls_any(&[CALLFUNCTION]) || context.lookups(progs).any(|lookup| lookup.has_run_time_name())
+    });
+    for hook in context.hooks.iter().filter(|hook| !by_addons.contains(&hook.target)) {
+        let is_called = match &hook.target {
+            Target::Host(_) => true,
+            Target::Event(name) => loaded.all().any(|(progs, input)| {
+                let mut events = loaded.addon(progs).into_iter().flat_map(|addon| &addon.events);
+                events.any(|event| event.name == *name && input.module.usage(event.slot).contains(Usage::READ))
+            }),
+            // Saving it for a raw hook has made it count as used.
+            &Target::Function(progs, function) if hook.raw.is_some() => {
+                let input = loaded.get(progs);
+                !input.graph.is_unreferenced(function)
+                    || input.is_callback(function)
+                    || input.is_spawn_function(function)
+                    || loaded.is_called_by_host((progs, function))
             }
-        }
-        runs
-    }
-
-    fn is_sure(&mut self, site: Site) -> bool {
-        let (module, null_tests) = (self.module, &self.null_tests);
-        let find = || Conditional::of(module, site.function, |branch| !null_tests.contains(&branch));
-        !self.conditional.entry(site.function).or_insert_with(find).contains(site.statement)
-    }
-
-    fn of(&mut self, search: &Search) -> usize {
-        let call = &search.lookup.reference.call;
-        let is_sure = call.callers.iter().chain([&call.site]).all(|&site| self.is_sure(site));
-        self.functions.get(&call.outermost().function).filter(|_| is_sure).map_or(0, |&count| count.into())
-    }
-}
-
-fn self_calls(context: &Context, progs: ProgsId, findings: &mut Findings) {
-    let (input, mut runs) = (context.loaded.get(progs), RunCounts::new(context, progs));
-    let global = |search: &Search| search.sole().map(|(owner, symbol)| (owner, symbol.slot));
-    let mut by_global: HashMap<_, Vec<&Search>> = HashMap::default();
-    for search in context.searches.iter().filter(|search| search.progs == progs && !search.by_address) {
-        by_global.entry(global(search)).or_default().push(search);
-    }
-    for hook in context.hooks.iter().filter(|hook| hook.progs == progs) {
-        let Some(attach) = hook.raw.map(|raw| &context.searches[raw]) else { continue };
-        // Taking the searches out makes one report of each global.
-        let Some(searches) = by_global.remove(&global(attach)) else { continue };
-        let (writes, reads): (Vec<&Search>, _) = searches.into_iter().partition(|s| s.access() == Access::Write);
-        // One that writes anything else may be taking the hook off again.
-        if writes.iter().any(|write| write.lookup.functions.is_empty()) {
+            target => loaded.forecast.lineup.functions(target, loaded.builtins).into_iter().any(is_used),
+        };
+        let declared = loaded.declared(hook.progs).iter().find(|declared| declared.function == hook.function);
+        if is_called || loaded.addon(hook.progs).zip(declared).is_some_and(|(addon, hook)| addon.is_optional(hook)) {
             continue;
         }
-        let inside = input.graph.called_from([hook.function]);
-        let is_inside = |site: Site| inside.contains(site.function as usize);
-        let feeds_hook = |read: &&Search| read.lookup.invocations.iter().any(|found| is_inside(found.call.outermost()));
-        let reads: Vec<&Search> = reads.into_iter().filter(feeds_hook).collect();
-        let (name, hooked) = (input.name_of(hook.function), Shown(hook.name));
-        let saves: Vec<&Search> = reads.iter().copied().filter(|read| !is_inside(read.lookup.site())).collect();
-        let mut total = |searches: &[&Search]| searches.iter().map(|search| runs.of(search)).sum::<usize>();
-        if total(&writes) > 1 && total(&saves) > 1 {
-            let message = format!("the hook {name} is attached to {hooked} twice");
-            let finding = findings.add(Rule::DoubleHook, context.at(writes[writes.len() - 1]), message);
-            finding.note("the second time, the function that it saves is itself");
-            let callers = input.graph.callers(attach.lookup.site().function);
-            if !callers.is_empty() {
-                let names = list(callers.iter().map(|caller| input.name_of(caller.function)));
-                finding.note(format!("{} is called from {names}", input.name_of(attach.lookup.site().function)));
-            }
-        } else if let Some(late) = reads.iter().find(|read| is_after(attach, read, hook, &mut runs)) {
-            let message =
-                format!("{} of {hooked} finds the hook {name} itself, which then calls itself", late.lookup.builtin());
-            findings.add(Rule::RecursiveHook, context.at(late), message);
-        }
+        let (name, hooked) = (loaded.get(hook.progs).name_of(hook.function), Shown(hook.name));
+        let (rule, message) = match hook.target {
+            Target::Function(..) if is_named_at_run_time => (
+                Rule::UntracedHook,
+                format!("{name} runs only if {hooked} is called by a name that is built at run time"),
+            ),
+            Target::Event(_) => (Rule::UncalledHook, format!("nothing raises {hooked}, so {name} never runs")),
+            _ => (Rule::UncalledHook, format!("{} never calls {hooked}, so {name} never runs", loaded.base().file())),
+        };
+        findings.add(rule, context.at_hook(hook), message);
     }
 }
 
-/// Whether a lookup is sure to come after the hook is attached.
-fn is_after(attach: &Search, read: &Search, hook: &Hook, runs: &mut RunCounts) -> bool {
-    let (attached, looked) = (attach.lookup.site(), read.lookup.site());
-    let is_later = attached.function == looked.function && attached < looked && runs.is_sure(attached);
-    let mut calls = read.lookup.invocations.iter().map(|found| found.call.outermost());
-    let is_called = calls.any(|site| site.function == hook.function && runs.is_sure(site));
-    (is_later || (looked.function == hook.function && is_called)) && runs.is_sure(looked)
+/// Whether a wrapper may call what it displaced, if that can be told. Only the code that it leads to counts.
+fn calls_on(context: &Context, types: &Types, hook: &Hook) -> Option<bool> {
+    let input = context.loaded.get(hook.progs);
+    let inside = input.graph.reachable_from([hook.function]);
+    let is_inside = |site: Site| inside.contains(site.function as usize);
+    let functions = || inside.ones().map(|function| function as u32);
+    let reads_parent =
+        |function| input.effects(function).globals_read.iter().any(|&(slot, _)| Some(slot) == hook.parent);
+    let crossings =
+        || types.crossings.iter().filter(|one| one.progs == hook.progs && is_inside(one.invocation.call.outermost()));
+    if functions().any(reads_parent) || crossings().any(|one| one.name == hook.name && one.route != Route::Game) {
+        return Some(true);
+    }
+    // Nothing but `parent__NAME` leads on from a declared wrapper, and only another function can have copied that.
+    if hook.raw.is_none() && hook.parent.is_none_or(|slot| !input.module.usage(slot).contains(Usage::READ)) {
+        return Some(false);
+    }
+    let followed: HashSet<u32> = crossings().map(|one| one.invocation.call.site.statement).collect();
+    let is_untraced = |&(statement, callee): &(u32, Option<u32>)| {
+        callee.is_none_or(|callee| input.module.declares_builtin(callee, Access::Call.builtin()))
+            && !followed.contains(&statement)
+    };
+    let is_saved = hook.raw.is_none()
+        || context.lookups(hook.progs).any(|lookup| {
+            lookup.access() != Access::Write
+                && (lookup.has_run_time_name() || lookup.names().any(|name| bare(name) == hook.name))
+        });
+    (!is_saved || !functions().any(|function| input.graph.calls(function).iter().any(is_untraced))).then_some(false)
 }
 
-fn silenced(context: &Context, chain: &[&Hook], findings: &mut Findings) {
+fn silenced(context: &Context, types: &Types, chain: &[&Hook], findings: &mut Findings) {
     let mut wrappers: Vec<&Hook> = chain.iter().copied().filter(|hook| hook.kind == HookKind::Wrapper).collect();
-    if wrappers.len() < 2 || wrappers.iter().all(|hook| hook.calls_on) {
+    if wrappers.iter().all(|hook| hook.progs == wrappers[0].progs) {
         return;
     }
     // Raw hooks stack in the order that they are attached, and every `init` comes before any `initents`.
@@ -151,7 +126,17 @@ fn silenced(context: &Context, chain: &[&Hook], findings: &mut Findings) {
     };
     let all_raw = wrappers.iter().all(|hook| hook.raw.is_some());
     wrappers.sort_by_cached_key(|hook| all_raw && is_late(hook));
-    let Some(at) = wrappers.iter().rposition(|hook| !hook.calls_on) else { return };
+    let goes_on: Vec<Option<bool>> = wrappers.iter().map(|hook| calls_on(context, types, hook)).collect();
+    for (at, hook) in wrappers.iter().enumerate().filter(|&(at, _)| goes_on[at].is_none()) {
+        if let Some(inner) = wrappers[..at].iter().find(|inner| inner.progs != hook.progs) {
+            let (name, other) =
+                (context.loaded.get(hook.progs).name_of(hook.function), context.loaded.get(inner.progs));
+            let message =
+                format!("whether {name} calls on, and so lets the hook of {} run, cannot be told", other.file());
+            findings.add(Rule::UntracedHook, context.at_hook(hook), message);
+        }
+    }
+    let Some(at) = goes_on.iter().rposition(|&goes_on| goes_on == Some(false)) else { return };
     let (replacer, inner) = (wrappers[at], &wrappers[..at]);
     let skipped: Vec<&Hook> = inner.iter().copied().filter(|hook| hook.progs != replacer.progs).collect();
     let Some(&first) = skipped.first() else { return };
@@ -163,13 +148,14 @@ fn silenced(context: &Context, chain: &[&Hook], findings: &mut Findings) {
     let (name, hooked) = (input.name_of(replacer.function), Shown(replacer.name));
     let message =
         format!("{name} replaces {hooked} and never calls on, which silences {}", list(skipped.iter().map(describe)));
-    let help = if skipped.iter().any(|hook| !hook.calls_on) {
-        "No order helps, as neither calls on. Make one of them do so, or leave one out.".to_owned()
-    } else if all_raw && is_late(replacer) && !is_late(first) {
-        format!("Call on, or attach it in init and list {} before {}.", input.file(), other.file())
-    } else {
-        format!("Call on, or {}.", order_advice(context, replacer.progs, first.progs))
-    };
+    let help =
+        if inner.iter().zip(&goes_on).any(|(hook, &goes_on)| hook.progs != replacer.progs && goes_on == Some(false)) {
+            "No order helps, as neither calls on. Make one of them do so, or leave one out.".to_owned()
+        } else if all_raw && is_late(replacer) && !is_late(first) {
+            format!("Call on, or attach it in init and list {} before {}.", input.file(), other.file())
+        } else {
+            format!("Call on, or {}.", order_advice(context, replacer.progs, first.progs))
+        };
     findings.add(Rule::SilencedHook, context.at_hook(replacer), message).help(help);
 }
 

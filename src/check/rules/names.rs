@@ -2,13 +2,14 @@
 
 use foldhash::HashSet;
 
+use super::dead_code::used_functions;
 use crate::analysis::Symbol;
-use crate::analysis::trace::Access;
+use crate::analysis::trace::{Access, Site};
 use crate::check::Rule;
 use crate::check::context::Context;
-use crate::check::lookup::agree;
 use crate::check::report::{Findings, Location, list};
 use crate::check::search::Search;
+use crate::check::types::{Fit, Types, Value, agree};
 use crate::link::ProgsId;
 use crate::text::{Shown, suggestion};
 use crate::value::Type;
@@ -16,18 +17,19 @@ use crate::value::Type;
 /// How many absent names get a search for what was meant.
 const MAX_SUGGESTIONS: usize = 256;
 
-pub(super) fn check(context: &Context, findings: &mut Findings) {
+pub(super) fn check(context: &Context, types: &Types, findings: &mut Findings) {
     run_time_names(context, findings);
     let mut reported = HashSet::default();
     for searches in context.searches.chunk_by(|a, b| a.progs == b.progs) {
         let phases = context.phases(searches[0].progs);
+        let optional = optional_names(context, searches[0].progs);
         for search in searches {
-            let is_optional = context.loaded.get(search.progs).optional_names.contains(search.name);
+            let is_optional = optional.contains(search.name);
             let is_early = phases.is_startup_only(search.lookup.site().function);
             let visible =
                 if is_early { context.loaded.forecast.peers_at_startup[search.progs.0 as usize] } else { usize::MAX };
             if search.found.iter().any(|&(progs, _)| (progs.0 as usize) < visible) {
-                types(context, search, findings);
+                misuses(context, types, search, findings);
             } else if !is_optional && !search.follows_failure && !is_unsure(search) && !falls_back(context, search) {
                 // A hook spells its name twice, and that is one mistake.
                 if reported.insert((search.progs, search.lookup.site().function, search.name)) {
@@ -35,8 +37,22 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                 }
             }
         }
-        run_time_progs(context, searches, findings);
+        run_time_progs(context, searches, &optional, findings);
     }
+}
+
+/// The names that a progs can do without. A test in code that nothing calls prepares it for nothing.
+fn optional_names<'a>(context: &Context<'a>, progs: ProgsId) -> HashSet<&'a [u8]> {
+    let (input, used) = (context.loaded.get(progs), used_functions(context, progs));
+    let is_unused = |site: &Site| !used.contains(site.function as usize);
+    let needed: HashSet<_> = context
+        .searches
+        .iter()
+        .filter(|search| search.progs == progs && !is_unused(&search.lookup.site()))
+        .map(|search| search.name)
+        .collect();
+    let counts = |(name, site): &&(Vec<u8>, Site)| !is_unused(site) || !needed.contains(&name[..]);
+    input.tested_names.iter().filter(counts).map(|(name, _)| &name[..]).collect()
 }
 
 /// Whether the name may be in a progs that is not known, or it is not known which of those that have it is meant.
@@ -60,8 +76,7 @@ fn run_time_names(context: &Context, findings: &mut Findings) {
 }
 
 /// Reports once for each function.
-fn run_time_progs(context: &Context, searches: &[Search], findings: &mut Findings) {
-    let optional = &context.loaded.get(searches[0].progs).optional_names;
+fn run_time_progs(context: &Context, searches: &[Search], optional: &HashSet<&[u8]>, findings: &mut Findings) {
     let unsure: Vec<&Search> = searches.iter().filter(|s| is_unsure(s) && !optional.contains(s.name)).collect();
     for group in unsure.chunk_by(|a, b| a.lookup.site().function == b.lookup.site().function) {
         let names: indexmap::IndexSet<String> = group.iter().map(|search| Shown(search.name).to_string()).collect();
@@ -90,6 +105,10 @@ fn absent(context: &Context, search: &Search, suggests: bool, findings: &mut Fin
     let is_written = |other: &Search| other.access() == Access::Write && other.name == search.name;
     let mut neighbours = context.searches_in(search.progs, search.lookup.site().function);
     let finding = findings.add(rule, context.at(search), message);
+    // What a game looks for in its addons is missing from those.
+    if search.vacant_number.is_some() || !search.searched.iter().all(|&progs| context.loaded.is_part_of_game(progs)) {
+        finding.is_of_game = Some(false);
+    }
     finding.note(match search.access() {
         Access::Call => "externcall faults",
         Access::Read if suggests && neighbours.any(is_written) => {
@@ -109,36 +128,48 @@ fn absent(context: &Context, search: &Search, suggests: bool, findings: &mut Fin
     }
 }
 
-fn types(context: &Context, search: &Search, findings: &mut Findings) {
-    let faults: Option<Vec<_>> = search.found.iter().map(|&found| misuse(context, search, found)).collect();
-    if let Some((rule, message)) = faults.filter(|_| !search.is_open).and_then(|faults| faults.into_iter().next()) {
-        findings.add(rule, context.at(search), message);
+/// A search that may find one of several globals is wrong only if it is wrong for each.
+fn misuses(context: &Context, types: &Types, search: &Search, findings: &mut Findings) {
+    let faults: Vec<_> = search.found.iter().filter_map(|&found| misuse(context, types, search, found)).collect();
+    let is_sure = faults.len() == search.found.len() && !search.is_open && search.lookup.reference.names.len() == 1;
+    if let Some((rule, message)) = faults.into_iter().next() {
+        let is_proved = is_sure || (rule == Rule::ConstantWrite && search.sole().is_some());
+        findings.add(if is_proved { rule } else { Rule::UnknownType }, context.at(search), message);
     }
 }
 
-fn misuse(context: &Context, search: &Search, (progs, symbol): (ProgsId, Symbol)) -> Option<(Rule, String)> {
-    let (lookup, owner) = (search.lookup, context.loaded.get(progs));
-    let wrong_type = |action: String| {
-        (Rule::WrongType, format!("{} has type {} in {}, and {action}", Shown(search.name), symbol.ty, owner.file()))
-    };
+fn misuse(
+    context: &Context,
+    types: &Types,
+    search: &Search,
+    (progs, symbol): (ProgsId, Symbol),
+) -> Option<(Rule, String)> {
+    let (lookup, owner, name) = (search.lookup, context.loaded.get(progs), Shown(search.name));
+    let declared = |action: String| format!("{name} has type {} in {}, and {action}", symbol.ty, owner.file());
     match search.access() {
-        Access::Write if !owner.module.usage(symbol.slot).is_settable() => {
-            let message =
-                format!("{} is a constant of {}, so externset changes nothing", Shown(search.name), owner.file());
-            Some((Rule::ConstantWrite, message))
-        }
-        Access::Write => {
-            lookup.value.mismatch(symbol.ty).map(|ty| wrong_type(format!("is given a value of type {ty}")))
-        }
+        Access::Write if !owner.module.usage(symbol.slot).is_settable() => Some((
+            Rule::ConstantWrite,
+            format!("{name} is a constant of {}, so externset changes nothing", owner.file()),
+        )),
+        Access::Write => match types.argument(search.progs, &lookup.reference.call, 1).fit(symbol.ty) {
+            Fit::No(ty) => Some((Rule::WrongType, declared(format!("is given a value of type {ty}")))),
+            // A function that cannot be told is reported as a hook.
+            Fit::Unknown if symbol.ty != Type::Function => {
+                Some((Rule::UnknownType, declared("the type of what it is given cannot be told".into())))
+            }
+            _ => None,
+        },
         _ if search.by_address => None,
         _ if !lookup.invocations.is_empty() && !agree(symbol.ty, Type::Function) => {
-            Some(wrong_type("is called".into()))
+            Some((Rule::WrongType, declared("is called".into())))
         }
         _ => {
-            // One variable may take the results for several names, and a vector's x is a float.
-            let fits = |&ty: &Type| agree(ty, symbol.ty) || (ty, symbol.ty) == (Type::Float, Type::Vector);
-            let used = lookup.used_as.first().filter(|_| !lookup.used_as.iter().any(fits))?;
-            Some(wrong_type(format!("is read as type {used}")))
+            // One variable may take the results for several names.
+            let used = lookup.uses.iter().filter_map(|found| Some((found, types.used_as(search.progs, found)?)));
+            let wrong =
+                used.map(|(found, ty)| (Value::of_type(symbol.ty).fit_use(found, ty) != Fit::Yes).then_some(ty));
+            let ty = *wrong.collect::<Option<Vec<Type>>>()?.first()?;
+            Some((Rule::WrongType, declared(format!("is read as type {ty}"))))
         }
     }
 }

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::hooks::{chains, order_advice};
+use super::hooks::order_advice;
 use crate::analysis::name_at;
 use crate::analysis::trace::{Access, Call, Origin, Site};
 use crate::check::Rule;
-use crate::check::context::{Context, Hook};
+use crate::check::context::Context;
 use crate::check::input::Input;
 use crate::check::loaded::Function;
 use crate::check::report::{Findings, list};
 use crate::isa::Meaning;
-use crate::link::mutator::{HookKind, Target};
 use crate::link::{ALWAYS_SHARED, ProgsId, Sharing};
 use crate::target;
 use crate::text::Shown;
@@ -28,11 +27,6 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     for (progs, _) in context.loaded.all().skip(1) {
         stale_globals(context, progs, findings);
         borrowed_fields(context, progs, findings);
-    }
-    for (target, chain) in chains(context) {
-        if chain.iter().any(|hook| hook.progs != chain[0].progs) && !matches!(target, Target::Host(_)) {
-            competing_writes(context, &chain, findings);
-        }
     }
 }
 
@@ -96,7 +90,7 @@ fn shadowed_spawn(context: &Context, progs: ProgsId, function: u32, findings: &m
 }
 
 /// Two functions from one file are a helper that both progs include.
-fn source_file(input: &Input, function: u32) -> Option<&[u8]> {
+pub(super) fn source_file(input: &Input, function: u32) -> Option<&[u8]> {
     let progs = input.module.progs();
     name_at(progs, progs.functions[function as usize].file).rsplit(|byte| b"/\\".contains(byte)).next()
 }
@@ -139,11 +133,12 @@ fn stale_globals(context: &Context, progs: ProgsId, findings: &mut Findings) {
     }
 }
 
-/// The fields that some functions write, or read, in entities that they did not just spawn: by offset, with one place.
-fn foreign_fields(context: &Context, progs: ProgsId, functions: &[u32], writes: bool) -> BTreeMap<u32, Site> {
+/// The statements of some functions that write, or read, a field of an entity that they did not just spawn. Each
+/// comes with the field's offset.
+pub(super) fn foreign_accesses(context: &Context, progs: ProgsId, functions: &[u32], writes: bool) -> Vec<(u32, Site)> {
     let (input, tracer) = (context.loaded.get(progs), context.loaded.tracer(progs));
     let is_new = |origin: &Origin| matches!(origin, Origin::Result(call) if tracer.calls_builtin(call, SPAWN));
-    let mut fields = BTreeMap::new();
+    let mut accesses = Vec::new();
     for &function in functions {
         for (statement, instruction) in input.module.instructions(function) {
             let ([entity, field, _], site) = (instruction.operands, Site { function, statement });
@@ -152,19 +147,18 @@ fn foreign_fields(context: &Context, progs: ProgsId, functions: &[u32], writes: 
                 Meaning::LoadField(_) => !writes,
                 _ => false,
             };
-            if let Some(offset) =
-                tracer.module().constant(field).filter(|offset| counts && !fields.contains_key(offset))
+            if let Some(offset) = input.module.constant(field).filter(|_| counts)
                 && !tracer.origins(&Call::at(site), entity).iter().all(is_new)
             {
-                fields.insert(offset, site);
+                accesses.push((offset, site));
             }
         }
     }
-    fields
+    accesses
 }
 
 /// The name of the field at each offset. A component goes by its vector's.
-fn field_names(input: &Input) -> HashMap<u32, &[u8]> {
+pub(super) fn field_names(input: &Input) -> HashMap<u32, &[u8]> {
     let mut names = HashMap::default();
     for field in input.module.fields() {
         for word in field.offset..field.offset + field.ty.words() {
@@ -174,7 +168,7 @@ fn field_names(input: &Input) -> HashMap<u32, &[u8]> {
     names
 }
 
-fn called_from(input: &Input, roots: impl IntoIterator<Item = u32>) -> Vec<u32> {
+pub(super) fn called_from(input: &Input, roots: impl IntoIterator<Item = u32>) -> Vec<u32> {
     input.graph.called_from(roots).ones().map(|function| function as u32).collect()
 }
 
@@ -192,8 +186,9 @@ fn borrowed_fields(context: &Context, progs: ProgsId, findings: &mut Findings) {
     }
     let hooks = context.hooks.iter().filter(|hook| hook.progs == progs);
     let functions = called_from(input, hooks.map(|hook| hook.function));
-    let (names, read) = (field_names(input), foreign_fields(context, progs, &functions, false));
-    for (offset, site) in foreign_fields(context, progs, &functions, true) {
+    let first = |writes| BTreeMap::from_iter(foreign_accesses(context, progs, &functions, writes).into_iter().rev());
+    let (names, read) = (field_names(input), first(false));
+    for (offset, site) in first(true) {
         let Some(field) = names.get(&offset).and_then(|name| of_game(name)).filter(|_| read.contains_key(&offset))
         else {
             continue;
@@ -206,71 +201,6 @@ fn borrowed_fields(context: &Context, progs: ProgsId, findings: &mut Findings) {
             let message = format!("{} keeps its own state in the game's field {}", input.file(), Shown(&field.name));
             let finding = findings.add(Rule::BorrowedField, input.at(site, &field.name), message);
             finding.note(format!("fields merge by name, and {} writes this one in {writers}", base.file()));
-        }
-    }
-}
-
-/// What a hook writes that others see: a description of each, with its name and one place.
-fn writes_of<'a>(context: &Context<'a>, hook: &Hook) -> BTreeMap<String, (&'a [u8], Site)> {
-    let input = context.loaded.get(hook.progs);
-    let (functions, names) = (called_from(input, [hook.function]), field_names(input));
-    let mut writes = BTreeMap::new();
-    let mut add = |kind: &str, name: &'a [u8], site| {
-        writes.entry(format!("the {kind} {}", Shown(name))).or_insert((name, site));
-    };
-    for (offset, site) in foreign_fields(context, hook.progs, &functions, true) {
-        names.get(&offset).into_iter().for_each(|name| add("field", name, site));
-    }
-    let is_shared = context.loaded.addon(hook.progs).is_some_and(|addon| addon.sharing() == Sharing::SystemGlobals);
-    // The rest of the system globals are scratch space.
-    let is_state = |name: &str| {
-        !ALWAYS_SHARED.contains(&name) && !["v_", "trace_", "msg_"].iter().any(|prefix| name.starts_with(prefix))
-    };
-    let system = input.module.game().system_globals().filter(|&(name, ..)| is_shared && is_state(name));
-    let system: HashMap<u32, &str> = system.map(|(name, _, slot)| (slot, name)).collect();
-    for &function in &functions {
-        for &(slot, statement) in &input.effects(function).globals_written {
-            system.get(&slot).into_iter().for_each(|name| add("global", name.as_bytes(), Site { function, statement }));
-        }
-        for search in context.searches_in(hook.progs, function).filter(|search| search.access() == Access::Write) {
-            if search.sole().is_some_and(|(owner, _)| owner == ProgsId::BASE)
-                && is_state(&String::from_utf8_lossy(search.name))
-            {
-                add("global", search.name, search.lookup.site());
-            }
-        }
-    }
-    writes
-}
-
-fn competing_writes(context: &Context, chain: &[&Hook], findings: &mut Findings) {
-    let mut first_writers: HashMap<String, &Hook> = HashMap::default();
-    for &hook in chain {
-        let mut rivals: BTreeMap<ProgsId, (&Hook, Vec<String>, _)> = BTreeMap::new();
-        for (what, place) in writes_of(context, hook) {
-            let first = *first_writers.entry(what.clone()).or_insert(hook);
-            if first.progs != hook.progs {
-                rivals.entry(first.progs).or_insert((first, Vec::new(), place)).1.push(what);
-            }
-        }
-        for (rival, contested, (name, site)) in rivals.into_values() {
-            let (own, other) = (context.loaded.get(hook.progs), context.loaded.get(rival.progs));
-            let (files, hooked) = (list([other.file(), own.file()]), Shown(hook.name));
-            let message = format!("{files} both write {} in their hooks on {hooked}", list(contested));
-            let finding = findings.add(Rule::CompetingWrites, own.at(site, name), message);
-            let (own_name, other_name) = (own.name_of(hook.function), other.name_of(rival.function));
-            finding.note(match (rival.kind, hook.kind) {
-                (HookKind::Wrapper, HookKind::Wrapper) => format!("{own_name} runs around {other_name}"),
-                (HookKind::Listener, HookKind::Wrapper) => format!("{other_name} runs after {own_name}, in any order"),
-                (HookKind::Wrapper, HookKind::Listener) => format!("{own_name} runs after {other_name}, in any order"),
-                (HookKind::Listener, HookKind::Listener) => format!("{own_name} runs after {other_name}"),
-            });
-            finding.help(match rival.kind == hook.kind {
-                true => format!("If the wrong one wins, {}.", order_advice(context, hook.progs, rival.progs)),
-                false => {
-                    "If the wrong one wins, make both hooks wrappers or both listeners, and order them.".to_owned()
-                }
-            });
         }
     }
 }

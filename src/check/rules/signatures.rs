@@ -1,212 +1,198 @@
 //! Hooks and calls that do not agree with a function's parameters or result.
 
-use std::fmt::{self, Display};
-use std::ops::Range;
-
 use foldhash::HashSet;
 
-use crate::analysis::trace::{Call, Origin, Site, Use};
+use crate::analysis::trace::{Call, Use};
 use crate::check::Rule;
-use crate::check::context::{Context, Hook};
-use crate::check::loaded::Function;
-use crate::check::lookup::{Invocation, agree};
+use crate::check::context::Context;
+use crate::check::crossing::{Crossing, Route};
+use crate::check::hook::Hook;
 use crate::check::report::{Findings, counted};
 use crate::check::search::Search;
-use crate::isa::{RETURN_SLOT, Role};
+use crate::check::types::{Fit, Parameter, Signature, Types, agree};
 use crate::link::mutator::{HookKind, Target};
 use crate::text::Shown;
 use crate::value::Type;
 
-struct Parameter {
-    words: u32,
-    /// As declared, or else as the function's code uses it.
-    ty: Option<Type>,
-    name: String,
-    is_read: bool,
+/// How many callers are asked what they do with a result.
+const SAMPLED: usize = 64;
+
+/// What is wrong, or else what could not be compared. The first in this order is reported.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Doubt {
+    Wrong(String),
+    Unknown(String),
 }
 
-impl Display for Parameter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.ty {
-            Some(ty) => f.write_str(format!("{ty} {}", self.name).trim_end()),
-            None => write!(f, "{}", counted(self.words as usize, "word")),
+impl Doubt {
+    fn finding(self) -> (Rule, String) {
+        match self {
+            Self::Wrong(message) => (Rule::WrongSignature, message),
+            Self::Unknown(message) => (Rule::UnknownType, message),
         }
     }
 }
 
-struct Signature {
-    name: String,
-    file: String,
-    parameters: Vec<Parameter>,
-}
-
-impl Display for Signature {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parameters: Vec<String> = self.parameters.iter().map(Parameter::to_string).collect();
-        write!(f, "{} has {}({})", self.file, self.name, parameters.join(", "))
-    }
-}
-
-impl Signature {
-    fn of(context: &Context, function: Function) -> Self {
-        Self::inferred(context, function, |_, _| None)
-    }
-
-    /// `passed_as` gives the type of an argument of a call through a variable, where that is known.
-    fn inferred(context: &Context, function: Function, passed_as: impl Fn(&Call, usize) -> Option<Type>) -> Self {
-        let (progs, function) = function;
-        let input = context.loaded.get(progs);
-        let module = &input.module;
-        let used_as = |slots: &Range<u32>| {
-            let uses = context.loaded.tracer(progs).parameter_uses(function, slots.start);
-            let mut types = uses.iter().filter_map(|found| match found {
-                &Use::As(ty) => Some(ty),
-                &Use::Kept(slot) => input.graph.declared_type(slot),
-                Use::Passed(call, index) => passed_as(call, *index),
-                _ => None,
-            });
-            types.next().filter(|&ty| ty.words() as usize == slots.len() && types.all(|other| other == ty))
-        };
-        let read: HashSet<u32> = module
-            .instructions(function)
-            .flat_map(|(_, instruction)| instruction.roles())
-            .filter_map(|(role, slot)| (role.words_read() > 0 || role == Role::Array).then_some(slot))
-            .collect();
-        let declared = module.parameters(function).into_iter().zip(module.parameter_slots(function));
-        let parameters = declared.map(|(parameter, mut slots)| {
-            let fits = |(_, ty): &(_, Type)| ty.words() == parameter.words || matches!(ty, Type::Other(_));
-            let declared = parameter.declared.filter(fits);
-            Parameter {
-                words: parameter.words,
-                ty: declared.map(|(_, ty)| ty).or_else(|| used_as(&slots)),
-                name: declared.map(|(name, _)| Shown(name).to_string()).unwrap_or_default(),
-                is_read: slots.any(|slot| read.contains(&slot)),
-            }
-        });
-        Self { name: input.name_of(function), file: input.file(), parameters: parameters.collect() }
-    }
-}
-
-pub(super) fn check(context: &Context, findings: &mut Findings) {
+pub(super) fn check(context: &Context, types: &Types, findings: &mut Findings) {
     let mut reported = HashSet::default();
-    for hook in &context.hooks {
-        if let Target::Function(progs, function) = hook.target
-            && let Some((message, wanted)) = hook_mismatch(context, hook, (progs, function))
-        {
-            findings.add(Rule::WrongSignature, context.at_hook(hook), message).note(wanted.to_string());
-            reported.insert((hook.progs, hook.name));
+    for hook in context.hooks.iter().filter(|hook| context.loaded.get(hook.progs).module.has_code(hook.function)) {
+        let wanted = types.signature(&hook.target);
+        if let Some((rule, message)) = doubt_hook(context, types, hook, wanted.as_deref()).map(Doubt::finding) {
+            findings.add(rule, context.at_hook(hook), message).notes.extend(wanted.map(|wanted| wanted.to_string()));
+            reported.extend((rule == Rule::WrongSignature).then_some((hook.progs, hook.name)));
         }
     }
     let hooked: HashSet<_> = context.hooks.iter().map(|hook| (hook.progs, hook.name)).collect();
-    for search in context.searches.iter().filter(|search| !search.lookup.invocations.is_empty() && !search.by_address) {
-        // A hook that is declared wrongly calls on wrongly too, and that is one mistake.
-        if !reported.contains(&(search.progs, search.name)) {
-            compare_calls(context, search, hooked.contains(&(search.progs, search.name)), findings);
-        }
-    }
-    compare_externs(context, findings);
-}
-
-fn has_code(context: &Context, (progs, function): Function) -> bool {
-    context.loaded.get(progs).module.has_code(function)
-}
-
-/// What is wrong with a hook, and the signature that it should have.
-fn hook_mismatch(context: &Context, hook: &Hook, target: Function) -> Option<(String, Signature)> {
-    if !has_code(context, target) || !has_code(context, (hook.progs, hook.function)) {
-        return None;
-    }
-    let wanted = Signature::of(context, target);
-    let passed_as =
-        |call: &Call, index: usize| wanted.parameters.get(index).filter(|_| calls_on(context, hook, call))?.ty;
-    let own = Signature::inferred(context, (hook.progs, hook.function), passed_as);
-    let differ = |(own, wanted): (&Parameter, &Parameter)| match own.ty.zip(wanted.ty) {
-        Some((own, wanted)) => !agree(own, wanted),
-        // Three words of unknown type may be a `__variant`, which a hook takes to pass anything on.
-        None => {
-            own.words != wanted.words
-                && (own.words != 3 || own.ty == Some(Type::Vector))
-                && !matches!(wanted.ty, Some(Type::Other(_)))
-        }
-    };
-    let (name, hooked) = (&own.name, Shown(hook.name));
-    let message = if let Some(index) = own.parameters.iter().zip(&wanted.parameters).position(differ) {
-        let (own, wanted) = (&own.parameters[index], &wanted.parameters[index]);
-        format!("parameter {} of the hook {name} is `{own}`, and that of {hooked} is `{wanted}`", index + 1)
-    } else if own.parameters.len() > wanted.parameters.len() {
-        let count = counted(own.parameters.len(), "parameter");
-        format!("the hook {name} has {count}, and {hooked} has only {}", wanted.parameters.len())
-    } else if hook.kind == HookKind::Wrapper
-        && !context.loaded.get(hook.progs).has_result(hook.function)
-        && is_result_used(context, target)
-    {
-        format!("the hook {name} returns nothing, and the callers of {hooked} use its result")
-    } else {
-        return None;
-    };
-    Some((message, wanted))
-}
-
-/// Whether a call is of what a hook displaced.
-fn calls_on(context: &Context, hook: &Hook, call: &Call) -> bool {
-    let (input, declared) = (context.loaded.get(hook.progs), context.loaded.declared(hook.progs));
-    let callee = input.module.code()[call.site.statement as usize].operands[0];
-    let saves = input.lookups.iter().filter(|lookup| lookup.names().eq([hook.name]));
-    declared.iter().any(|own| own.function == hook.function && own.parent == Some(callee))
-        || saves.flat_map(|lookup| &lookup.invocations).any(|found| found.call.overlaps(call))
-}
-
-fn is_result_used(context: &Context, (progs, function): Function) -> bool {
-    let input = context.loaded.get(progs);
-    let uses_result = |site: &Site| {
-        let uses = context.loaded.tracer(progs).uses_after(*site, RETURN_SLOT);
-        uses.iter().any(|found| !matches!(found, Use::Lost))
-    };
-    input.has_result(function) && input.graph.callers(function).iter().any(uses_result)
-}
-
-/// A hook may leave arguments out when it calls on, as they pass through.
-fn compare_calls(context: &Context, search: &Search, is_hooked: bool, findings: &mut Findings) {
-    let Some(callee) = search.function(&context.loaded).filter(|&callee| has_code(context, callee)) else { return };
-    let (wanted, input) = (Signature::of(context, callee), context.loaded.get(search.progs));
-    let may_run = |call: &&Invocation| context.reach(search.progs).may_run(call.call.site);
-    for invocation in search.lookup.invocations.iter().filter(may_run) {
-        // A variable that holds one of several functions is called as suits the one that it holds.
-        let is_only_callee = || {
-            let callees = || context.loaded.tracer(search.progs).callees(&invocation.call);
-            search.lookup.reference.call == invocation.call
-                || callees().iter().filter(|origin| matches!(origin, Origin::Result(_))).count() == 1
-        };
-        let fault = mismatch(invocation, &wanted, is_hooked).filter(|_| search.lookup.reference.names.len() == 1);
-        if let Some(message) = fault.filter(|_| is_only_callee()) {
-            let location = input.at(invocation.call.outermost(), search.name);
-            findings.add(Rule::WrongSignature, location, message).note(wanted.to_string());
-        }
-    }
-}
-
-fn compare_externs(context: &Context, findings: &mut Findings) {
-    for (progs, input) in context.loaded.all() {
-        for (name, invocation) in &input.extern_calls {
-            let site = invocation.call.site;
-            let callee = context.loaded.find_extern(progs, name).filter(|_| context.reach(progs).may_run(site));
-            let Some(wanted) = callee.map(|callee| Signature::of(context, callee)) else { continue };
-            let is_hooked = context.hooks.iter().any(|hook| hook.progs == progs && *hook.name == **name);
-            if let Some(message) = mismatch(invocation, &wanted, is_hooked) {
-                findings.add(Rule::WrongSignature, input.at(site, name), message).note(wanted.to_string());
+    // A hook that is declared wrongly calls on wrongly too, and that is one mistake.
+    for crossing in types.crossings.iter().filter(|one| !reported.contains(&(one.progs, one.name))) {
+        let Some(wanted) = types.signature(&crossing.callee) else { continue };
+        // What a hook leaves out passes through, and what a call of `game__NAME` leaves out is zero.
+        let may_be_short = crossing.route == Route::Game || hooked.contains(&(crossing.progs, crossing.name));
+        let doubt = match doubt_call(context, types, crossing, &wanted, may_be_short) {
+            Some(Doubt::Wrong(message)) if crossing.route == Route::AmbiguousLookup => {
+                Some(Doubt::Unknown(format!("this may be a call of {}, and then {message}", wanted.name)))
             }
+            doubt => doubt,
+        };
+        if let Some((rule, message)) = doubt.map(Doubt::finding) {
+            let location = context.loaded.get(crossing.progs).at(crossing.invocation.call.outermost(), crossing.name);
+            findings.add(rule, location, message).note(wanted.to_string());
         }
+    }
+    context.searches.iter().for_each(|search| escaped(context, types, search, findings));
+}
+
+fn doubt_hook(context: &Context, types: &Types, hook: &Hook, wanted: Option<&Signature>) -> Option<Doubt> {
+    let (own, hooked) = (types.of_hook(hook, wanted), Shown(hook.name));
+    let name = &own.name;
+    let Some(wanted) = wanted else {
+        // A hook on a mutator's event is compared with each call that raises it.
+        let is_typed = !matches!(hook.target, Target::Event(_)) && own.parameters.iter().any(|own| own.is_used);
+        return is_typed
+            .then(|| Doubt::Unknown(format!("the parameters of {hooked}, which {name} uses, are not known")));
+    };
+    let parameters = own.parameters.iter().enumerate().filter_map(|(index, own)| {
+        let (wanted, number) = (wanted.parameter(index)?, index + 1);
+        let both = || format!("parameter {number} of the hook {name} is `{own}`, and that of {hooked} is `{wanted}`");
+        match do_agree(own, wanted) {
+            Some(true) => None,
+            Some(false) => Some(Doubt::Wrong(both())),
+            None => Some(Doubt::Unknown(both())),
+        }
+    });
+    let surplus = (own.parameters.len() > wanted.parameters.len() && !wanted.is_open).then(|| {
+        let count = counted(own.parameters.len(), "parameter");
+        Doubt::Wrong(format!("the hook {name} has {count}, and {hooked} has only {}", wanted.parameters.len()))
+    });
+    parameters.chain(surplus).chain(doubt_hook_result(context, types, hook, &own, wanted)).min()
+}
+
+/// Whether a hook's parameter suits what it is given, if that can be told.
+fn do_agree(own: &Parameter, wanted: &Parameter) -> Option<bool> {
+    // Three words of unknown type may be a `__variant`, which a hook takes to pass anything on.
+    let may_be_any = (own.words == 3 && own.ty != Some(Type::Vector)) || matches!(wanted.ty, Some(Type::Other(_)));
+    match own.ty.zip(wanted.ty) {
+        Some((own, wanted)) => Some(agree(own, wanted)),
+        None if own.words != wanted.words && !may_be_any => Some(false),
+        None if !own.is_used || (own.words, wanted.words) == (3, 3) => Some(true),
+        None => None,
     }
 }
 
-fn mismatch(invocation: &Invocation, wanted: &Signature, may_be_short: bool) -> Option<String> {
-    let (name, given) = (&wanted.name, invocation.arguments.len());
-    let mut pairs = (1..).zip(invocation.arguments.iter().zip(&wanted.parameters));
-    let wrong_type = pairs.find_map(|(number, (given, parameter))| {
-        let ty = given.mismatch(parameter.ty?)?;
-        Some(format!("argument {number} of {name} has type {ty}, and its parameter is `{parameter}`"))
+fn doubt_hook_result(
+    context: &Context,
+    types: &Types,
+    hook: &Hook,
+    own: &Signature,
+    wanted: &Signature,
+) -> Option<Doubt> {
+    if wanted.result.is_none() || (hook.kind == HookKind::Listener && own.result.is_none()) {
+        return None;
+    }
+    let (name, hooked) = (&own.name, Shown(hook.name));
+    let callees = context.loaded.forecast.lineup.functions(&hook.target, context.loaded.builtins);
+    let sites = callees.iter().flat_map(|&(progs, function)| {
+        context.loaded.get(progs).graph.callers(function).iter().map(move |&site| (progs, site))
     });
-    let is_short = !may_be_short && wanted.parameters.iter().skip(given).any(|parameter| parameter.is_read);
+    let uses = sites.take(SAMPLED).flat_map(|(progs, site)| {
+        context.loaded.tracer(progs).nearest_uses(&Call::at(site)).into_iter().map(move |found| (progs, found))
+    });
+    let mut uses = uses.filter(|(_, found)| *found != Use::Lost).peekable();
+    let Some(result) = &own.result else {
+        let message = || format!("the hook {name} returns nothing, and the callers of {hooked} use its result");
+        return uses.peek().map(|_| Doubt::Wrong(message()));
+    };
+    uses.peek()?;
+    let used: Vec<Type> = uses.filter_map(|(progs, found)| types.used_as(progs, &found)).collect();
+    let ty = wanted.result.as_ref()?.sole_type(&used)?;
+    match result.fit(ty) {
+        Fit::Yes => None,
+        Fit::Unknown => {
+            Some(Doubt::Unknown(format!("whether the hook {name} returns type {ty}, as {hooked} does, cannot be told")))
+        }
+        Fit::No(own) => Some(Doubt::Wrong(format!("the hook {name} returns type {own}, and {hooked} type {ty}"))),
+    }
+}
+
+fn doubt_call(
+    context: &Context,
+    types: &Types,
+    crossing: &Crossing,
+    wanted: &Signature,
+    may_be_short: bool,
+) -> Option<Doubt> {
+    let (name, invocation, given) = (&wanted.name, &crossing.invocation, crossing.invocation.count);
+    let arguments = (0..given).filter_map(|index| {
+        let (parameter, number) = (wanted.parameter(index)?, index + 1);
+        let value = types.argument(crossing.progs, &invocation.call, invocation.first + index);
+        let fit = match parameter.ty {
+            Some(ty) => value.fit(ty),
+            None if parameter.words == 3 && value.fit(Type::Vector) == Fit::Yes => Fit::Yes,
+            None if parameter.is_used && !value.is_zero() => Fit::Unknown,
+            None => Fit::Yes,
+        };
+        match fit {
+            Fit::Yes => None,
+            Fit::Unknown => Some(Doubt::Unknown(format!(
+                "whether argument {number} of {name} suits its parameter `{parameter}` cannot be told"
+            ))),
+            Fit::No(ty) => Some(Doubt::Wrong(format!(
+                "argument {number} of {name} has type {ty}, and its parameter is `{parameter}`"
+            ))),
+        }
+    });
+    let is_short = !may_be_short && wanted.parameters.iter().skip(given).any(|parameter| parameter.is_needed);
     let too_few = || format!("{name} is given {}, and takes {}", counted(given, "argument"), wanted.parameters.len());
-    wrong_type.or_else(|| is_short.then(too_few))
+    let result = (crossing.route != Route::Event).then(|| doubt_result(context, types, crossing, wanted)).flatten();
+    arguments.min().into_iter().chain(result).chain(is_short.then(|| Doubt::Wrong(too_few()))).min()
+}
+
+/// Compares what a caller does with a result with what it is.
+fn doubt_result(context: &Context, types: &Types, crossing: &Crossing, wanted: &Signature) -> Option<Doubt> {
+    let (name, uses) = (&wanted.name, context.loaded.tracer(crossing.progs).nearest_uses(&crossing.invocation.call));
+    let Some(result) = &wanted.result else {
+        let is_used = uses.iter().any(|found| *found != Use::Lost) && matches!(crossing.callee, Target::Function(..));
+        return is_used.then(|| Doubt::Wrong(format!("{name} returns nothing, and its result is used")));
+    };
+    let used = uses.iter().filter_map(|found| Some((found, types.used_as(crossing.progs, found)?)));
+    let doubts = used.filter_map(|(found, ty)| match result.fit_use(found, ty) {
+        Fit::Yes => None,
+        Fit::Unknown => {
+            Some(Doubt::Unknown(format!("whether {name} returns type {ty}, as is assumed here, cannot be told")))
+        }
+        Fit::No(own) => Some(Doubt::Wrong(format!("{name} returns type {own}, and its result is used as type {ty}"))),
+    });
+    doubts.min()
+}
+
+/// A function that is looked up and then handed on may be called with anything.
+fn escaped(context: &Context, types: &Types, search: &Search, findings: &mut Findings) {
+    let lookup = search.lookup;
+    let is_lost = lookup.escapes && lookup.invocations.is_empty() && !search.by_address;
+    let Some(function) = search.function(&context.loaded).filter(|_| is_lost) else { return };
+    let signature = types.signature(&context.loaded.target(function));
+    if let Some(wanted) = signature.filter(|wanted| wanted.parameters.iter().any(|parameter| parameter.is_needed)) {
+        let message = format!("{} is handed on, and the calls of it cannot be followed", wanted.name);
+        findings.add(Rule::UnknownType, context.at(search), message).note(wanted.to_string());
+    }
 }

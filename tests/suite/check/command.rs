@@ -32,7 +32,7 @@ fn a_wrong_call_has_status_2() {
     {
         assert_eq!(status(&scene, options), 2, "{options}");
     }
-    assert!(text(&scene.check("--allow missing-nmae").stderr).contains("did you mean missing-name?"));
+    assert!(text(&scene.check("--allow missing-nmae").stderr).contains("did you mean missing-name"));
 }
 
 #[test]

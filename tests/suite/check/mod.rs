@@ -1,8 +1,10 @@
 //! `multiprogs check`, on progs that are cut from the fixtures. Their README says how.
 
+mod addons;
 mod command;
 mod compilers;
 mod engines;
+mod generated;
 mod real;
 mod rules;
 mod scale;

@@ -53,7 +53,8 @@ fn only_the_conformance_cases_that_show_a_fault_draw_an_error() {
 
 #[test]
 fn each_shipped_addon_fits_the_sample_game() {
-    for addon in shipped_addons() {
+    // The sample game has no monsters.
+    for addon in shipped_addons().into_iter().filter(|addon| !addon.ends_with("horde.dat")) {
         let report = check(Target::Multiprogs, &own("progs/arena/progs.dat"), &[addon]);
         assert!(report.verdict <= Verdict::Unchecked, "{report}");
     }
@@ -68,6 +69,30 @@ fn corpus_shipped_addons_fit_every_build_of_ids_game() {
             assert!(report.verdict <= Verdict::Unchecked, "{report}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
+fn corpus_netquake_games_fit_each_built_in_mutator_whose_hooks_they_have() {
+    let is_server = |game: &PathBuf| {
+        let progs = super::read(game);
+        progs.crc == 5927 && progs.functions.iter().any(|function| progs.string(function.name) == b"worldspawn")
+    };
+    let (checker, mut fitting, mut failures) = (Checker::default(), 0, Vec::new());
+    for game in progs_in(&corpus_folder()).into_iter().filter(is_server) {
+        let (library, base) = (Library::new(Vec::new()).unwrap(), Source::File(game));
+        for mutator in progs_in(&own("progs/mutators")) {
+            let report = checker.check(&library, &base, &[Source::File(mutator)]);
+            let lacks_name =
+                errors(&report).any(|finding| matches!(finding.rule, Rule::MissingName | Rule::BadManifest));
+            match report.verdict {
+                Verdict::Fails if lacks_name => println!("{}: {}", report.progs.join(" with "), report.findings[0]),
+                Verdict::Fails => failures.push(report.to_string()),
+                _ => fitting += 1,
+            }
+        }
+    }
+    assert!(failures.is_empty() && fitting > 150, "{fitting} fit\n{}", failures.join("\n"));
 }
 
 #[test]

@@ -85,6 +85,31 @@ pub(super) fn code_pairs(scene: &dyn Fn(&str) -> Scene) -> Vec<Pair> {
         cases(StaleGlobal, "by_teamplay", "wraps_teamplay", "teamplay is always zero in by_teamplay.dat"),
         cases(CompetingWrites, "heals hurts", "heals spawns", "both write the field health in their hooks on score"),
         cases(BorrowedField, "borrows", "keeps", "the game's field charge"),
+        cases(NullFunction, "own_function", "games_function", "set_bonus is called, and nothing assigns it"),
+        cases(NullFunction, "own_function", "tests_own", "Name it game__set_bonus"),
+        cases(WrongSignature, "no_answer", "games_function", "set_bonus returns nothing, and its result is used"),
+        cases(WrongSignature, "games_string", "games_function", "argument 1 of set_bonus has type string"),
+        cases(
+            WrongSignature,
+            "returns_text",
+            "wraps_all",
+            "the hook wrap__score returns type string, and score type float",
+        ),
+        cases(PrivateCopy, "reads_own", "keeps_own", "bonus is always zero in reads_own.dat"),
+        cases(PrivateCopy, "writes_own", "games_global", "writes its own bonus, which nothing reads"),
+        cases(PrivateCopy, "overrides", "wraps", "nothing calls the set_bonus of overrides.dat"),
+        cases(UnwrittenField, "misspells", "remembers", "chrage, which nothing writes; did you mean charge?"),
+        cases(UnwrittenField, "misspells", "keyed", "chrage"),
+        cases(TakenParm, "last_parm", "new_player", "writes parm16, in which progs.dat keeps its own state"),
+        cases(UncalledHook, "too_late", "on_class", "progs.dat never calls old_rules"),
+        cases(
+            CompetingWrites,
+            "first_impulse any_impulse",
+            "first_impulse second_impulse",
+            "both write the field frags in",
+        ),
+        cases(UnknownType, "stores", "calls", "set_bonus is handed on"),
+        cases(UntracedHook, "unknown_hook", "doubles", "which function replaces ClientKill cannot be told"),
         cases(RunTimeName, "sets_built", "sets_joined", "the name given to externset is built at run time"),
         cases(RunTimeProgs, "sets_anywhere", "sets", "the progs that should have bonus"),
         cases(UntracedResult, "hands_on", "tests_first", "has no handicap"),
@@ -133,9 +158,10 @@ fn loading_pairs() -> Vec<Pair> {
         pair(MissingProgs, Scene::of("loads").with("chlid.dat", ""), child("child"), "did you mean chlid.dat?"),
         pair(MissingName, child("barrel"), child("child"), "child.dat has no visit"),
         pair(FieldType, child("child+charge_string"), child("child"), "child.dat: the field charge"),
+        on("--target vanilla", cases(TargetAddons, "reads_chat", "wraps", "loads no addons, and merging fails")),
         on(
-            "--target vanilla -A unchecked",
-            cases(TargetAddons, "sets_built", "doubles", "loads no addons, and merging fails"),
+            "--run --frames 5",
+            pair(RunCutShort, Scene::built_from(&super::fixtures(), "probe", "sets"), Scene::of("sets"), ""),
         ),
         on("--run --frames 5", cases(RunFault, "crashes", "doubles", "with seed 0, as the map loads")),
         on("--run --frames 5", cases(IdleHook, "idle", "doubles", "the hook hook on item_crate never ran")),
@@ -211,9 +237,12 @@ fn fte_pairs() -> Vec<Pair> {
         pair(rule, Scene::conformance(&format!("fte-quirks/{failing}")), Scene::conformance(passing), says)
     });
     let child = |case| Scene::of(case).with_case("child.dat", "barrel+empty_frame");
+    let for_hexen2 = |scene: Scene| {
+        ["progs.dat", "by_name.dat"].iter().fold(scene, |scene, file| scene.changed(file, |progs| progs.crc = 38488))
+    };
     let others = [
         pair(Rule::FteDoubleLoad, child("loads_again"), Scene::of("doubles"), "as two progs"),
-        cases(Rule::UnknownBuiltin, "by_name", "doubles", "found_by_name"),
+        pair(Rule::UnknownBuiltin, for_hexen2(Scene::of("by_name")), Scene::of("doubles"), "found_by_name"),
         pair(
             Rule::TargetFormat,
             Scene::conformance("fte-quirks/format-compressed"),

@@ -1,0 +1,283 @@
+//! Infers a type from where a value comes from, or from what is done with it.
+//!
+//! A definition tells most. Failing that, a parameter has the type that its function uses it as, or else the type that
+//! its callers pass.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::builtins::of_builtin;
+use super::signature::{Parameter, Signature};
+use super::value::{Value, agree};
+use super::width::{Width, Widths};
+use crate::analysis::trace::{Access, Call, Origin, Site, Use};
+use crate::analysis::{Game, Usage};
+use crate::check::context::Context;
+use crate::check::crossing::{Crossing, Route};
+use crate::check::hook::Hook;
+use crate::check::loaded::Function;
+use crate::isa::{Kind, Meaning, Role};
+use crate::link::ProgsId;
+use crate::link::mutator::{HostEvent, Target};
+use crate::text::Shown;
+use crate::value::Type;
+
+/// How many signatures may wait for one another.
+const MAX_DEPTH: usize = 4;
+/// How many of a function's callers, and of its returns, are looked at.
+const SAMPLED: usize = 8;
+
+pub(in crate::check) struct Types<'c, 'a> {
+    context: &'c Context<'a>,
+    pub crossings: Vec<Crossing<'a>>,
+    /// The first crossing at each statement whose callee is sure.
+    by_statement: HashMap<(ProgsId, u32), usize>,
+    /// The type that each `externvalue` finds, by the statements of its call and of its name.
+    found: HashMap<(ProgsId, u32, u32), Option<Type>>,
+    hooked: HashMap<Function, &'c Target>,
+    known: RefCell<HashMap<Target, Option<Rc<Signature>>>>,
+    pending: RefCell<Vec<Target>>,
+}
+
+impl<'c, 'a> Types<'c, 'a> {
+    pub(in crate::check) fn new(context: &'c Context<'a>) -> Self {
+        let crossings = Crossing::all(context);
+        let sure =
+            crossings.iter().enumerate().filter(|(_, one)| !matches!(one.route, Route::AmbiguousLookup | Route::Event));
+        let by_statement = sure.map(|(index, one)| ((one.progs, one.invocation.call.site.statement), index)).collect();
+        let mut found = HashMap::default();
+        for search in context.searches.iter().filter(|search| search.access() == Access::Read) {
+            let (call, ty) = (&search.lookup.reference.call, search.sole().map(|(_, symbol)| symbol.ty));
+            let key = (search.progs, call.site.statement, call.outermost().statement);
+            found.insert(key, ty.filter(|_| !search.by_address && search.lookup.reference.names.len() == 1));
+        }
+        let hooked = context.hooks.iter().map(|hook| ((hook.progs, hook.function), &hook.target)).collect();
+        Self { context, crossings, by_statement, found, hooked, known: RefCell::default(), pending: RefCell::default() }
+    }
+
+    /// There is none for an event that mutators raise, nor for a builtin that is not on record.
+    pub(in crate::check) fn signature(&self, target: &Target) -> Option<Rc<Signature>> {
+        if let Some(known) = self.known.borrow().get(target) {
+            return known.clone();
+        }
+        if self.pending.borrow().len() >= MAX_DEPTH || self.pending.borrow().contains(target) {
+            return None;
+        }
+        self.pending.borrow_mut().push(target.clone());
+        let loaded = &self.context.loaded;
+        let signature = match target {
+            &Target::Function(progs, function) => {
+                loaded.get(progs).module.has_code(function).then(|| self.infer((progs, function), None))
+            }
+            Target::Builtin(name) => {
+                of_builtin(name, loaded.all().any(|(_, input)| input.module.game() == Game::QuakeWorld))
+            }
+            Target::Host(event) => {
+                let signature = Signature::of_host(event.name(), event.parameters().iter().copied(), None);
+                Some(Signature { is_open: *event == HostEvent::Receive, ..signature })
+            }
+            Target::Event(_) => None,
+        };
+        self.pending.borrow_mut().pop();
+        self.known.borrow_mut().entry(target.clone()).or_insert(signature.map(Rc::new)).clone()
+    }
+
+    /// What a hook takes itself to be given. Where its uses of a parameter differ, one that `wanted` rules out counts.
+    pub(in crate::check) fn of_hook(&self, hook: &Hook, wanted: Option<&Signature>) -> Signature {
+        self.infer((hook.progs, hook.function), Some((hook, wanted)))
+    }
+
+    fn infer(&self, (progs, function): Function, as_hook: Option<(&Hook, Option<&Signature>)>) -> Signature {
+        let (input, tracer) = (self.context.loaded.get(progs), self.context.loaded.tracer(progs));
+        let module = &input.module;
+        let declared = module.parameters(function).into_iter().zip(module.parameter_slots(function)).enumerate();
+        let parameters = declared.map(|(index, (parameter, slots))| {
+            let words = parameter.words;
+            let declared = parameter.declared.filter(|(_, ty)| ty.words() == words || matches!(ty, Type::Other(_)));
+            let uses = tracer.parameter_uses(function, slots.start);
+            let calls_on = |call: &Call| {
+                as_hook.zip(self.crossing(progs, call)).is_some_and(|((hook, _), crossing)| crossing.callee == hook.target)
+            };
+            // What another function takes would vouch for an argument that is yet to be checked against it.
+            let is_evidence = |found: &&Use| !matches!(found, Use::Passed(call, _) if !calls_on(call) && self.crossing(progs, call).is_some());
+            let used = uses.iter().filter(is_evidence).filter_map(|found| self.used_as(progs, found));
+            let used: Vec<Type> = used.filter_map(|ty| Value::of_type(ty).type_for(words)).collect();
+            let inferred = || match as_hook {
+                Some((_, wanted)) => {
+                    let wanted = wanted.and_then(|wanted| wanted.parameter(index)?.ty).unwrap_or(Type::Void);
+                    used.iter().find(|&&ty| !agree(ty, wanted)).or(used.first()).copied()
+                }
+                None => used.first().copied().filter(|&ty| used.iter().all(|&other| other == ty)).or_else(|| self.passed((progs, function), index, words)),
+            };
+            let reads = |(role, slot): (Role, u32)| slots.contains(&slot) && (role.words_read() > 0 || role == Role::Array);
+            let is_idle = |found: &Use| matches!(found, Use::Tested | Use::Decides(_)) || matches!(found, Use::Passed(call, to) if calls_on(call) && *to == index);
+            Parameter {
+                words,
+                ty: declared.map(|(_, ty)| ty).or_else(inferred),
+                name: declared.map(|(name, _)| Shown(name).to_string()).unwrap_or_default(),
+                is_needed: module.instructions(function).any(|(_, any)| any.roles().into_iter().any(reads)),
+                is_used: !uses.iter().all(is_idle),
+            }
+        });
+        let (name, owner, parameters) = (input.name_of(function), input.file(), parameters.collect());
+        Signature { name, owner, parameters, repeats: false, is_open: false, result: self.result((progs, function)) }
+    }
+
+    /// The type that the callers of a function pass for a parameter.
+    fn passed(&self, (progs, function): Function, index: usize, words: u32) -> Option<Type> {
+        let tracer = self.context.loaded.tracer(progs);
+        let mut callers = tracer.graph().callers(function).iter().take(SAMPLED);
+        callers.find_map(|&site| self.value(progs, &tracer.nearest_origins(&Call::at(site), index)).type_for(words))
+    }
+
+    fn result(&self, (progs, function): Function) -> Option<Value> {
+        let (input, tracer) = (self.context.loaded.get(progs), self.context.loaded.tracer(progs));
+        let returns = input
+            .module
+            .instructions(function)
+            .filter(|(_, any)| any.meaning() == Meaning::Return && any.operands[0] != 0);
+        let values = returns.take(SAMPLED).map(|(statement, instruction)| {
+            let (site, slot) = (Site { function, statement }, instruction.operands[0]);
+            let width = Widths::of_operand(&input.module, site, slot, |slot| self.is_declared(progs, slot));
+            self.value(progs, &tracer.nearest_origins_of(&Call::at(site), slot)).with_width(width)
+        });
+        values.reduce(|all, one| Value {
+            types: [all.types, one.types].concat(),
+            is_untold: all.is_untold || one.is_untold,
+            is_width_untold: all.is_width_untold || one.is_width_untold,
+        })
+    }
+
+    pub(in crate::check) fn argument(&self, progs: ProgsId, call: &Call, index: usize) -> Value {
+        let (input, tracer) = (self.context.loaded.get(progs), self.context.loaded.tracer(progs));
+        let width = input.widths().of_argument(&input.module, call.site, index, |slot| self.is_declared(progs, slot));
+        let origins = tracer.nearest_origins(call, index);
+        // A vector whose x is zero is still a vector.
+        let is_vector = |origin: &Origin| matches!(*origin, Origin::Constant(slot @ 1..) if input.module.constant(slot + 2).is_some_and(|z| z != 0));
+        let value = self.value(progs, &origins);
+        if width == Width::Three && value.is_zero() && origins.iter().any(is_vector) {
+            return Value::of_type(Type::Vector);
+        }
+        value.with_width(width)
+    }
+
+    /// The type that a use calls for. A float may also be there to become part of a vector, unless it is [`Use::As`].
+    pub(in crate::check) fn used_as(&self, progs: ProgsId, found: &Use) -> Option<Type> {
+        let input = self.context.loaded.get(progs);
+        match *found {
+            Use::As(ty) => Some(ty),
+            Use::Kept(slot) => self.declared(progs, slot),
+            Use::Called(_) => Some(Type::Function),
+            Use::InField(offset) => input.field_type(offset),
+            Use::Passed(ref call, index) => {
+                let first = self.crossing(progs, call).map_or(0, |crossing| crossing.invocation.first);
+                self.callee(progs, call)?.parameter(index.checked_sub(first)?)?.ty
+            }
+            _ => None,
+        }
+    }
+
+    fn crossing(&self, progs: ProgsId, call: &Call) -> Option<&Crossing<'a>> {
+        let crossing = &self.crossings[*self.by_statement.get(&(progs, call.site.statement))?];
+        // A helper's call leads wherever its own caller says.
+        let own = &crossing.invocation.call;
+        (own.callers.len() <= call.callers.len() && own.overlaps(call)).then_some(crossing)
+    }
+
+    /// The signature of a builtin that is called, or of what is called in another progs.
+    fn callee(&self, progs: ProgsId, call: &Call) -> Option<Rc<Signature>> {
+        let loaded = &self.context.loaded;
+        match self.crossing(progs, call) {
+            Some(crossing) => self.signature(&crossing.callee),
+            None => self.signature(&loaded.target((progs, loaded.get(progs).graph.callee(call.site)?))),
+        }
+    }
+
+    fn declared(&self, progs: ProgsId, slot: u32) -> Option<Type> {
+        let input = self.context.loaded.get(progs);
+        let is_shared_local = input.module.usage(slot).contains(Usage::OVERLAPPED);
+        match input.widths().component(slot).filter(|_| !is_shared_local) {
+            Some(0) => Some(Type::Vector),
+            Some(_) => Some(Type::Float),
+            None => input.graph.declared_type(slot),
+        }
+    }
+
+    /// The x of a vector has the vector's slot, so a definition there does not tell which of them is meant.
+    fn is_declared(&self, progs: ProgsId, slot: u32) -> bool {
+        let usage = self.context.loaded.get(progs).module.usage(slot);
+        let is_literal = usage.contains(Usage::FROZEN);
+        !usage.contains(Usage::OVERLAPPED)
+            && self.declared(progs, slot).is_some_and(|ty| ty != Type::Vector || is_literal)
+    }
+
+    fn value(&self, progs: ProgsId, origins: &[Origin]) -> Value {
+        let mut value = Value::default();
+        for origin in origins {
+            match self.types_of(progs, origin) {
+                Some(types) => value.types.extend(types),
+                None => value.is_untold = true,
+            }
+        }
+        value
+    }
+
+    /// The types that whatever made a value may have had. Zero has none.
+    fn types_of(&self, progs: ProgsId, origin: &Origin) -> Option<Vec<Type>> {
+        let (input, tracer) = (self.context.loaded.get(progs), self.context.loaded.tracer(progs));
+        let ty = match *origin {
+            Origin::Constant(slot) => return self.types_of_global(progs, slot),
+            Origin::Argument { function, index } => {
+                let own = Target::Function(progs, function);
+                let given = |target| self.signature(target)?.parameter(index)?.ty;
+                self.hooked.get(&(progs, function)).copied().and_then(given).or_else(|| given(&own))
+            }
+            Origin::Result(ref call) => match self.found.get(&(progs, call.site.statement, call.outermost().statement))
+            {
+                Some(&found) => found,
+                None => {
+                    return self
+                        .callee(progs, call)?
+                        .result
+                        .clone()
+                        .filter(|all| !all.types.is_empty())
+                        .map(|all| all.types);
+                }
+            },
+            Origin::Computed(site) => {
+                let instruction = &input.module.code()[site.statement as usize];
+                match instruction.meaning() {
+                    Meaning::Compare(.., Kind::Float) | Meaning::Not(_, Kind::Float) => Some(Type::Float),
+                    Meaning::LoadField(Kind::Vector) => {
+                        input.field_type(input.module.constant(instruction.operands[1])?)
+                    }
+                    _ => tracer.type_of(origin),
+                }
+            }
+            Origin::Omitted | Origin::Unknown => None,
+        };
+        ty.map(|ty| vec![ty])
+    }
+
+    fn types_of_global(&self, progs: ProgsId, slot: u32) -> Option<Vec<Type>> {
+        let module = &self.context.loaded.get(progs).module;
+        let (bits, usage, declared) = (module.initial(slot), module.usage(slot), self.declared(progs, slot));
+        let is_variable = usage.contains(Usage::WRITTEN)
+            || (1..module.system_slots()).contains(&slot)
+            || self.context.loaded.get(progs).is_variable(slot);
+        match declared {
+            _ if bits == 0 && !is_variable && declared != Some(Type::Vector) => Some(Vec::new()),
+            Some(Type::Vector) if (slot..slot + 3).all(|word| module.initial(word) == 0) && !is_variable => {
+                Some(Vec::new())
+            }
+            Some(ty) => Some(vec![ty]),
+            None if is_variable => None,
+            // No string, function or field has a number this large, and no float that anybody writes is this small.
+            None if f32::from_bits(bits).abs() > 1e-20 => Some(vec![Type::Float, Type::Vector, Type::Int]),
+            None if usage.contains(Usage::AS_FUNCTION) => Some(vec![Type::Function]),
+            None => Some(vec![Type::String, Type::Function, Type::Field, Type::Int]),
+        }
+    }
+}
