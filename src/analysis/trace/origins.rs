@@ -76,6 +76,13 @@ impl<'a> Tracer<'a> {
         walk.run().origins
     }
 
+    /// Like [`Self::origins`], but it stops where [`Self::nearest_origins`] does.
+    pub(crate) fn nearest_origins_of(&self, by: &Call, slot: u32) -> Vec<Origin> {
+        let mut walk = Walk { is_shallow: true, ..self.walk(false) };
+        walk.read(slot, by.clone(), true);
+        walk.run().origins
+    }
+
     pub(crate) fn callees(&self, call: &Call) -> Vec<Origin> {
         self.origins(call, self.instruction(call.site).operands[0])
     }

@@ -3,8 +3,8 @@
 //! A rule is a row of the table in `check/rule.rs`, and a function here that reads the [`Context`] and adds findings.
 //! The tests require two more things of it: its row in `docs/check.md`, and a fixture that fails beside one that passes.
 
-mod builtins;
 mod attaching;
+mod builtins;
 mod competition;
 mod copies;
 mod dead_code;
