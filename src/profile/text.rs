@@ -7,6 +7,9 @@ use super::numbers::percent;
 use super::report::{Report, Row, Unit};
 use crate::target::Target;
 
+/// The engines that have a column in the table of limits. QuakeSpasm stands for its forks, so that a row fits a line.
+const COLUMNS: [Target; 5] = [Target::Multiprogs, Target::Fte, Target::QuakeSpasm, Target::DarkPlaces, Target::Vanilla];
+
 /// How many rows of each list are shown, unless the format's precision says otherwise.
 pub(super) const USUAL_ROWS: usize = 10;
 /// With fewer samples, a share may be more than 3 points off.
@@ -130,13 +133,15 @@ impl Report {
         let cells = |entry: &EntryPoint| {
             let peaks =
                 [entry.peaks.statements, entry.peaks.depth, entry.peaks.entities].map(|peak| with_commas(peak as f64));
-            let shares = Target::ALL.map(|target| entry.peaks.percent_of_limits(target));
+            let shares = COLUMNS.map(|target| entry.peaks.percent_of_limits(target));
             let shares =
                 shares.map(|percent| format!("{:.0}/{:.0}/{:.0}", percent.runaway, percent.depth, percent.entities));
             [&peaks[..], &shares, &[name_of(&entry.name, Some(&entry.progs), None)]].concat()
         };
-        let numbers = [&["Statements", "Depth", "Entities"][..], &Target::ALL.map(Target::name)].concat();
+        let numbers = [&["Statements", "Depth", "Entities"][..], &COLUMNS.map(Target::name)].concat();
         write_table(f, (&numbers, &["Entry point"]), shown.map(cells).collect(), omitted)?;
+        let forks: Vec<_> = Target::ALL.into_iter().filter(|fork| !COLUMNS.contains(fork)).map(Target::name).collect();
+        writeln!(f, "These allow at least as much as quakespasm: {}.", forks.join(", "))?;
         Target::ALL.into_iter().try_for_each(|target| self.write_excesses(f, target))
     }
 

@@ -1,6 +1,7 @@
 //! What `--target` says, against what the engines do. Each runs in a network namespace of its own.
 
 mod games;
+mod names;
 mod verdicts;
 
 use std::env;
@@ -10,7 +11,7 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
 use multiprogs::check::{Rule, Severity};
-use multiprogs::internals::tools::{Runaway, capacity, has_builtin};
+use multiprogs::internals::tools::{Capacity, Runaway, capacity, has_builtin};
 use multiprogs::target::Target;
 use tempfile::TempDir;
 
@@ -35,16 +36,17 @@ fn program(target: Target) -> PathBuf {
     }
 }
 
-/// Compares the row of a table in docs/engines.md that has this start. `UPDATE_FIXTURES=1` rewrites it.
-fn hold_row_current(start: &str, cells: &[impl ToString]) {
+/// Compares the first row under a heading of docs/engines.md that has this start. `UPDATE_FIXTURES=1` rewrites it.
+fn hold_row_current(heading: &str, start: &str, cells: &[impl ToString]) {
     static PAGE_IN_USE: Mutex<()> = Mutex::new(());
     let _turn = PAGE_IN_USE.lock();
     let path = own("docs/engines.md");
     let page = fs::read_to_string(&path).unwrap();
-    let current = page.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("no row {start}"));
+    let (before, section) = page.split_at(page.find(&format!("## {heading}")).unwrap());
+    let current = section.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("no row {start}"));
     let row = cells.iter().fold(start.to_owned(), |row, cell| format!("{row} {} |", cell.to_string()));
     if is_updating_fixtures() {
-        fs::write(path, page.replacen(current, &row, 1)).unwrap();
+        fs::write(path, before.to_owned() + &section.replacen(current, &row, 1)).unwrap();
     } else {
         assert_eq!(current, row, "docs/engines.md is stale; run this test with UPDATE_FIXTURES=1");
     }
@@ -65,6 +67,9 @@ impl Engine {
         {
             write_file(&engine.game().join(to), fs::read(shared(from)).unwrap());
         }
+        // Ironwail takes no folder without a pak, and no pak without a file.
+        let entry = [&b"none"[..], &[0; 60]].concat();
+        write_file(&engine.game().join("pak0.pak"), [&b"PACK\x0c\0\0\0\x40\0\0\0"[..], &entry].concat());
         engine
     }
 
@@ -83,19 +88,27 @@ impl Engine {
         } else {
             _ = fs::remove_file(self.game().join("maps/box.ent"));
         }
+        let addons: String =
+            scene.addons.iter().enumerate().map(|(index, file)| format!("set addon{index} {file}\n")).collect();
+        self.play(&addons, "")
+    }
+
+    /// Loads the map between some console lines, and gives all that is printed.
+    fn play(&self, before: &str, after: &str) -> String {
         let (script, settings, options) = match self.target {
-            Target::QuakeSpasm => ("autoexec.cfg", "", "-dedicated 1"),
             Target::DarkPlaces => ("quake.rc", "sv_public 0\nnet_address_ipv6 ::1\n", "-nohome -ip 127.0.0.1"),
-            _ => (
+            Target::Fte => (
                 "server.cfg",
                 "",
                 "-quake -nohome -noupdate -noplugins -nostdin +set net_enabled 0 +set sv_public 0 +set pr_enable_uriget 0",
             ),
+            _ => ("autoexec.cfg", "", "-dedicated 1"),
         };
-        let addons: String =
-            scene.addons.iter().enumerate().map(|(index, file)| format!("set addon{index} {file}\n")).collect();
-        fs::write(self.game().join(script), format!("{settings}{addons}developer 1\nmap box\nwait;wait;wait\nquit\n"))
-            .unwrap();
+        fs::write(
+            self.game().join(script),
+            format!("{settings}{before}developer 1\nmap box\nwait;wait;wait\n{after}quit\n"),
+        )
+        .unwrap();
         let mut command = Command::new("unshare");
         command.args(["--map-root-user", "--net", "timeout", "--signal=KILL", "120"]).arg(&self.program);
         command.arg("-basedir").arg(self.base.path()).args(options.split(' '));
@@ -181,6 +194,35 @@ fn outside_darkplaces_does_as_check_says() {
     engine.agrees_on_games("--target darkplaces");
     engine.agrees_on_limits();
     engine.agrees_on_builtins(&["No such builtin"]);
+}
+
+#[test]
+#[ignore = "needs QuakeSpasm's forks in MULTIPROGS_ENGINES, unshare and MULTIPROGS_SHARED"]
+fn corpus_forks_do_as_check_says() {
+    for target in FORKS {
+        let engine = Engine::new(target);
+        engine.agrees_on_games(format!("--target {}", target.name()).leak());
+        engine.agrees_on_limits();
+        engine.agrees_on_builtins(&["unimplemented builtin", "Bad builtin call number"]);
+    }
+}
+
+#[test]
+fn the_manual_has_each_engines_limits() {
+    let count = |number: u32| if number == i32::MAX as u32 { "any".to_owned() } else { number.to_string() };
+    for target in RECORDED.into_iter().chain([Target::Vanilla]) {
+        let (limits, name) = (capacity(target), target.name());
+        let runaway = match limits.runaway {
+            Runaway::Statements(limit) => format!("{limit} statements"),
+            Runaway::Jumps(limit) => format!("{limit} jumps taken"),
+            Runaway::Branches(limit) => format!("{limit} calls and branches"),
+        };
+        let of_code = [limits.globals, limits.depth, limits.locals_stack.unwrap()].map(count);
+        let Capacity { entities, models, sounds, statics, light_styles, datagram, reliable, signon, .. } = limits;
+        let of_maps = [entities, models, sounds, statics, light_styles, datagram, reliable, signon].map(count);
+        hold_row_current("Limits of QuakeC", &format!("| `{name}` |"), &[&of_code[..], &[runaway]].concat());
+        hold_row_current("Limits of a map", &format!("| `{name}` |"), &of_maps);
+    }
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn agrees(target: Target) {
         rows.push((format!("| `{}` | `{}` |", target.name(), way.name()), counts));
     }
     assert!(disagreements.is_empty(), "{disagreements}");
-    rows.iter().for_each(|(start, counts)| hold_row_current(start, counts.as_flattened()));
+    rows.iter().for_each(|(start, counts)| hold_row_current("Verdicts", start, counts.as_flattened()));
 }
 
 #[test]
