@@ -29,7 +29,7 @@ QUAKESPASM = Family(
     "-dedicated 8",
     (
         r"SERVER ERROR in .*\n(.*)",
-        r"<NO FUNCTION>\n(.+)",
+        r"<NO FUNCTION>\n(.+)[\s\S]*Host_Error: Program error",
         r"(.+)\n+Host_Error: Program error",
         r"Host_(?:Error|EndGame): (.*)",
         r"QUAKE ERROR: (.*)",

@@ -110,7 +110,8 @@ impl Engine {
         )
         .unwrap();
         let mut command = Command::new("unshare");
-        command.args(["--map-root-user", "--net", "timeout", "--signal=KILL", "120"]).arg(&self.program);
+        let isolated = r#"ip link set lo up && exec timeout --signal=KILL 120 "$@""#;
+        command.args(["--map-root-user", "--net", "sh", "-c", isolated, "sh"]).arg(&self.program);
         command.arg("-basedir").arg(self.base.path()).args(options.split(' '));
         let output =
             command.current_dir(&self.base).env("HOME", self.base.path()).stdin(Stdio::null()).output().unwrap();

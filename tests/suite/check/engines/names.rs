@@ -9,8 +9,8 @@ use super::{Engine, FORKS, RECORDED};
 use crate::check::shown;
 use crate::support::{own, write_file};
 
-/// The cvars that starting an engine for a test sets.
-const OF_THE_RUN: [&str; 8] = [
+/// The cvars that depend on the machine, or on how a test starts the engine.
+const OF_THE_RUN: [&str; 10] = [
     "cmdline",
     "deathmatch",
     "developer",
@@ -19,6 +19,8 @@ const OF_THE_RUN: [&str; 8] = [
     "net_enabled",
     "pr_enable_uriget",
     "sv_public",
+    "sys_memsize_physical",
+    "sys_memsize_virtual",
 ];
 
 /// The items of a section of an engine's file, each split after its first word.
