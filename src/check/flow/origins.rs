@@ -19,6 +19,8 @@ pub(in crate::check) struct Origin {
     pub chance: Chance,
     /// Whether a step that hands it on runs in only some calls of its function.
     pub is_guarded: bool,
+    /// Whether a local that held it may have been assigned something else.
+    pub is_replaced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +44,13 @@ struct Walk<'f, 'a> {
 
 impl Flow<'_> {
     pub(in crate::check) fn origins(&self, place: Place, value: Value) -> Vec<Origin> {
-        let origin = Origin { source: Source::Unknown, place, chance: self.chance(place), is_guarded: false };
+        let origin = Origin {
+            source: Source::Unknown,
+            place,
+            chance: self.chance(place),
+            is_guarded: false,
+            is_replaced: false,
+        };
         let mut walk = Walk { flow: self, pending: Vec::new(), seen: HashSet::default(), origins: Vec::new() };
         walk.follow(place, value, origin);
         while let Some((place, value, origin)) = walk.pending.pop() {
@@ -88,9 +96,10 @@ impl Walk<'_, '_> {
                 Term::Either { latest, when, earlier } => {
                     let unsure = Origin { chance: origin.chance & Chance::MAYBE, is_guarded: true, ..origin };
                     let chance = unsure.chance & flow.chance(Place { progs, step: when }).at_any_time();
-                    return self
-                        .pending
-                        .extend([(place, latest, Origin { chance, ..unsure }), (place, earlier, unsure)]);
+                    return self.pending.extend([
+                        (place, latest, Origin { chance, ..unsure }),
+                        (place, earlier, Origin { is_replaced: true, ..unsure }),
+                    ]);
                 }
                 _ => flow.constant(place, value).map_or(Source::Unknown, |bits| Source::Constant(progs, bits)),
             },
@@ -124,6 +133,10 @@ impl Walk<'_, '_> {
         }
         if !flow.chance_from_outside(function).is_never() || flow.links.hooking.contains(&function) {
             self.add(Source::Unknown, origin);
+        }
+        // One that is tested and then perhaps replaced is being kept within bounds.
+        if origin.is_replaced && flow.follows_parameter_test(place) {
+            return self.add(Source::Unknown, origin);
         }
         origin.is_guarded |= flow.is_conditional(place);
         if callers.len() > 1 && flow.follows_parameter_test(place) {

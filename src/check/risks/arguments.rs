@@ -8,10 +8,12 @@ use crate::analysis::Game;
 use crate::analysis::outline::Value;
 use crate::check::Rule;
 use crate::check::flow::{BuiltinCall, Chance, Origin};
+use crate::target::Target;
 use crate::target::rules::{Hazard, Rules};
 use crate::value::truncate;
 
 const MSG_INIT: f32 = 3.0;
+const MSG_ENTITY: f32 = 5.0;
 
 pub(super) fn find(risks: &mut Risks) {
     let flow = risks.flow;
@@ -75,7 +77,12 @@ fn sound(risks: &mut Risks, call: &BuiltinCall) {
 }
 
 fn destination(risks: &mut Risks, call: &BuiltinCall) {
-    let is_unknown = |rules: Rules, destination| !rules.has_destination(truncate(destination));
+    // FTE takes MSG_ENTITY only while it calls a SendEntity.
+    let fields = risks.flow.module(call.place.progs).fields();
+    let is_for_entity = |destination| destination == MSG_ENTITY && fields.iter().any(|own| &*own.name == b"SendEntity");
+    let is_unknown = |rules: Rules, destination| {
+        !rules.has_destination(truncate(destination)) && !(rules.target == Target::Fte && is_for_entity(destination))
+    };
     range(risks, call, (0, "destination"), Hazard::BadDestination, is_unknown);
     for (_, origin) in risks.numbers(call, 0).filter(|&(destination, _)| destination == MSG_INIT) {
         let message = format!("{} writes to MSG_INIT after the map has loaded", risks.name_of(call));

@@ -2,6 +2,7 @@
 
 use super::numbers::*;
 use super::risk::Risks;
+use crate::analysis::Usage;
 use crate::analysis::outline::{Action, Value};
 use crate::check::Rule;
 use crate::check::flow::{BuiltinCall, Chance, Flow, Origin, Place, Source};
@@ -120,28 +121,40 @@ impl Known {
 
 /// The ways in which an entity can be known. One that is handed on under some condition may have been tested.
 fn known(flow: &Flow, place: Place, entity: Value) -> Vec<(Known, Origin)> {
-    let is_near =
-        matches!(entity, Value::Result(step) if !steps_between(flow, Place { step, ..place }, place).any(is_branch));
-    let is_hopeless = match entity {
-        Value::Unknown | Value::Field(_) => true,
-        Value::Global(slot) => flow.is_set_outside(place.progs, slot),
+    let (module, is_in_game) = (flow.module(place.progs), place.progs == ProgsId::BASE);
+    let is_plain = match entity {
+        Value::Unknown | Value::Field(_) => return Vec::new(),
+        Value::Global(slot) if flow.is_set_outside(place.progs, slot) => return Vec::new(),
+        // Old bots write such globals through pointers of their own making.
+        Value::Global(slot)
+            if is_in_game && !module.usage(slot).intersects(Usage::NAMED | Usage::LOCAL | Usage::WRITTEN) =>
+        {
+            return Vec::new();
+        }
+        Value::Global(slot) => module.global(b"world").is_some_and(|world| world.slot == slot),
+        Value::Result(step) => !steps_between(flow, Place { step, ..place }, place).any(is_branch),
         _ => false,
     };
-    let origins = if is_hopeless { Vec::new() } else { flow.origins(place, entity) };
-    let known = origins.into_iter().filter_map(|origin| {
+    // A game passes the world for "nobody" all over, and tests for it.
+    let is_tested = !is_plain && flow.is_conditional(place);
+    if is_tested && is_in_game {
+        return Vec::new();
+    }
+    let known = flow.origins(place, entity).into_iter().filter_map(|origin| {
         let known = match origin.source {
             Source::Constant(_, 0) => Known::World,
             Source::Builtin(call) if flow.builtin_call(call)?.number == SPAWN => Known::Spawned,
             _ => return None,
         };
-        let is_named = matches!(entity, Value::Global(slot) if flow.module(place.progs).global(b"world").is_some_and(|world| world.slot == slot));
-        let is_tested = origin.is_guarded || (!is_near && !is_named && flow.is_conditional(place));
-        // A game passes the world for "nobody" all over, and tests for it.
-        let limit = if origin.place.progs == ProgsId::BASE { Chance::UNUSED } else { Chance::MAYBE };
-        let is_sure = !is_tested && origin.chance.covers(flow.chance(origin.place) & flow.chance(place));
-        Some((known, Origin { chance: if is_sure { origin.chance } else { origin.chance & limit }, ..origin }))
+        let is_sure =
+            !is_tested && !origin.is_guarded && origin.chance.covers(flow.chance(origin.place) & flow.chance(place));
+        // A variable that holds the world is one that is not in use just now, unless it never holds anything else.
+        let is_never_set = entity.global().is_some_and(|slot| flow.fixed(place.progs, slot).is_some());
+        let is_doubtful = !is_in_game && !origin.is_guarded && (known == Known::Spawned || is_never_set);
+        let chance = if is_sure { origin.chance } else { is_doubtful.then_some(origin.chance & Chance::MAYBE)? };
+        Some((known, Origin { chance, ..origin }))
     });
-    known.filter(|(_, origin)| !Chance::UNUSED.covers(origin.chance)).collect()
+    known.collect()
 }
 
 fn is_branch(action: &Action) -> bool {

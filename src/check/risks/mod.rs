@@ -21,7 +21,7 @@ use super::files::Files;
 use super::flow::Flow;
 use super::loaded::Loaded;
 
-pub(super) fn find(flow: &Flow, loaded: &Loaded, files: &dyn Files) -> Vec<Risk> {
+pub(super) fn find<'a>(flow: &Flow<'a>, loaded: &Loaded<'a>, files: &dyn Files) -> Vec<Risk> {
     let mut risks = Risks::new(flow, loaded);
     late::find(&mut risks);
     files::find(&mut risks, files);

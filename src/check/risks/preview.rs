@@ -4,7 +4,7 @@
 //! write is forgotten. So each measure is a lower bound, for whenever that stretch runs.
 
 use fixedbitset::FixedBitSet;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::numbers::{ERROR, FTOS, REMOVE, SPAWN, VTOS, WRITE_BYTE, WRITE_ENTITY, WRITE_STRING};
 use crate::analysis::outline::{Action, Operator, runs_code};
@@ -17,6 +17,7 @@ use crate::link::ProgsId;
 /// How many statements one stretch is followed for, and how deep.
 const MAX_STATEMENTS: u64 = 400_000;
 const MAX_DEPTH: usize = 1100;
+const FEW_FRAMES: usize = 8;
 /// The fewest bytes that `WriteByte` and the seven after it write.
 const BYTES_WRITTEN: [u64; 8] = [1, 1, 2, 4, 2, 1, 1, 2];
 
@@ -52,7 +53,7 @@ pub(super) struct Measures {
     pub statements: u64,
     pub jumps: u64,
     pub branches: u64,
-    /// The last jump back in its own function, or else the statement that it got to.
+    /// The statement of its own function at which it last looped.
     pub busiest: u32,
     /// Whether it was still going when it was left, and whether nothing that changes kept it going.
     pub is_unfinished: bool,
@@ -67,8 +68,13 @@ pub(super) struct Measures {
     pub text_age: Peak,
 }
 
+/// A function, and those of its first arguments that are known.
+type CallKey = (u32, [Option<u32>; 3]);
+
 struct Frame {
     call: Site,
+    key: CallKey,
+    since: u64,
     /// Where the callee's saved locals start.
     saved: usize,
 }
@@ -89,6 +95,11 @@ pub(super) struct Preview<'f, 'a> {
     known_since: (u64, u64),
     /// When a computed value last decided a branch.
     last_decision: u64,
+    /// When the stretch started, and when it last looped, recursed or made a string.
+    start: u64,
+    last_event: u64,
+    /// The calls that did none of that. They are not followed again, except by a stretch that has.
+    idle: HashSet<CallKey>,
     texts: u64,
     entities: u64,
     measures: Measures,
@@ -102,8 +113,11 @@ impl<'f, 'a> Preview<'f, 'a> {
         let (words, covered) =
             (vec![Default::default(); module.slot_count() as usize], FixedBitSet::with_capacity(module.code().len()));
         let (fields, frames, saved, moment, known_since, last_decision, texts, entities, measures) = Default::default();
-        let at = Site { function: 0, statement: 0 };
+        let (at, (start, last_event, idle)) = (Site { function: 0, statement: 0 }, Default::default());
         Self {
+            start,
+            last_event,
+            idle,
             flow,
             progs,
             module,
@@ -127,14 +141,16 @@ impl<'f, 'a> Preview<'f, 'a> {
         self.saved.clear();
         self.forget(true);
         (self.at, self.measures.busiest) = (start, start.statement);
+        (self.last_decision, self.last_event, self.start) = (self.moment, 0, self.moment);
         loop {
             if self.measures.statements >= MAX_STATEMENTS || self.frames.len() >= MAX_DEPTH {
                 self.measures.is_unfinished = true;
                 self.measures.is_endless = self.moment - self.last_decision > MAX_STATEMENTS / 2;
                 break;
             }
-            self.covered
-                .set(self.at.statement as usize, self.frames.is_empty() || self.covered[self.at.statement as usize]);
+            if self.frames.is_empty() {
+                self.covered.insert(self.at.statement as usize);
+            }
             (self.moment, self.measures.statements) = (self.moment + 1, self.measures.statements + 1);
             if self.statement().is_none() {
                 break;
@@ -211,8 +227,8 @@ impl<'f, 'a> Preview<'f, 'a> {
     }
 
     fn jump(&mut self, target: u32) -> Option<()> {
-        if target <= self.at.statement && self.frames.is_empty() {
-            self.measures.busiest = self.at.statement;
+        if target <= self.at.statement {
+            (self.last_event, self.measures.busiest) = (self.moment, self.own_statement());
         }
         (self.measures.jumps, self.measures.branches) = (self.measures.jumps + 1, self.measures.branches + 1);
         self.at.statement = target;
@@ -275,13 +291,20 @@ impl<'f, 'a> Preview<'f, 'a> {
         };
         let callee = self.flow.fixed(self.progs, slot).filter(is_followed);
         match callee.map(|callee| (callee, self.module.builtin_number(callee))) {
-            Some((callee, None)) => return self.enter(callee),
+            Some((callee, None)) if self.last_event > self.start || !self.idle.contains(&self.key(callee)) => {
+                return self.enter(callee);
+            }
             Some((_, Some(ERROR))) => return None,
             Some((_, Some(number))) => self.builtin(instruction, number, count),
-            None => self.forget_what_code_changes(instruction),
+            _ => self.forget_what_code_changes(instruction),
         }
         self.at.statement += 1;
         Some(())
+    }
+
+    fn key(&self, callee: u32) -> CallKey {
+        let mut parameters = self.module.parameter_slots(callee);
+        (callee, std::array::from_fn(|index| parameters.next().and_then(|_| self.read(argument_slot(index)).bits())))
     }
 
     fn builtin(&mut self, instruction: &Instruction, number: u32, count: usize) {
@@ -291,7 +314,7 @@ impl<'f, 'a> Preview<'f, 'a> {
         self.forget_what_code_changes(instruction);
         match (number, destination) {
             (FTOS | VTOS, _) => {
-                self.texts += 1;
+                (self.texts, self.last_event) = (self.texts + 1, self.moment);
                 self.write(RETURN_SLOT, Word::Text(self.texts));
             }
             (SPAWN, _) => {
@@ -313,7 +336,7 @@ impl<'f, 'a> Preview<'f, 'a> {
         self.flow.spend(locals.len() / 4).then_some(())?;
         let is_recursive = function == self.at.function
             || self.frames.iter().rev().take(8).any(|frame| frame.call.function == function);
-        self.frames.push(Frame { call: self.at, saved: self.saved.len() });
+        self.frames.push(Frame { call: self.at, key: self.key(function), since: self.moment, saved: self.saved.len() });
         self.saved.extend_from_slice(&self.words[locals.start as usize..locals.end as usize]);
         let arguments: [Word; 8] = std::array::from_fn(|index| self.read(argument_slot(index)));
         locals.for_each(|slot| self.write(slot, Word::Unknown));
@@ -322,6 +345,9 @@ impl<'f, 'a> Preview<'f, 'a> {
             .zip(arguments)
             .filter(|(slots, _)| !slots.is_empty())
             .for_each(|(slots, word)| self.write(slots.start, word));
+        if is_recursive || self.frames.len() > FEW_FRAMES {
+            self.last_event = self.moment;
+        }
         let statement = self.own_statement();
         self.measures.depth.raise(self.frames.len() as u64 + 1, statement);
         self.measures.locals.raise(if is_recursive { self.saved.len() as u64 } else { 0 }, statement);
@@ -331,6 +357,9 @@ impl<'f, 'a> Preview<'f, 'a> {
 
     fn leave(&mut self, result: Word) -> Option<()> {
         let (frame, first) = (self.frames.pop()?, self.module.locals(self.at.function).start as usize);
+        if self.last_event < frame.since && matches!(result, Word::Unknown | Word::Constant(0)) {
+            self.idle.insert(frame.key);
+        }
         let saved = self.saved.drain(frame.saved..);
         self.words[first..].iter_mut().zip(saved).for_each(|(word, saved)| *word = saved);
         self.write(RETURN_SLOT, result);

@@ -46,14 +46,15 @@ impl Risk {
 
 pub(super) struct Risks<'f, 'a> {
     pub flow: &'f Flow<'a>,
+    loaded: &'f Loaded<'a>,
     pub found: Vec<Risk>,
     /// The builtins whose results do not last, each with the engines on which that is so.
     short_lived: HashMap<Function, Chance>,
 }
 
 impl<'f, 'a> Risks<'f, 'a> {
-    pub(super) fn new(flow: &'f Flow<'a>, loaded: &Loaded) -> Self {
-        let mut risks = Self { flow, found: Vec::new(), short_lived: HashMap::default() };
+    pub(super) fn new(flow: &'f Flow<'a>, loaded: &'f Loaded<'a>) -> Self {
+        let mut risks = Self { flow, loaded, found: Vec::new(), short_lived: HashMap::default() };
         for call in &flow.builtin_calls {
             if !risks.short_lived.contains_key(&call.builtin) {
                 let name = loaded.builtin_name(call.builtin.0, call.builtin.1);
@@ -91,9 +92,12 @@ impl<'f, 'a> Risks<'f, 'a> {
         field.map_or("a field".to_owned(), |field| format!("the field {}", Shown(&field.name)))
     }
 
-    /// A builtin by the name that its progs has for it.
+    /// A builtin by the name that its progs has for it, if that has not been stripped.
     pub(super) fn name_of(&self, call: &BuiltinCall) -> String {
-        self.flow.input(call.builtin.0).name_of(call.builtin.1)
+        let (progs, builtin) = call.builtin;
+        let standard = self.loaded.builtin_name(progs, builtin);
+        let standard = standard.filter(|_| self.flow.module(progs).function_name(builtin).is_empty());
+        standard.map_or_else(|| self.flow.input(progs).name_of(builtin), str::to_owned)
     }
 
     /// Where an argument of a call comes from.

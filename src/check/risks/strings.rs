@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::numbers::*;
 use super::risk::Risks;
@@ -14,6 +14,7 @@ use crate::isa::MAX_ARGUMENTS;
 use crate::link::ProgsId;
 use crate::target::rules::Hazard;
 use crate::text::Shown;
+use crate::value::Type;
 
 pub(super) fn find(risks: &mut Risks) {
     let flow = risks.flow;
@@ -31,12 +32,18 @@ pub(super) fn find(risks: &mut Risks) {
         }
     }
     let mut variables: HashMap<(ProgsId, u32), Vec<(Place, Value)>> = HashMap::default();
+    let other_fields = |progs| flow.module(progs).fields().iter().filter(|field| field.ty != Type::String);
+    let other_fields: HashSet<_> =
+        flow.progs().flat_map(|progs| other_fields(progs).map(move |field| (progs, field.offset))).collect();
     for (place, action) in flow.steps() {
+        let is_text = |slot| flow.input(place.progs).graph.declared_type(slot).is_none_or(|ty| ty == Type::String);
         match *action {
+            Action::Store { value, .. } | Action::Assign(_, value) if !may_be_short_lived(value) => {}
+            Action::Store { field: Some(offset), .. } if other_fields.contains(&(place.progs, offset)) => {}
             Action::Store { field, value, .. } => {
                 check_kept(risks, place, value, |risks| risks.name_of_field(place.progs, field))
             }
-            Action::Assign(slot, value) if short_lived(risks, place, value).next().is_some() => {
+            Action::Assign(slot, value) if is_text(slot) && short_lived(risks, place, value).next().is_some() => {
                 variables.entry((place.progs, slot)).or_default().push((place, value));
             }
             _ => {}
@@ -91,14 +98,17 @@ fn check_unzoned(risks: &mut Risks, call: &BuiltinCall) {
     }
 }
 
+const fn may_be_short_lived(value: Value) -> bool {
+    matches!(value, Value::Result(_) | Value::Parameter(_))
+}
+
 /// The calls whose short-lived results a value can be, each with the step that supplies it and the chance.
 fn short_lived<'r>(
     risks: &'r Risks,
     place: Place,
     value: Value,
 ) -> impl Iterator<Item = (&'r BuiltinCall, Place, Chance)> {
-    let may_be = matches!(value, Value::Result(_) | Value::Parameter(_));
-    let origins = if may_be { risks.flow.origins(place, value) } else { Vec::new() };
+    let origins = if may_be_short_lived(value) { risks.flow.origins(place, value) } else { Vec::new() };
     origins.into_iter().filter_map(|origin| {
         let Source::Builtin(made) = origin.source else { return None };
         let call = risks.flow.builtin_call(made)?;
