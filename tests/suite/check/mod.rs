@@ -5,6 +5,7 @@ mod command;
 mod compilers;
 mod engines;
 mod generated;
+mod proofs;
 mod real;
 mod rules;
 mod scale;
