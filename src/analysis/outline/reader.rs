@@ -62,10 +62,14 @@ impl Reader<'_> {
             self.locals.assign(slots.start, Value::Parameter(index), first);
         }
         starts.clear();
+        let entry = Site::entry(module, function).statement;
         let mut loops = shape.loops.iter().peekable();
         for (index, block) in blocks.iter().enumerate() {
             starts.push(self.next_step());
             self.locals.start_block(block.start);
+            if block.start == entry {
+                self.share_parameters(entry);
+            }
             if let Some(statements) = loops.next_if(|statements| statements.start == block.start) {
                 let inside = blocks[index..].iter().take_while(|block| block.start < statements.end);
                 self.locals.start_loop(statements, inside.flat_map(code).flat_map(Instruction::written));
@@ -91,8 +95,23 @@ impl Reader<'_> {
                 _ => {}
             }
         }
-        let entry = starts[block_of(blocks, Site::entry(module, function).statement)];
+        let entry = starts[block_of(blocks, entry)];
         Body { steps: first..self.next_step(), entry }
+    }
+
+    /// Some compilers leave parameters out of the locals, which makes variables of them.
+    fn share_parameters(&mut self, entry: u32) {
+        self.site.statement = entry;
+        for (index, slots) in (0..).zip(self.module.parameter_slots(self.site.function)) {
+            for slot in slots.clone() {
+                if self.is_variable(slot) {
+                    self.push(Action::Assign(
+                        slot,
+                        if slot == slots.start { Value::Parameter(index) } else { Value::Unknown },
+                    ));
+                }
+            }
+        }
     }
 
     fn end_block(&mut self, blocks: &[Range<u32>], index: usize, join: usize) {

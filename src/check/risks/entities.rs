@@ -2,7 +2,6 @@
 
 use super::numbers::*;
 use super::risk::Risks;
-use crate::analysis::Usage;
 use crate::analysis::outline::{Action, Value};
 use crate::check::Rule;
 use crate::check::flow::{BuiltinCall, Chance, Flow, Origin, Place, Source};
@@ -125,12 +124,6 @@ fn known(flow: &Flow, place: Place, entity: Value) -> Vec<(Known, Origin)> {
     let is_plain = match entity {
         Value::Unknown | Value::Field(_) => return Vec::new(),
         Value::Global(slot) if flow.is_set_outside(place.progs, slot) => return Vec::new(),
-        // Old bots write such globals through pointers of their own making.
-        Value::Global(slot)
-            if is_in_game && !module.usage(slot).intersects(Usage::NAMED | Usage::LOCAL | Usage::WRITTEN) =>
-        {
-            return Vec::new();
-        }
         Value::Global(slot) => module.global(b"world").is_some_and(|world| world.slot == slot),
         Value::Result(step) => !steps_between(flow, Place { step, ..place }, place).any(is_branch),
         _ => false,

@@ -1,22 +1,28 @@
 //! Loops and recursions whose constant bounds take them past a limit, and strings that they outlive.
 
+use std::ops::Range;
+
+use super::numbers::{FTOS, VTOS};
 use super::preview::{Measures, Peak, Preview};
 use super::risk::Risks;
 use crate::analysis::trace::Site;
 use crate::check::Rule;
 use crate::check::flow::{Chance, Place};
+use crate::check::input::Input;
 use crate::link::ProgsId;
 use crate::target::capacity::Runaway;
 use crate::target::rules::{Hazard, Rules, TextLife};
 
 /// No engine's limit is below these, so most stretches need no closer look.
 const FEW_STATEMENTS: u64 = 30;
+/// From how many statements a progs is too large to be previewed whole.
+const LARGE: usize = 16_000;
 
 pub(super) fn find(risks: &mut Risks) {
     let flow = risks.flow;
     for progs in flow.progs() {
         let (module, mut preview) = (flow.module(progs), Preview::new(flow, progs));
-        for function in module.functions() {
+        for function in starts(flow.input(progs)) {
             for statement in module.blocks(function).iter().map(|block| block.start) {
                 let start = Site { function, statement };
                 if preview.covered[statement as usize] {
@@ -36,6 +42,25 @@ pub(super) fn find(risks: &mut Risks) {
             }
         }
     }
+}
+
+/// The functions to start from. In a large progs, those are the ones that are near a loop, a recursion or a short-lived
+/// string.
+fn starts(input: &Input) -> Vec<u32> {
+    let (module, graph) = (&input.module, &input.graph);
+    let is_eventful = |&function: &u32| {
+        let loops =
+            |block: &Range<u32>| module.code()[block.end as usize - 1].jump_target().is_some_and(|to| to < block.end);
+        let is_notable = |callee| callee == function || matches!(module.builtin_number(callee), Some(FTOS | VTOS));
+        module.code().len() < LARGE
+            || module.blocks(function).iter().any(loops)
+            || graph.calls(function).iter().any(|&(_, callee)| callee.is_some_and(is_notable))
+    };
+    let mut starts: Vec<u32> = input.functions().filter(is_eventful).collect();
+    starts.extend(starts.clone().into_iter().flat_map(|function| graph.callers(function)).map(|site| site.function));
+    starts.sort_unstable();
+    starts.dedup();
+    starts
 }
 
 fn judge(risks: &mut Risks, (progs, function): (ProgsId, u32), chance: Chance, measures: &Measures) {
