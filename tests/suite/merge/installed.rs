@@ -105,7 +105,7 @@ fn outside_the_sample_game_plays_with_them_installed() {
 #[test]
 #[ignore = "needs MULTIPROGS_CORPUS, MULTIPROGS_SHARED, xvfb-run and Debian's quakespasm"]
 fn corpus_games_play_with_them_installed_together_and_alone() {
-    for name in ["id1", "hipnotic", "copper", "ad", "rr-id1"] {
+    for name in ["ad", "rr-id1", "copper", "hipnotic", "id1"] {
         plays(name, &corpus(name), &ALL);
         ALL.iter().for_each(|mutator| plays(name, &corpus(name), &[mutator]));
     }
