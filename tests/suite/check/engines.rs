@@ -102,7 +102,8 @@ impl Engine {
                 "",
                 "-quake -nohome -noupdate -noplugins -nostdin +set net_enabled 0 +set sv_public 0 +set pr_enable_uriget 0",
             ),
-            _ => ("autoexec.cfg", "", "-dedicated 1"),
+            // Ironwail crashes as a dedicated server for one player.
+            _ => ("autoexec.cfg", "", "-dedicated 2"),
         };
         fs::write(
             self.game().join(script),
