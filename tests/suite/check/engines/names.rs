@@ -10,7 +10,7 @@ use crate::check::shown;
 use crate::support::{own, write_file};
 
 /// The cvars that depend on the machine, or on how a test starts the engine.
-const OF_THE_RUN: [&str; 10] = [
+const OF_THE_RUN: [&str; 12] = [
     "cmdline",
     "deathmatch",
     "developer",
@@ -18,6 +18,8 @@ const OF_THE_RUN: [&str; 10] = [
     "net_address_ipv6",
     "net_enabled",
     "pr_enable_uriget",
+    "qport_",
+    "qws_builddate",
     "sv_public",
     "sys_memsize_physical",
     "sys_memsize_virtual",
