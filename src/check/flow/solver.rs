@@ -20,6 +20,8 @@ const BASE_BUDGET: usize = 1 << 21;
 const BUDGET_PER_STEP: usize = 32;
 /// How often a function is gone through before its cells are given up on, so that no chain of them takes quadratic time.
 const MAX_ROUNDS: u8 = 40;
+/// `walkmove` and `movetogoal`, which run the `touch` of the triggers that they come to.
+const MOVES: [u32; 2] = [32, 67];
 
 struct Solver<'a> {
     flow: Flow<'a>,
@@ -227,6 +229,8 @@ impl Solver<'_> {
                     self.assign(function, Cell::Parameter(to, at as u32), self.flow.arguments(place)[at], chance);
                 }
                 self.pass_unknown(to, passed as u32, chance);
+            } else if self.flow.module(progs).builtin_number(index).is_some_and(|number| MOVES.contains(&number)) {
+                self.touch(place.progs, chance);
             }
             if !self.flow.chance_of_entry(to).covers(chance) {
                 self.enter(to, chance);
@@ -252,6 +256,16 @@ impl Solver<'_> {
             functions.push(function);
             let loading = *loading & chance;
             self.start(function, loading);
+        }
+    }
+
+    fn touch(&mut self, progs: ProgsId, chance: Chance) {
+        if (chance & Chance::LOADING).is_never() {
+            return;
+        }
+        let mut fields = self.flow.module(progs).game().system_fields();
+        if let Some((_, _, offset)) = fields.find(|&(name, ..)| name == "touch") {
+            self.call_held(Some((progs, offset)), chance);
         }
     }
 

@@ -39,7 +39,11 @@ fn explore(context: &Context, owner: ProgsId, root: u32, findings: &mut Findings
         // A function that also runs later may well test whether it is time yet.
         let is_shared = progs != owner || !phases.is_startup_only(function);
         let is_sure_at = |statement| is_sure && !(is_shared && input.is_conditional(Site { function, statement }));
-        for (statement, action) in entity_uses(&context.loaded, (progs, function)) {
+        let can_run = |&(statement, _): &(u32, _)| {
+            let flow = context.flow();
+            !flow.chance(flow.place(progs, Site { function, statement })).is_never()
+        };
+        for (statement, action) in entity_uses(&context.loaded, (progs, function)).filter(can_run) {
             if best.as_ref().is_none_or(|&(_, _, _, was_sure): &(_, _, _, bool)| !was_sure && is_sure_at(statement)) {
                 best = Some((node, statement, action, is_sure_at(statement)));
             }
@@ -76,7 +80,8 @@ fn entity_uses<'a>(loaded: &'a Loaded, (progs, function): Function) -> impl Iter
     })
 }
 
-/// What a function calls, each with the statement: directly, as soon as it has looked it up, or through `extern`.
+/// What a function calls, each with the statement: directly, as soon as it has looked it up, through `extern`, or
+/// as `game__NAME`.
 fn callees(context: &Context, (progs, function): Function) -> impl Iterator<Item = (Function, u32)> {
     let (loaded, input) = (&context.loaded, context.loaded.get(progs));
     let direct = input.graph.calls(function).iter().filter_map(move |&(at, callee)| Some(((progs, callee?), at)));
@@ -88,5 +93,12 @@ fn callees(context: &Context, (progs, function): Function) -> impl Iterator<Item
     let externs = input.extern_calls.iter().map(|(name, found)| (name, found.call.site));
     let externs = externs.filter(move |(_, site)| site.function == function);
     let bound = externs.filter_map(move |(name, site)| Some((loaded.find_extern(progs, name)?, site.statement)));
-    direct.chain(looked_up).chain(bound)
+    let indirect =
+        input.graph.calls(function).iter().filter(move |(_, callee)| callee.is_none() && progs != ProgsId::BASE);
+    let of_game = indirect.filter_map(move |&(at, _)| {
+        let slot = input.module.code()[at as usize].operands[0];
+        let (name, _) = input.module.game_names().find(|(_, symbol)| symbol.slot == slot)?;
+        Some(((ProgsId::BASE, loaded.base().function(name)?), at))
+    });
+    direct.chain(looked_up).chain(bound).chain(of_game)
 }
