@@ -265,7 +265,7 @@ impl Solver<'_> {
         }
         let mut fields = self.flow.module(progs).game().system_fields();
         if let Some((_, _, offset)) = fields.find(|&(name, ..)| name == "touch") {
-            self.call_held(Some((progs, offset)), chance);
+            self.call_held(Some((progs, offset)), chance.if_possible());
         }
     }
 

@@ -111,10 +111,15 @@ fn range(
 
 fn size(risks: &mut Risks, call: &BuiltinCall) {
     let flow = risks.flow;
-    let &[_, Value::Global(low), Value::Global(high)] = flow.arguments(call.place) else { return };
+    let &[entity, Value::Global(low), Value::Global(high)] = flow.arguments(call.place) else { return };
     let number = |slot| flow.fixed(call.place.progs, slot).map(f32::from_bits);
     if (0..3).any(|axis| number(low + axis).zip(number(high + axis)).is_some_and(|(low, high)| low > high)) {
         let message = format!("{} is given a minimum above its maximum", risks.name_of(call));
-        risks.add(Rule::OutOfRange, call.place, call.chance, message).of(Hazard::BackwardsSize, &[]);
+        let mut earlier =
+            flow.steps_of(flow.function(call.place)).take_while(|&(place, _)| place != call.place && flow.spend(1));
+        let may_be_spared = flow.constant(call.place, entity) == Some(0)
+            || earlier.any(|(place, _)| flow.builtin_call(place).is_some_and(|other| other.number == REMOVE));
+        let chance = call.chance & risks.engines(|rules| !(may_be_spared && rules.guards_entities()));
+        risks.add(Rule::OutOfRange, call.place, chance, message).of(Hazard::BackwardsSize, &[]);
     }
 }

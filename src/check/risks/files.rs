@@ -174,10 +174,10 @@ impl<'a> List<'a> {
         let start = flow.input(ProgsId::BASE).function(b"worldspawn").filter(|_| is_known);
         let first = start.and_then(|start| flow.steps_of((ProgsId::BASE, start)).next());
         if let Some((place, _)) = first.filter(|_| !self.names.contains_key(PLAYER_MODEL)) {
+            // The engines that precache in passing do that for this one too.
+            let chance = self.needed(risks);
             let message = format!("nothing precaches {}, which every player has", Shown(PLAYER_MODEL));
-            risks
-                .add(Rule::NotPrecached, place, Chance::SURE, message)
-                .of(Hazard::UnlistedInView, &[&Shown(PLAYER_MODEL)]);
+            risks.add(Rule::NotPrecached, place, chance, message).of(Hazard::UnlistedInView, &[&Shown(PLAYER_MODEL)]);
         }
     }
 
