@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use multiprogs::world::{Server, Settings, Source, Transcript};
+use multiprogs::vm::Engine;
+use multiprogs::world::{OnFault, Server, Settings, Source, Transcript};
 
-use super::{Folder, Script, fixture};
+use super::{Folder, Match, Script, fixture};
 use crate::support::{corpus, own};
 
 pub(super) const ENTITIES: [&str; 3] = ["monster_dog", "monster_rat", "misc_crate"];
@@ -82,7 +83,15 @@ fn every_death_of_a_match_is_told() {
 #[test]
 #[ignore = "needs MULTIPROGS_CORPUS"]
 fn corpus_matches_have_every_death_told() {
-    for game in ["id1", "id1-O3", "hipnotic", "copper", "ad", "rr-id1", "progs_dump", "reaper", "frogbot"] {
+    for game in ["id1", "id1-O3", "hipnotic", "copper", "ad", "rr-id1", "progs_dump", "qwprogs", "reaper", "frogbot"] {
         agrees_with_the_tally(&corpus(game));
     }
+}
+
+#[test]
+fn a_listener_that_faults_is_switched_off_and_the_death_goes_on() {
+    let folder = Folder::new(&fixture("game.dat"), &["clumsy"], &ENTITIES);
+    let mut game = Match::start(Settings { on_fault: OnFault::Disable, ..folder.settings() }, Engine::Interp).unwrap();
+    game.follow(&[("", "dog spawned"), ("temp1 2", ""), ("temp1 6", "frags 1000")]);
+    assert!(game.transcript.warnings().iter().any(|warning| warning.starts_with("clumsy is switched off")));
 }
