@@ -1,24 +1,25 @@
 //! Fills a new level with the entities of its map.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod unknown;
+
+use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
+use self::unknown::{Unknown, report_unknown};
 use super::Game;
 use super::entity_text::{EntityList, EntityText, field_text, field_vector};
 use super::field::*;
 use crate::builtins::{OBJECT_FIELDS, parse_float, parse_int, parse_vector};
 use crate::link::ProgsId;
 use crate::link::mutator::HostEvent;
-use crate::text::{Shown, nearest};
+use crate::text::Shown;
 use crate::value::{Double, Entity, Func, Type, Value, truncate};
 use crate::vm::{Field, Host, Result};
 
 /// The bit of `spawnflags` that leaves an entity out on the easiest skill. Those for medium and hard follow it.
 const NOT_ON_EASY: i32 = 256;
 const NOT_IN_DEATHMATCH: i32 = 2048;
-/// How many unknown keys get a search for what was meant.
-const MAX_HINTS: usize = 32;
 
 /// What is kept while a list spawns.
 #[derive(Default)]
@@ -31,16 +32,6 @@ struct Spawning {
     /// The fields that name an entity that is yet to come: its number, by their owner and offset.
     forward: BTreeMap<(Entity, u32), u32>,
     unknown: Unknown,
-}
-
-/// What a map has that the game does not know.
-#[derive(Default)]
-struct Unknown {
-    keys: BTreeSet<Vec<u8>>,
-    classes: BTreeSet<Vec<u8>>,
-    functions: BTreeSet<Vec<u8>>,
-    entities: BTreeSet<u32>,
-    vectors: BTreeSet<Vec<u8>>,
 }
 
 /// Sets up the world entity and the globals that describe the level.
@@ -94,23 +85,6 @@ pub(super) fn spawn_entities(game: &mut Game, list: &EntityList) -> Result<()> {
     }
     report_unknown(game, &spawning.unknown);
     Ok(())
-}
-
-fn report_unknown(game: &mut Game, unknown: &Unknown) {
-    let shown = |name: &Vec<u8>| if name.is_empty() { "(none)".to_owned() } else { format!("{:.64}", Shown(name)) };
-    let hinted = |(index, key): (usize, &Vec<u8>)| {
-        let fields = game.fields().iter().map(|field| &*field.name).filter(|_| index < MAX_HINTS);
-        match nearest(key, fields).first() {
-            Some(field) => format!("{} (did you mean {}?)", shown(key), Shown(field)),
-            None => shown(key),
-        }
-    };
-    let keys: Vec<_> = unknown.keys.iter().enumerate().map(hinted).collect();
-    game.host.warn_of_each("map keys that are no field", keys);
-    game.host.warn_of_each("map keys name functions that do not exist", unknown.functions.iter().map(shown));
-    game.host.warn_of_each("map keys name entities that do not exist", unknown.entities.iter().map(u32::to_string));
-    game.host.warn_of_each("classnames without a spawn function", unknown.classes.iter().map(shown));
-    game.host.warn_of_each("map vectors misread for their odd spacing", unknown.vectors.iter().map(shown));
 }
 
 fn spawn_one(game: &mut Game, entity: Entity, text: &EntityText, spawning: &mut Spawning) -> Result<()> {

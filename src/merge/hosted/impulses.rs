@@ -1,6 +1,6 @@
 //! Shows each impulse to mutators once, though a game may leave it in its field for many frames.
 
-use super::EntryPoint;
+use super::entry_point::EntryPoint;
 use super::script::Script;
 use crate::isa::Opcode::{LOAD_F, NE_F};
 use crate::isa::RETURN_SLOT;

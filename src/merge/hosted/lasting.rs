@@ -10,7 +10,7 @@
 //! Cvars are set through text, and `ftos` keeps only one decimal. So a cvar holds its number times [`SCALE`], which is
 //! whole. One that holds less than [`ZERO`] is clear, so that what another mod has left in it does no harm.
 
-use super::EntryPoint;
+use super::entry_point::EntryPoint;
 use super::script::Script;
 use super::stores::{Number, Stores};
 use crate::isa::Opcode::{EQ_E, EQ_F, GE_F, LE_F, LOAD_F, LOAD_S, MUL_F, NE_F, NOT_S, OR_F};

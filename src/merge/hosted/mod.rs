@@ -4,6 +4,7 @@
 //! a live game. What surrounds an entry point is seen by the engine alone.
 
 mod deaths;
+mod entry_point;
 mod impulses;
 mod lasting;
 mod late_spawns;
@@ -11,6 +12,7 @@ mod map_entities;
 mod script;
 mod stores;
 
+pub(super) use entry_point::EntryPoint;
 pub(super) use map_entities::MapEntities;
 pub(super) use stores::Stores;
 
@@ -26,34 +28,6 @@ use super::system::System;
 use crate::isa::{RETURN_SLOT, argument_slot};
 use crate::link::mutator::{HostEvent, Target};
 use crate::value::Type;
-
-/// The engine's calls that are surrounded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum EntryPoint {
-    StartFrame,
-    PlayerPreThink,
-    PlayerPostThink,
-    ClientConnect,
-    ClientDisconnect,
-    SetNewParms,
-    SetChangeParms,
-}
-
-impl EntryPoint {
-    pub(super) const ALL: [Self; 7] = [
-        Self::StartFrame,
-        Self::PlayerPreThink,
-        Self::PlayerPostThink,
-        Self::ClientConnect,
-        Self::ClientDisconnect,
-        Self::SetNewParms,
-        Self::SetChangeParms,
-    ];
-
-    pub(super) fn name(self) -> Vec<u8> {
-        format!("{self:?}").into_bytes()
-    }
-}
 
 /// The events that a merged game raises.
 const EVENTS: [HostEvent; 4] = [HostEvent::MapEntity, HostEvent::MapReady, HostEvent::Impulse, HostEvent::Death];

@@ -1,6 +1,5 @@
 //! Raises `death` in a running game, by [the steps and roles](crate::link::mutator::deaths) that merging follows too.
 
-use std::mem::replace;
 use std::sync::Arc;
 
 use super::binding::Binder;
@@ -125,7 +124,7 @@ impl Watch {
         after: impl FnOnce(&mut Vm<H>) -> Result<()>,
     ) -> Result<()> {
         let blow = Blow { parties: parties.map(|party| (party, vm.get(party, self.frags))) };
-        let outer = replace(&mut vm.stubs.under_way.blow, Some(blow));
+        let outer = vm.stubs.under_way.blow.replace(blow);
         let outcome = then(vm, call, after);
         vm.stubs.under_way.blow = outer;
         outcome
