@@ -30,7 +30,7 @@ pub(super) struct Install {
     /// One more mutator, as in run; repeatable
     #[arg(long, value_name = "NAME")]
     mutator: Vec<String>,
-    /// Refuse what this engine would not play [default: report on each engine]
+    /// Refuse what this engine would not play [default: QuakeSpasm, if that runs the game, with a report on each]
     #[arg(long, value_name = "ENGINE", ignore_case = true)]
     target: Option<Target>,
     /// Give a mutator's setting another default; repeatable

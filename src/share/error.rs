@@ -33,6 +33,10 @@ pub enum ShareError {
     Unplayed { engine: &'static str, folder: String, reason: String },
     #[error("no engine would run it; for {engine}: {reason}")]
     NoEngine { engine: &'static str, reason: String },
+    #[error(
+        "{engine} would not play it: {reason}; to install it for another engine, give --target with one of {others}"
+    )]
+    NeedsTarget { engine: &'static str, reason: String, others: String },
     #[error("{first} and {second} each bring their own {file}")]
     Clash { file: String, first: String, second: String },
     #[error("the pak would have {count} {what}, and engines read up to {limit}")]

@@ -64,7 +64,8 @@ struct Graph<'a> {
     held: HashMap<u32, Node>,
     /// The field that each of its temporaries was last loaded from, or points to.
     fields: HashMap<u32, u32>,
-    /// Each argument of a call through a field or a variable: the global of that, its position, and its value.
+    /// The arguments of calls through a field or a variable, and the parameters of the functions stored there. Each has
+    /// the global of that holder, and its position.
     indirect: Vec<(u32, usize, Node)>,
     found: Inferred,
 }
@@ -161,6 +162,7 @@ impl<'a> Graph<'a> {
     fn store(&mut self, slot: u32, holder: Option<u32>) {
         let count = |function: u32| self.module.parameter_slots(function).count();
         if let Some((function, holder)) = self.function_in(slot).zip(holder) {
+            self.indirect.extend((0..count(function)).map(|index| (holder, index, parameter(function, index))));
             let known = self.found.stored.entry(holder).or_insert(function);
             *known = if count(function) > count(*known) { function } else { *known };
         }

@@ -3,10 +3,15 @@
 use serde::Serialize;
 
 use super::game::Game;
+use super::order::Order;
+use super::placement::{Access, Placement};
+use crate::analysis;
+use crate::merge::Report;
+use crate::share::error::ShareError;
 use crate::target::Target;
 
 /// The second name of an installed progs, for engines in which another file of the game folder wins over the first.
-pub(super) const ALIAS: &str = "mutated.dat";
+const ALIAS: &str = "mutated.dat";
 
 /// How an installed game is started on one engine, or why it cannot be.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -20,7 +25,74 @@ pub struct Launch {
     pub obstacle: Option<String>,
 }
 
-pub(super) fn command(game: &Game, target: Target, is_quakeworld: bool, needs_alias: bool) -> Vec<String> {
+/// What the engines make of a pak.
+#[derive(Default)]
+pub(super) struct Engines {
+    pub launches: Vec<Launch>,
+    /// The orders of those that play it, each with the first engine that has it.
+    pub orders: Vec<(&'static str, Order)>,
+    /// A second name that the progs needs.
+    pub alias: Option<&'static str>,
+}
+
+/// For the target, or else for each engine. One of them must play it.
+pub(super) fn all(
+    target: Option<Target>,
+    game: &Game,
+    placement: &Placement,
+    merged: &Report,
+    crc: u16,
+) -> Result<Engines, ShareError> {
+    let (mut engines, is_quakeworld) = (Engines::default(), analysis::Game::of(crc) == analysis::Game::QuakeWorld);
+    for target in target.map_or_else(by_popularity, |target| vec![target]) {
+        let order = Order::of(target);
+        let access = placement.access(order)?;
+        let alias = (access == Access::ByAlias).then_some(ALIAS);
+        let blocked = if let Access::Blocked(reason) = access { Some(reason) } else { None };
+        let obstacle = obstacle(merged, target).map(str::to_owned).or(blocked);
+        if obstacle.is_none() && engines.orders.iter().all(|&(_, known)| known != order) {
+            engines.orders.push((target.name(), order));
+        }
+        engines.alias = engines.alias.or(alias);
+        engines.launches.push(Launch {
+            target: target.name(),
+            command: command(game, target, is_quakeworld, alias),
+            obstacle,
+        });
+    }
+    match &engines.launches[..] {
+        [Launch { target, obstacle: Some(reason), .. }, ..] if engines.orders.is_empty() => {
+            Err(ShareError::NoEngine { engine: target, reason: reason.clone() })
+        }
+        _ => Ok(engines),
+    }
+}
+
+/// A player who names no engine most likely has the first that runs the game `alone`, and must not lose the game.
+pub(super) fn require_usual_engine(merged: &Report, alone: impl FnOnce() -> Option<Report>) -> Result<(), ShareError> {
+    let running = |report| by_popularity().into_iter().filter(move |&target| obstacle(report, target).is_none());
+    let alone = if obstacle(merged, Target::QuakeSpasm).is_some() { alone() } else { None };
+    let usual = alone.as_ref().and_then(|alone| running(alone).next());
+    let Some((usual, reason)) = usual.and_then(|usual| Some((usual, obstacle(merged, usual)?))) else { return Ok(()) };
+    let (engine, reason, others) = (usual.name(), reason.to_owned(), Vec::from_iter(running(merged).map(Target::name)));
+    Err(match others.is_empty() {
+        true => ShareError::NoEngine { engine, reason },
+        false => ShareError::NeedsTarget { engine, reason, others: others.join(", ") },
+    })
+}
+
+/// Every engine but ours. QuakeSpasm and its nearest kin are first, and id's own is last.
+fn by_popularity() -> Vec<Target> {
+    let mut targets: Vec<Target> = Target::ALL.into_iter().filter(|&target| target != Target::Multiprogs).collect();
+    targets.sort_by_key(|&it| (it != Target::QuakeSpasm, it == Target::Vanilla, Order::of(it) != Order::Numbered));
+    targets
+}
+
+fn obstacle(report: &Report, target: Target) -> Option<&str> {
+    report.engines.iter().find(|fit| fit.target == target.name())?.obstacle.as_deref()
+}
+
+fn command(game: &Game, target: Target, is_quakeworld: bool, alias: Option<&str>) -> Vec<String> {
     let (root, name) = (game.root.to_string_lossy(), game.name.as_str());
     let program = match target {
         Target::Multiprogs => {
@@ -48,8 +120,6 @@ pub(super) fn command(game: &Game, target: Target, is_quakeworld: bool, needs_al
     if !game.is_base() {
         words.extend(["-game", name]);
     }
-    if needs_alias {
-        words.extend(["+sv_progs", ALIAS]);
-    }
+    words.extend(alias.into_iter().flat_map(|alias| ["+sv_progs", alias]));
     words.into_iter().map(String::from).collect()
 }

@@ -12,7 +12,7 @@ mod pak;
 mod placement;
 mod record;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -24,9 +24,8 @@ use self::pak::Pak;
 use self::placement::{Access, Placement};
 use self::record::Record;
 use super::error::ShareError;
-use crate::analysis;
 use crate::format::Progs;
-use crate::merge::{Merged, Options, Switches};
+use crate::merge::{MergeError, Options, Switches};
 use crate::target::Target;
 use crate::text::shown_path;
 use crate::world::Source;
@@ -39,7 +38,7 @@ const REGISTERED: &[u8] = b"gfx/pop.lmp";
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Install {
-    /// The engine that must play it. Without one, any engine will do.
+    /// The engine that must play it. Without one, that is QuakeSpasm, or else the first that runs the game.
     pub target: Option<Target>,
     /// New defaults for the mutators' settings.
     pub settings: Vec<(String, String)>,
@@ -89,53 +88,35 @@ impl Install {
         }
 
         let options = Options { target: self.target, settings: self.settings.clone(), ..Options::default() };
-        let merged = options.merge(&files, &Source::InGame(progs.into()), mutators)?;
-        let image = Progs::parse(&merged.bytes).map_err(crate::merge::MergeError::from)?;
+        let base = Source::InGame(progs.into());
+        let merged = options.merge(&files, &base, mutators)?;
+        let image = Progs::parse(&merged.bytes).map_err(MergeError::from)?;
         let assets = assets::gather(&files.packages(), &image.strings)?;
-        let is_quakeworld = analysis::Game::of(image.crc) == analysis::Game::QuakeWorld;
-        let (mut engines, mut orders, mut names) = (Vec::new(), Vec::new(), vec![progs]);
-        for (target, unfit) in self.fits(&merged) {
-            let access = placement.access(Order::of(target))?;
-            let command = launch::command(&game, target, is_quakeworld, access == Access::ByAlias);
-            names.extend((access == Access::ByAlias && names.len() == 1).then_some(launch::ALIAS));
-            let obstacle = unfit.or(if let Access::Blocked(reason) = access { Some(reason) } else { None });
-            if obstacle.is_none() && orders.iter().all(|&(_, order)| order != Order::of(target)) {
-                orders.push((target.name(), Order::of(target)));
-            }
-            engines.push(Launch { target: target.name(), command, obstacle });
+        if self.target.is_none() {
+            let alone = || Options::default().merge(&files, &base, &[]).ok().map(|alone| alone.report);
+            launch::require_usual_engine(&merged.report, alone)?;
         }
-        if let Some(Launch { target, obstacle: Some(reason), .. }) = engines.first().filter(|_| orders.is_empty()) {
-            return Err(ShareError::NoEngine { engine: target, reason: reason.clone() });
-        }
-        warnings.extend(placement.warnings(&orders, &Vec::from_iter(assets.keys().map(Vec::as_slice)))?);
+        let engines = launch::all(self.target, &game, &placement, &merged.report, image.crc)?;
+        warnings.extend(placement.warnings(&engines.orders, &Vec::from_iter(assets.keys().map(Vec::as_slice)))?);
 
         let stem = |file: &String| shown_path(Path::new(file).file_stem().unwrap_or_default());
         let record =
             Record { mutators: merged.report.files[1..].iter().map(stem).collect(), fills_gap: placement.fills_gap() };
         let mut pak = Pak::new();
         pak.add([Record::FILE], &record.to_bytes());
-        pak.add(names, &merged.bytes);
+        pak.add([progs].into_iter().chain(engines.alias), &merged.bytes);
         assets.values().for_each(|asset| pak.add(&asset.names, &asset.contents));
         let number = placement.number;
-        let pak: PathBuf = game.folder.write(number, &pak.finish()?)?;
+        let pak = game.folder.write(number, &pak.finish()?)?;
         Ok(Installed {
             pak: shown_path(pak),
             mutators: record.mutators,
             assets: assets.len(),
             switches: merged.report.switches,
-            engines,
+            engines: engines.launches,
             retired: game.folder.retire()?,
             warnings: [merged.warnings, warnings].concat(),
         })
-    }
-
-    /// The target, or else each engine but ours with the players' usual one first, and why it does not run the progs.
-    fn fits(&self, merged: &Merged) -> Vec<(Target, Option<String>)> {
-        let is_wanted = |&target: &Target| self.target.map_or(target != Target::Multiprogs, |own| own == target);
-        let mut targets: Vec<Target> = Target::ALL.into_iter().filter(is_wanted).collect();
-        targets.sort_by_key(|&target| (target == Target::Vanilla, Order::of(target) != Order::Numbered));
-        let fit = |target: Target| merged.report.engines.iter().find(|fit| fit.target == target.name());
-        targets.into_iter().map(|target| (target, fit(target).and_then(|fit| fit.obstacle.clone()))).collect()
     }
 
     /// id's engine and its descendants refuse a shareware game with any further pak. Gives a warning, if that is due.

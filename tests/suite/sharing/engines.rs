@@ -10,7 +10,7 @@ use super::{Desk, GAME, assert_has, outcome, zip};
 use crate::support::{PROGRAM, shared, shared_map};
 use crate::world::files::pak;
 
-pub(super) const MAP: &str = "lqdm11";
+const MAP: &str = "lqdm11";
 
 /// QuakeSpasm stops if it cannot find the model under this very spelling.
 const SOURCE: &str = r#"
@@ -83,6 +83,8 @@ fn plays_what_is_installed(programs: &[&str]) {
     let (progs, model) = (desk.read("probe/mutators/probe.dat"), desk.read("quake/id1/progs/player.mdl"));
     desk.write("probe.zip", zip(&[("Probe\\PROBE.DAT", &progs), ("Probe\\PROGS\\PROBE.MDL", &model)]));
     desk.write("quake/loose/progs.dat", GAME);
+    // Without its model it would stop QuakeSpasm, which is the engine of a player who names none.
+    desk.refuses("install quake/id1 probe", "progs/Probe.mdl");
     for game in ["quake/id1", "quake/loose"] {
         let printed = desk.run(&format!("install {game} probe.zip --set probe_size=7"));
         programs.iter().for_each(|program| assert_has(&desk.play(&printed, program), &["probe of size 7 is here"]));

@@ -91,6 +91,7 @@ fn compile(desk: &Desk, compiler: &str, game: Progs, code: &str) -> Progs {
 fn outside_a_mutator_calls_the_game_through_its_header() {
     let code = r#"
         void() on__PutClientInServer = {
+            self.armorvalue = 0;
             game__T_Damage(self, world, world, 300 * TENTH);
             bprint("left with ", ftos(rint(self.health)), "\n");
         };"#;

@@ -33,7 +33,7 @@ fn builds_and_works(compiler: &str, game: &str, played: &str) {
     let desk = Desk::new();
     desk.run(format!("new My-mod {game}").trim_end());
     desk.compile(compiler, "My-mod");
-    let printed = desk.run(&format!("run {played} --game My-mod --exec exec My-mod.test"));
+    let printed = desk.run(&format!("run {played} --game My-mod --bots 1 --exec exec My-mod.test"));
     assert_has(&printed, &["on__death", "My-mod: a kill heals by 25"]);
     desk.run(&format!("check {played} My-mod"));
 }
