@@ -1,6 +1,6 @@
 // A mutator hooks the game by the names of its functions. multiprogs.qh lists the kinds of hooks, and the events.
 
-// A setting. The console changes it as @CVAR@_reward, and @NAME@.toml gives its range.
+// A setting. The console changes it as @CVAR@_reward, and `install --set` changes its default.
 var float autocvar_@CVAR@_reward = 10;
 
 // Runs when a player or a monster dies.

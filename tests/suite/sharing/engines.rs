@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{Desk, GAME, assert_has, outcome, zip};
-use crate::support::{PROGRAM, shared, shared_map};
+use crate::support::{PROGRAM, shared};
 use crate::world::files::pak;
 
 const MAP: &str = "lqdm11";
@@ -24,10 +24,12 @@ impl Desk {
     pub(super) fn with_quake() -> Self {
         let desk = Self(tempfile::tempdir().unwrap());
         fs::create_dir(desk.at("quake")).unwrap();
-        let mut copy = Command::new("cp");
-        assert!(outcome(copy.args(["-R", "--no-preserve=mode"]).arg(shared("client")).arg(desk.at("quake/id1"))).0);
-        let map = fs::read(shared_map(MAP)).unwrap();
-        desk.write("quake/id1/pak0.pak", pak(&[("progs.dat", GAME), (&format!("maps/{MAP}.bsp"), &map)]));
+        for (from, to) in [("client", "quake/id1"), ("maps", "quake/id1/maps")] {
+            assert!(
+                outcome(Command::new("cp").args(["-R", "--no-preserve=mode"]).arg(shared(from)).arg(desk.at(to))).0
+            );
+        }
+        desk.write("quake/id1/pak0.pak", pak(&[("progs.dat", GAME)]));
         let script = format!("developer 1; deathmatch 1; map {MAP}; wait; wait; wait; wait; wait; quit\n");
         desk.write("quake/id1/play.cfg", script);
         desk.write("quake/id1/quake.rc", "stuffcmds\n");
