@@ -77,16 +77,20 @@ impl Desk {
     }
 }
 
-fn plays_what_is_installed(programs: &[&str]) {
+/// The folder `probe` has that mutator, but not its model.
+fn desk_with_probe() -> Desk {
     let desk = Desk::with_quake();
     desk.run("new probe");
     desk.write("probe/probe.qc", SOURCE);
     desk.compile("fteqcc", "probe");
+    desk
+}
+
+fn plays_what_is_installed(programs: &[&str]) {
+    let desk = desk_with_probe();
     let (progs, model) = (desk.read("probe/mutators/probe.dat"), desk.read("quake/id1/progs/player.mdl"));
     desk.write("probe.zip", zip(&[("Probe\\PROBE.DAT", &progs), ("Probe\\PROGS\\PROBE.MDL", &model)]));
     desk.write("quake/loose/progs.dat", GAME);
-    // Without its model it would stop QuakeSpasm, which is the engine of a player who names none.
-    desk.refuses("install quake/id1 probe", "progs/Probe.mdl");
     for game in ["quake/id1", "quake/loose"] {
         let printed = desk.run(&format!("install {game} probe.zip --set probe_size=7"));
         programs.iter().for_each(|program| assert_has(&desk.play(&printed, program), &["probe of size 7 is here"]));
@@ -116,4 +120,13 @@ fn outside_quakespasm_and_darkplaces_play_what_is_installed() {
 #[ignore = "needs MULTIPROGS_SHARED, MULTIPROGS_FTE and fteqcc"]
 fn corpus_fte_plays_what_is_installed() {
     plays_what_is_installed(&["fteqw"]);
+}
+
+#[test]
+#[ignore = "needs MULTIPROGS_SHARED and Debian's fteqcc and darkplaces-server"]
+fn outside_what_would_stop_quakespasm_is_installed_only_for_another_engine() {
+    let desk = desk_with_probe();
+    desk.refuses("install quake/id1 probe", "progs/Probe.mdl");
+    let printed = desk.run("install quake/id1 probe --target darkplaces");
+    assert_has(&desk.play(&printed, "darkplaces"), &["probe of size 1 is here"]);
 }
