@@ -18,6 +18,10 @@ const SOURCE: &str = r#"
     void() on__worldspawn = { precache_model("progs/Probe.mdl"); };
     void() on__map_ready = { dprint("probe of size ", ftos(autocvar_probe_size), " is here\n"); };"#;
 
+fn script(greeting: &str) -> Vec<u8> {
+    format!("echo {greeting}; developer 1; deathmatch 1; map {MAP}; wait; wait; wait; wait; wait; quit\n").into()
+}
+
 impl Desk {
     /// Makes `quake` a Quake folder of free files, with the sample game in a pak. In `bin` are headless engines under
     /// the names of the players' ones, which play the map for some frames and quit.
@@ -29,9 +33,7 @@ impl Desk {
                 outcome(Command::new("cp").args(["-R", "--no-preserve=mode"]).arg(shared(from)).arg(desk.at(to))).0
             );
         }
-        desk.write("quake/id1/pak0.pak", pak(&[("progs.dat", GAME)]));
-        let script = format!("developer 1; deathmatch 1; map {MAP}; wait; wait; wait; wait; wait; quit\n");
-        desk.write("quake/id1/play.cfg", script);
+        desk.write("quake/id1/pak0.pak", pak(&[("progs.dat", GAME), ("play.cfg", &script("the first pak"))]));
         desk.write("quake/id1/quake.rc", "stuffcmds\n");
         desk.write("quake/id1/autoexec.cfg", "exec play.cfg\n");
         let fte = env::var("MULTIPROGS_FTE").unwrap_or_default();
@@ -39,7 +41,7 @@ impl Desk {
             ("quakespasm", "/usr/games/quakespasm -dedicated 1 \"$@\"".to_owned()),
             (
                 "darkplaces",
-                "/usr/games/darkplaces-server -nohome -ip 127.0.0.1 +sv_public 0 \"$@\" +exec play.cfg".to_owned(),
+                "/usr/games/darkplaces-server -nohome -ip 127.0.0.1 +net_address_ipv6 ::1 +sv_public 0 \"$@\" +exec play.cfg".to_owned(),
             ),
             (
                 "fteqw",
@@ -97,10 +99,7 @@ fn plays_what_is_installed(programs: &[&str]) {
 
         // QuakeSpasm loads this pak only while there is one before it.
         let later = if game == "quake/id1" { "pak2.pak" } else { "pak1.pak" };
-        desk.write(
-            &format!("{game}/{later}"),
-            pak(&[("play.cfg", format!("echo the later pak; map {MAP}; quit\n").as_bytes())]),
-        );
+        desk.write(&format!("{game}/{later}"), pak(&[("play.cfg", &script("the later pak"))]));
         desk.run(&format!("install {game} --remove"));
         for program in programs {
             let played = desk.play(&printed.replace(" +sv_progs mutated.dat", ""), program);
