@@ -20,7 +20,7 @@ const LOOKING_COST: usize = 10_000;
 const READING_COST: usize = 2;
 
 /// id's engine gives every animated model this size, whatever its file holds. So does a missing model here.
-const STANDARD_BOUNDS: Bounds = Bounds::cube(16.0);
+pub(super) const STANDARD_BOUNDS: Bounds = Bounds::cube(16.0);
 
 /// The names of one kind of file, in the order of their first use. Number 0 is the empty name.
 #[derive(Clone)]

@@ -99,6 +99,11 @@ impl Rules {
         self.is(ID | SPASM)
     }
 
+    /// Whether `setmodel` gives the standard size for all but maps, sprites and the empty name included.
+    pub(crate) fn measures_only_maps(self) -> bool {
+        self.is(FTE)
+    }
+
     /// The channels that `sound` takes, on an engine that stops on others.
     pub(crate) fn sound_channels(self) -> RangeInclusive<i32> {
         match () {

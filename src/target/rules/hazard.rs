@@ -12,7 +12,7 @@ pub(crate) enum Hazard {
     BadOpcode,
     /// A null function is called.
     NullCall,
-    /// Something that is no function is called.
+    /// Something that is no function is called. Details: the caller.
     BadFunction,
     /// A builtin that the engine lacks is called. Details: its number, and its name.
     MissingBuiltin,
@@ -103,9 +103,11 @@ pub(crate) enum Hazard {
     UnzoneNull,
     /// `strunzone` is given a literal.
     UnzoneLiteral,
+    /// `strunzone` is given a short-lived string.
+    UnzoneShortLived,
     /// `strunzone` is given another string that is not from `strzone`, or has been freed.
     UnzoneOther,
-    /// `copyentity` is given a removed entity, or the world to copy to.
+    /// `copyentity` is given a removed entity, or the world to copy to. Details: which, in FTE's words.
     BadCopy,
     /// `parseentitydata` is given a removed entity.
     ParseIntoRemoved,
@@ -130,6 +132,8 @@ pub(crate) enum Hazard {
     EmptySlot,
     /// A message is written to a destination outside [the engine's](super::Rules::has_destination).
     BadDestination,
+    /// `MSG_ENTITY` is written to while no entity is being sent.
+    NoEntityMessage,
     /// `MSG_INIT` is written to once the map has spawned.
     LateSignOn,
     /// `multicast` is given a reach outside [the engine's](super::Rules::multicast_reaches). Details: it.
@@ -145,6 +149,8 @@ pub(crate) enum Hazard {
 
     /// An entity's `nextthink` comes, and it has no `think`.
     NullThink,
+    /// An entity's `nextthink` comes, and its `think` is a builtin.
+    BuiltinThink,
     /// One of the functions that every game has is null when the engine calls it. Details: its name.
     NullEntry,
     /// An entity has a movetype outside [the engine's](super::Rules::has_movetype). Details: it.

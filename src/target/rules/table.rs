@@ -33,7 +33,7 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
         Hazard::BadFunction => rows![
             CLASSIC => CRASH,
             DARKPLACES => "server CALL outside the program",
-            FTE => "OP_CALL references invalid function",
+            FTE => "OP_CALL references invalid function in {}",
         ],
         Hazard::MissingBuiltin => rows![
             ID => "unimplemented bulitin",
@@ -108,10 +108,11 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
         Hazard::UnknownFunction => rows![DARKPLACES => "VM_callfunciton: function {} not found !"],
         Hazard::UnzoneNull => rows![DARKPLACES => "PRVM_FreeString: attempt to free a NULL string"],
         Hazard::UnzoneLiteral => rows![DARKPLACES => "PRVM_FreeString: attempt to free a constant string"],
+        Hazard::UnzoneShortLived => rows![DARKPLACES => "PRVM_FreeString: invalid string offset {}"],
         Hazard::UnzoneOther => rows![DARKPLACES => "PRVM_FreeString: attempt to free a non-existent or already freed string"],
-        Hazard::BadCopy => rows![FTE => "PF_copyentity"],
+        Hazard::BadCopy => rows![FTE => "PF_copyentity: {}"],
         Hazard::ParseIntoRemoved => rows![DARKPLACES => "VM_parseentitydata: server: Can only set already spawned entities"],
-        Hazard::BadSearchField => rows![CLASSIC | DARKPLACES => CRASH, FTE => "bad field reference"],
+        Hazard::BadSearchField => rows![CLASSIC => CRASH, FTE => "bad field reference"],
         Hazard::FindFloatCount => rows![FTE => "PF_FindFloat (#98): callargc != 3"],
         Hazard::NoUriCallback => rows![DARKPLACES => "uri_get called by server without URI_Get_Callback defined"],
         Hazard::MissingMap => rows![
@@ -125,6 +126,7 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
         Hazard::WriteToNonClient => rows![CLASSIC => "WriteDest: not a client"],
         Hazard::EmptySlot => rows![NETQUAKE | SPASM | SPIKED => OVERFLOW],
         Hazard::BadDestination => rows![CLASSIC | FTE => "WriteDest: bad destination"],
+        Hazard::NoEntityMessage => rows![DARKPLACES => CRASH],
         Hazard::LateSignOn => rows![QUAKEWORLD | FTE => "PF_Write_*: MSG_INIT can only be written in spawn functions"],
         Hazard::BadMulticast => rows![QUAKEWORLD | FTE => "SV_Multicast: bad to:{}"],
         Hazard::FullDatagram => rows![NETQUAKE | SPASM | SPIKED | DARKPLACES => OVERFLOW],
@@ -135,6 +137,7 @@ pub(super) fn messages(hazard: Hazard) -> &'static [(Servers, &'static str)] {
             CLASSIC => "PR_ExecuteProgram: NULL function",
             DARKPLACES => "SVVM_ExecuteProgram: QC function self.think is missing",
         ],
+        Hazard::BuiltinThink => rows![CLASSIC => CRASH],
         Hazard::NullEntry => rows![
             CLASSIC => "PR_ExecuteProgram: NULL function",
             DARKPLACES => "SVVM_ExecuteProgram: QC function {} is missing",

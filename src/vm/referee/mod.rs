@@ -69,6 +69,7 @@ pub(super) struct Referee {
 
 /// A function that is running.
 struct Call {
+    function: Func,
     /// How many calls from the host and its builtins it is inside.
     nesting: u32,
     /// Its words of locals, with those of its callers.
@@ -172,7 +173,7 @@ impl Machine {
         if outer.is_some() {
             self.memory.write(self.memory.layout.count(), 0_u32);
         }
-        referee.calls.push(Call { nesting: self.running.nesting(), locals, outer });
+        referee.calls.push(Call { function, nesting: self.running.nesting(), locals, outer });
         match referee.rulebook.stack() {
             (depth, _) if referee.calls.len() > depth as usize => self.forbid_code(
                 Offence::Depth,
@@ -238,7 +239,12 @@ impl Machine {
             FaultKind::BadIndex => Offence::BadIndex,
             _ => return fault,
         };
-        self.explain_as(offence, &"", fault)
+        let innermost = self.referee.as_ref().and_then(|referee| referee.calls.last());
+        self.explain_as(
+            offence,
+            &innermost.map(|call| self.describe_function(call.function)).unwrap_or_default(),
+            fault,
+        )
     }
 
     #[cold]

@@ -76,10 +76,14 @@ impl Machine {
         Str(address)
     }
 
+    pub(crate) fn is_in_buffer(&self, string: Str) -> bool {
+        (self.memory.layout.stack..self.memory.layout.heap).contains(&string.0)
+    }
+
     /// Faults if a value is no string, and the engine stops on that.
     pub(crate) fn check_string(&self, string: Str) -> Result<()> {
         let layout = &self.memory.layout;
-        let is_in_buffer = (layout.stack..layout.heap).contains(&string.0);
+        let is_in_buffer = self.is_in_buffer(string);
         if string.0 < layout.entities || is_in_buffer || self.allocated_length(Pointer(string.0)).is_some() {
             return Ok(());
         }

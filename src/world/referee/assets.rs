@@ -6,12 +6,15 @@ use crate::target::rules::{Hazard, ModelSize, Rules};
 use crate::text::Shown;
 use crate::value::{Entity, Str, truncate};
 use crate::vm::Result;
-use crate::world::assets::MAX_NAME_BYTES;
+use crate::world::assets::{MAX_NAME_BYTES, STANDARD_BOUNDS};
 use crate::world::field::*;
 use crate::world::{Bounds, Game};
 
 /// Every game has it. Folders without it hold no game's models, so nothing can be told from what they lack.
 pub(super) const PLAYER_MODEL: &[u8] = b"progs/player.mdl";
+
+/// How much of a model's name id's engine keeps.
+const KEPT_NAME_BYTES: usize = 63;
 
 pub(super) fn guard(builtin: &str) -> Option<Guard> {
     Some(match builtin {
@@ -119,7 +122,8 @@ fn read_model(game: &mut Game, name: &[u8]) -> Result<()> {
         return Ok(());
     }
     let Ok(Some(file)) = game.host.files().read(name) else {
-        return game.forbid(Hazard::MissingModel, &[&shown], format_args!("the model {shown} is in no game folder"));
+        let kept = Shown(&name[..name.len().min(KEPT_NAME_BYTES)]);
+        return game.forbid(Hazard::MissingModel, &[&kept], format_args!("the model {shown} is in no game folder"));
     };
     if !game.host.files().is_spelled_so(name) {
         let problem = format_args!("the model {shown} is spelled otherwise than its file");
@@ -177,6 +181,9 @@ fn real_size(game: &Game, name: &[u8]) -> Option<Bounds> {
         ModelSize::Real => true,
         ModelSize::ByCvar => game.host.cvars().value_of("sv_gameplayfix_setmodelrealbox") != 0.0,
     };
+    if !is_real && game.rules().measures_only_maps() && !name.starts_with(b"*") && !name.ends_with(b".bsp") {
+        return Some(STANDARD_BOUNDS);
+    }
     game.referee().real_sizes.get(name).copied().filter(|_| is_real)
 }
 

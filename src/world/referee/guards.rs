@@ -93,14 +93,13 @@ fn set_size(game: &mut Game, plain: Plain<'_>) -> Result<()> {
 
 fn copy_entity(game: &mut Game, plain: Plain<'_>) -> Result<()> {
     let to = (game.arg_count() > 1).then(|| game.arg(1));
-    if game.is_free(game.arg(0)) || to.is_some_and(|to| to == Entity::WORLD || game.is_free(to)) {
-        return game.forbid(
-            Hazard::BadCopy,
-            &[],
-            "an entity is copied from or to one that is removed, or to the world",
-        );
-    }
-    plain(game)
+    let flaw = match to {
+        _ if game.is_free(game.arg(0)) => "source is free",
+        Some(Entity::WORLD) => "destination is read-only",
+        Some(to) if game.is_free(to) => "destination is free",
+        _ => return plain(game),
+    };
+    game.forbid(Hazard::BadCopy, &[&flaw], "an entity is copied from or to one that is removed, or to the world")
 }
 
 fn check_field(game: &Game, position: usize) -> Result<()> {

@@ -11,6 +11,7 @@ const BROADCAST: i32 = 0;
 const ONE: i32 = 1;
 const ALL: i32 = 2;
 const INIT: i32 = 3;
+const ENTITY: i32 = 5;
 /// An engine drops a sound or a puff of particles unless this much room is left.
 const EFFECT_ROOM: u32 = 21;
 /// An engine whose sign-on has parts leaves this much room in the present one for each spawn function.
@@ -118,6 +119,9 @@ fn write(game: &mut Game, plain: Plain<'_>, bytes: u32) -> Result<()> {
             let writer = Some(game.this());
             let is_first = std::mem::replace(&mut game.referee_mut().messages.writer, writer) != writer;
             add_to_sign_on(game, if is_first { SPAWNING_ROOM } else { 0 }, bytes)?;
+        }
+        ENTITY if game.rules().has_destination(ENTITY) => {
+            game.forbid(Hazard::NoEntityMessage, &[], "MSG_ENTITY is written to while no entity is being sent")?;
         }
         _ if game.rules().has_destination(destination) => {}
         _ => game.forbid(Hazard::BadDestination, &[], format_args!("{destination} is no destination for a message"))?,

@@ -54,6 +54,17 @@ impl Game {
 
     /// Judges an entity that is no player, as its turn to move comes.
     pub(in crate::world) fn judge_turn(&self, entity: Entity) -> Result<()> {
+        let level = &self.host.level;
+        let is_due = (f64::MIN_POSITIVE..=level.time + level.frame_time).contains(&self.at(entity, NEXTTHINK).into());
+        // A pusher thinks by a clock of its own.
+        if is_due
+            && self.at(entity, MOVETYPE) != movetype::PUSH
+            && let Some((unit, index)) = self.plan().locate_function(self.at(entity, THINK))
+            && unit.module.builtin_number(index).is_some_and(|number| number != 0)
+        {
+            let problem = format_args!("the think of {} is a builtin", self.describe_entity(entity));
+            self.forbid(Hazard::BuiltinThink, &[], problem)?;
+        }
         let has_it = self.rules().has_movetype(self.at(entity, MOVETYPE));
         if has_it { Ok(()) } else { forbid_movetype(self, entity, Hazard::Movetype) }
     }

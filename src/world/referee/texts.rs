@@ -15,9 +15,9 @@ pub(super) fn guard(builtin: &str) -> Option<Guard> {
         "ftos" => |game, _| {
             let (number, digits): (f32, _) = (game.arg(0), game.rules().digits().0);
             let text = match digits {
+                // The engine that has these digits has wider integers, and keeps the sign of a zero.
+                Digits::Millionths if number as i64 as f32 == number => format!("{number:.0}").into_bytes(),
                 _ if truncate(number) as f32 != number => written(number, digits),
-                // This keeps the sign of a zero.
-                Digits::Millionths => format!("{number:.0}").into_bytes(),
                 _ => truncate(number).to_string().into_bytes(),
             };
             give(game, &text)
@@ -68,6 +68,7 @@ fn unzone(game: &mut Game) -> Result<()> {
     let (hazard, what) = match string {
         Str::NULL => (Hazard::UnzoneNull, "the null string"),
         _ if (string.0 as usize) < game.progs()[0].module.progs().strings.len() => (Hazard::UnzoneLiteral, "a literal"),
+        _ if game.is_in_buffer(string) => (Hazard::UnzoneShortLived, "a short-lived string"),
         _ => (Hazard::UnzoneOther, "a string that is not from strzone, or has been freed"),
     };
     game.forbid(hazard, &[], format_args!("strunzone is given {what}"))

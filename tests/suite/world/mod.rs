@@ -15,6 +15,7 @@ mod limits;
 pub mod maps;
 mod probes;
 mod services;
+mod targets;
 
 use std::path::Path;
 use std::sync::Arc;

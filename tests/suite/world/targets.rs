@@ -1,0 +1,43 @@
+//! Sound games under other engines' rules. The verdicts in `check` hold small games to real engines' outcomes.
+
+use multiprogs::target::Target;
+use multiprogs::vm::{Config, Engine};
+use multiprogs::world::{Settings, Source};
+
+use super::{Match, SAMPLE_GAME, settings};
+use crate::support::{corpus, shared_map};
+
+const COMPILING: Engine = if cfg!(feature = "jit") { Engine::Jit } else { Engine::Auto };
+const MEASURED: [Target; 3] = [Target::QuakeSpasm, Target::DarkPlaces, Target::Fte];
+
+#[test]
+fn a_match_with_a_mutator_is_the_same_interpreted_and_compiled() {
+    for target in MEASURED {
+        let [interpreted, compiled] = [Engine::Interp, COMPILING].map(|engine| {
+            let (config, addons) = (Config { engine, ..Config::default() }, vec![Source::Mutator("vampire".into())]);
+            let mut game = Match::start(Settings { target, config, addons, bots: 2, ..settings(SAMPLE_GAME, "") });
+            game.play(100).server.game.fingerprint()
+        });
+        assert_eq!(interpreted, compiled, "{target}");
+    }
+}
+
+#[test]
+fn set_makes_a_cvar_only_where_the_engine_has_that_command() {
+    for (target, value) in [(Target::QuakeSpasm, 0.0), (Target::DarkPlaces, 3.0), (Target::Multiprogs, 3.0)] {
+        let mut game = Match::start(Settings { target, ..settings(SAMPLE_GAME, "") });
+        assert_eq!(game.command("set mine 3").server.game.host.cvars().value_of("mine"), value, "{target}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
+fn corpus_games_play_by_the_rules_of_the_engines_that_run_them() {
+    for name in ["id1", "hipnotic", "copper", "rr-id1", "ad", "frikbot-x"] {
+        for target in MEASURED {
+            let map = Some(shared_map("lqdm11"));
+            let mut game = Match::start(Settings { target, map, bots: 3, ..settings(corpus(name), "deathmatch=1") });
+            assert_eq!(game.play(100).server.frames(), 100, "{name} on {target}");
+        }
+    }
+}
