@@ -24,6 +24,8 @@ pub(super) fn entries(loaded: &Loaded, searches: &[Search], hooks: &[Hook]) -> V
     for hook in hooks.iter().filter(|hook| matches!(hook.target, Hooked::Host(_))) {
         let chance = match hook.name {
             b"enable" | b"map_entity" => Chance::LOADING,
+            // No other engine raises these, so a merge leaves them out or refuses them.
+            b"chat" | b"command" => Chance::LATER & Chance::on(Target::Multiprogs),
             b"receive" => Chance::MAYBE,
             _ => Chance::LATER,
         };

@@ -23,6 +23,9 @@ const MAX_ROUNDS: u8 = 40;
 /// `walkmove` and `movetogoal`, which run the `touch` of the triggers that they come to.
 const MOVES: [u32; 2] = [32, 67];
 
+/// What holds a function: a field of some progs, or else anything.
+type FieldOrOther = Option<(ProgsId, u32)>;
+
 struct Solver<'a> {
     flow: Flow<'a>,
     pending: VecDeque<Function>,
@@ -34,7 +37,7 @@ struct Solver<'a> {
     read: Vec<Cell>,
     callees: Vec<(Callee, Chance)>,
     /// For each holder: the chance that it is called while the map loads, and the functions that it has been given.
-    held: HashMap<Option<(ProgsId, u32)>, (Chance, Vec<Function>)>,
+    held: HashMap<FieldOrOther, (Chance, Vec<Function>)>,
 }
 
 impl<'a> Flow<'a> {
@@ -269,7 +272,7 @@ impl Solver<'_> {
         }
     }
 
-    fn call_held(&mut self, key: Option<(ProgsId, u32)>, chance: Chance) {
+    fn call_held(&mut self, key: FieldOrOther, chance: Chance) {
         let (loading, functions) = self.held.entry(key).or_default();
         if loading.raise(chance & Chance::LOADING & Chance::MAYBE) {
             let loading = *loading;

@@ -81,7 +81,7 @@ fn destination(risks: &mut Risks, call: &BuiltinCall) {
     let fields = risks.flow.module(call.place.progs).fields();
     let is_for_entity = |destination| destination == MSG_ENTITY && fields.iter().any(|own| &*own.name == b"SendEntity");
     let is_unknown = |rules: Rules, destination| {
-        !rules.has_destination(truncate(destination)) && !(rules.target == Target::Fte && is_for_entity(destination))
+        !(rules.has_destination(truncate(destination)) || (rules.target == Target::Fte && is_for_entity(destination)))
     };
     range(risks, call, (0, "destination"), Hazard::BadDestination, is_unknown);
     for (_, origin) in risks.numbers(call, 0).filter(|&(destination, _)| destination == MSG_INIT) {
