@@ -24,7 +24,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     }
     // A merged file is one progs, which looks nothing up by name. The game is passed over: it could draw only a
     // warning, and tracing a large one takes longer than all the other rules together.
-    if context.loaded.is_merged(Target::Fte) && context.loaded.all().nth(1).is_some() {
+    if context.loaded.is_merged(Target::Fte) {
         return context.loaded.all().skip(1).for_each(|(progs, _)| opcodes(context, progs, false, findings));
     }
     let first_defs: Vec<_> = context.loaded.all().map(|(_, input)| first_defs(input)).collect();
