@@ -100,7 +100,7 @@ impl Quake {
                 "xvfb-run".into(),
                 "quake.rc",
                 "r_norefresh 1; host_maxfps 1000; host_framerate 0.05",
-                "-a stdbuf -oL /usr/games/quakespasm -nosound -window -width 320 -height 240",
+                "-a timeout --signal=KILL 55 stdbuf -oL /usr/games/quakespasm -nosound -window -width 320 -height 240",
             ),
             Engine::DarkPlaces => (
                 "/usr/games/darkplaces-server".into(),

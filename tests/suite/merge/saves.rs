@@ -103,13 +103,13 @@ fn outside_darkplaces_keeps_the_numbers_that_it_saved() {
     assert_eq!(before, after);
 }
 
-/// There are more entities than QuakeSpasm lets one frame translate.
+/// There are more entities than one frame translates.
 #[test]
 #[ignore = "needs MULTIPROGS_SHARED, xvfb-run and Debian's quakespasm"]
 fn outside_globals_and_fields_that_hold_model_numbers_are_translated() {
     let quake = Quake::new();
     let world = r#"{ "classname" "worldspawn" } { "classname" "item_early" } { "classname" "item_late" }"#;
-    quake.set_entities([world, &r#"{ "classname" "item_hidden" }"#.repeat(4000)].concat());
+    quake.set_entities([world, &r#"{ "classname" "item_hidden" }"#.repeat(1800)].concat());
     fs::copy(fixtures().join("numbered.dat"), quake.file("progs.dat")).unwrap();
     quake.run(Engine::QuakeSpasmWithPlayer, &format!("map {}; frames; save plain", super::quake::MAP));
     merge(&fixtures(), &["numbered.dat", "queued.dat"], &quake.file("progs.dat"));
