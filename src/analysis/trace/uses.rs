@@ -172,7 +172,8 @@ impl Walk<'_> {
     fn read(&mut self, slot: u32, by: Call) -> Option<()> {
         let (module, instruction) = (self.tracer.module, self.tracer.instruction(by.site));
         let [a, b, c] = instruction.operands;
-        let is_zero = |slot| module.constant(slot) == Some(0);
+        // A result is no constant, though no statement writes it.
+        let is_zero = |other| other != slot && module.constant(other) == Some(0);
         self.tracer.spend(READ_STEPS)?;
         match instruction.meaning() {
             Meaning::Assign(from, to) if from == to => {

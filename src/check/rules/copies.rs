@@ -195,14 +195,17 @@ impl Globals<'_, '_> {
         let (loaded, input) = (&self.context.loaded, self.input);
         let base = loaded.base();
         let is_unused = |&own: &u32| input.graph.is_unreferenced(own) && self.used.binary_search(&own).is_err();
+        let has_hooks = self.context.hooks.iter().any(|hook| hook.progs == self.progs);
         for function in input.functions().filter(is_unused) {
             let (name, file) = (input.module.function_name(function), source_file(input, function));
             let Some(games) = base.function(name).filter(|&own| base.module.has_code(own)) else { continue };
             let is_from_header = file.is_some_and(|file| file.ends_with(b".qh") || file.ends_with(b".h"))
                 || file == source_file(base, games);
+            // Beside hooks, it may be a helper that is no longer used. id's game names its rules with capitals.
+            let may_be_helper = has_hooks && (name.starts_with(b"SUB_") || !name.iter().any(u8::is_ascii_uppercase));
             let does_anything = input.module.instructions(function).any(|(_, any)| any.meaning() != Meaning::Return);
             if does_anything
-                && !is_from_header
+                && !(is_from_header || may_be_helper)
                 && !base.graph.is_unreferenced(games)
                 && !base.is_named_like_class(games)
                 && !loaded.is_called_by_host((ProgsId::BASE, games))

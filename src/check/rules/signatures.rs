@@ -43,6 +43,7 @@ pub(super) fn check(context: &Context, types: &Types, findings: &mut Findings) {
         }
     }
     let hooked: HashSet<_> = context.hooks.iter().map(|hook| (hook.progs, hook.name)).collect();
+    let mut doubted = HashSet::default();
     // A hook that is declared wrongly calls on wrongly too, and that is one mistake.
     for crossing in types.crossings.iter().filter(|one| !reported.contains(&(one.progs, one.name))) {
         let Some(wanted) = types.signature(&crossing.callee) else { continue };
@@ -55,6 +56,11 @@ pub(super) fn check(context: &Context, types: &Types, findings: &mut Findings) {
             doubt => doubt,
         };
         if let Some((rule, message)) = doubt.map(Doubt::finding) {
+            // One doubt stands for all those about a function, and in a game for all of them.
+            let about = Some(crossing.name).filter(|_| !context.loaded.is_part_of_game(crossing.progs));
+            if rule == Rule::UnknownType && !doubted.insert((crossing.progs, about)) {
+                continue;
+            }
             let location = context.loaded.get(crossing.progs).at(crossing.invocation.call.outermost(), crossing.name);
             findings.add(rule, location, message).note(wanted.to_string());
         }

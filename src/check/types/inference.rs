@@ -143,11 +143,17 @@ impl<'c, 'a> Types<'c, 'a> {
             let width = Widths::of_operand(&input.module, site, slot, |slot| self.is_declared(progs, slot));
             self.value(progs, &tracer.nearest_origins_of(&Call::at(site), slot)).with_width(width)
         });
-        values.reduce(|all, one| Value {
+        let all = values.reduce(|all, one| Value {
             types: [all.types, one.types].concat(),
             is_untold: all.is_untold || one.is_untold,
             is_width_untold: all.is_width_untold || one.is_width_untold,
-        })
+            is_assembled: all.is_assembled && one.is_assembled,
+        })?;
+        let callers =
+            input.graph.callers(function).iter().take(if all.types.is_empty() && all.is_untold { SAMPLED } else { 0 });
+        let mut uses = callers.flat_map(|&site| tracer.nearest_uses(&Call::at(site)));
+        let used = uses.find_map(|found| self.used_as(progs, &found));
+        Some(used.map_or(all, |ty| Value::of_type(ty).with_width(Width::Untold)))
     }
 
     pub(in crate::check) fn argument(&self, progs: ProgsId, call: &Call, index: usize) -> Value {
@@ -250,8 +256,10 @@ impl<'c, 'a> Types<'c, 'a> {
                 let instruction = &input.module.code()[site.statement as usize];
                 match instruction.meaning() {
                     Meaning::Compare(.., Kind::Float) | Meaning::Not(_, Kind::Float) => Some(Type::Float),
-                    Meaning::LoadField(Kind::Vector) => {
-                        input.field_type(input.module.constant(instruction.operands[1])?)
+                    // Compilers load a field with the opcode of any type of its size.
+                    Meaning::LoadField(kind) => {
+                        let ty = input.field_type(input.module.constant(instruction.operands[1])?)?;
+                        Value::of_type(ty).type_for(kind.words())
                     }
                     _ => tracer.type_of(origin),
                 }

@@ -22,6 +22,8 @@ pub(in crate::check) struct Value {
     pub(super) is_untold: bool,
     /// Whether a float may be the x of a vector that goes with it, or a vector be there only for its x.
     pub(super) is_width_untold: bool,
+    /// Whether it starts with a float and has three words, as a vector that was put together has.
+    pub(super) is_assembled: bool,
 }
 
 impl Value {
@@ -33,9 +35,12 @@ impl Value {
     pub(super) fn with_width(mut self, width: Width) -> Self {
         match width {
             Width::One => self.types.iter_mut().filter(|ty| **ty == Type::Vector).for_each(|ty| *ty = Type::Float),
-            Width::Three if self.types.contains(&Type::Float) => self.types.push(Type::Vector),
+            Width::Three | Width::MaybeThree if self.types.contains(&Type::Float) => {
+                self.types.push(Type::Vector);
+                self.is_assembled = true;
+            }
             Width::Three | Width::AsDeclared => {}
-            Width::Untold => self.is_width_untold = true,
+            Width::MaybeThree | Width::Untold => self.is_width_untold = true,
         }
         self
     }
@@ -43,6 +48,7 @@ impl Value {
     pub(in crate::check) fn fit(&self, wanted: Type) -> Fit {
         let is_numbers = |ty| matches!(ty, Type::Float | Type::Vector);
         match self.types.first() {
+            _ if self.is_assembled && wanted == Type::Float => Fit::Unknown,
             _ if self.types.iter().any(|&own| agree(own, wanted)) => Fit::Yes,
             Some(_) if self.is_width_untold && is_numbers(wanted) && self.types.iter().copied().any(is_numbers) => {
                 Fit::Unknown

@@ -17,6 +17,8 @@ pub(super) enum Width {
     Three,
     /// It is copied straight from a global or a literal, whose definition gives its type.
     AsDeclared,
+    /// The two words after it have just been written, as those of a vector would be.
+    MaybeThree,
     Untold,
 }
 
@@ -95,7 +97,7 @@ impl Widths {
         };
         match () {
             () if is_declared(slot) => Width::AsDeclared,
-            () if is_fresh(slot + 1) && is_fresh(slot + 2) => Width::Three,
+            () if is_fresh(slot + 1) && is_fresh(slot + 2) => Width::MaybeThree,
             () => Width::Untold,
         }
     }

@@ -65,6 +65,8 @@ impl Game {
         source += &plain.define("StartFrame", &(frame + "do_little(); self.attack_finished = time;"));
         source += "void(float count) OldRule = { kept_float = count; };\n";
         source += "void() SetChangeParms = { parm1 = self.items; parm2 = self.health; };\n";
-        source + &String::from_iter(ENTRY_POINTS.split(' ').map(|name| format!("void() {name} = {{}};\n")))
+        source += &String::from_iter(ENTRY_POINTS.split(' ').map(|name| format!("void() {name} = {{}};\n")));
+        // An addon that has a name of the game's, and only writes it, has taken it for the game's.
+        source.replace("kept_", "held_").replace("VECTOR", "JOINED")
     }
 }
