@@ -77,5 +77,8 @@ pub(super) fn length(progs: &Progs, first: Symbol, usage: impl Fn(u32) -> Usage)
     let is_other = usage(before).intersects(
         Usage::NAMED | Usage::FROZEN | Usage::AS_STRING | Usage::AS_FIELD | Usage::AS_FUNCTION | Usage::AS_NUMBER,
     );
-    (!is_other && end as usize <= progs.globals.len() && !usage(end - 1).contains(Usage::LOCAL)).then_some(length)
+    // A string that is only copied is told by its definition alone.
+    let is_literal = || progs.global_defs.iter().any(|def| def.offset == before && def.ty == Type::String);
+    (!is_other && end as usize <= progs.globals.len() && !usage(end - 1).contains(Usage::LOCAL) && !is_literal())
+        .then_some(length)
 }
