@@ -221,7 +221,7 @@ fn sound(game: &mut Game, plain: Plain<'_>) -> Result<()> {
         let hazard = if loudness < 0 { Hazard::NegativeVolume } else { Hazard::LoudVolume };
         game.forbid(hazard, &[&loudness], format_args!("the volume {volume} is outside 0 to 1"))?;
     }
-    if attenuation < 0.0 || attenuation > 4.0 {
+    if !attenuation.is_nan() && !(0.0..=4.0).contains(&attenuation) {
         let problem = format_args!("the attenuation {attenuation} is outside 0 to 4");
         game.forbid(Hazard::Attenuation, &[&format_args!("{attenuation:.6}")], problem)?;
     }
