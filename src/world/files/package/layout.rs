@@ -86,16 +86,12 @@ fn by_name(mut members: Vec<Member>) -> Result<Members, PackageFault> {
 /// Of several, it is the one with the package's name, or else with a manifest, or else in `mutators/`.
 fn choose_progs(all: &Members, stem: &[u8]) -> Result<Vec<u8>, PackageFault> {
     let mut found: Vec<&Vec<u8>> = all.keys().filter(|key| key.ends_with(b".dat")).collect();
-    let signs: [&dyn Fn(&[u8]) -> bool; 3] = [
-        &|key| last_part(key).strip_suffix(b".dat") == Some(stem),
-        &|key| all.contains_key(&beside(key, ".toml")),
-        &|key| is_in_mutators(key),
-    ];
-    for has_sign in signs {
-        if found.iter().any(|key| has_sign(key)) {
-            found.retain(|key| has_sign(key));
-        }
-    }
+    let signs = |key: &[u8]| {
+        let is_namesake = last_part(key).strip_suffix(b".dat") == Some(stem);
+        (is_namesake, all.contains_key(&beside(key, ".toml")), is_in_mutators(key))
+    };
+    let best = found.iter().map(|key| signs(key)).max();
+    found.retain(|key| Some(signs(key)) == best);
     match found[..] {
         [only] => Ok(only.clone()),
         [] if all.contains_key(&b"progs.src"[..]) => Err(PackageFault::NotCompiled),
