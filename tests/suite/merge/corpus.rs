@@ -38,20 +38,39 @@ fn corpus_games_merge_for_the_engines_that_run_them_unmerged() {
     let names = paths.filter_map(|path| Some(path.file_name()?.to_str()?.strip_suffix(".dat")?.to_owned()));
     let games: Vec<_> = names.map(|name| load(&name)).filter(|game| game.game() == Game::NetQuake).collect();
     assert!(games.len() >= 20);
+    let mut faults = Vec::new();
     for game in games {
         // Only FTE has the opcodes of one of them.
         let target = (game.name() == "id1-fte").then_some(Target::Fte);
         let alone = merge(&game, &[], target).unwrap();
         assert!(!engines(&alone).is_empty(), "{}", alone.report);
-        for mutator in GAMEPLAY.into_iter().chain(LARGER) {
-            match merge(&game, &[mutator], target) {
-                Ok(merged) => assert_eq!(engines(&merged), engines(&alone), "{}", merged.report),
-                Err(error @ MergeError::Addons(_)) if error.to_string().contains("matches no function") => {}
-                Err(MergeError::Link(error)) if matches!(*error.refusal, Refusal::AbsentName { .. }) => {}
-                Err(error) => panic!("{} with {mutator}: {error}", game.name()),
+        let fault = |mutators: &[&str]| match merge(&game, mutators, target) {
+            Ok(merged) if engines(&merged) == engines(&alone) => None,
+            // `force_field` looks this up as it runs, and two games lack it.
+            Ok(merged) => {
+                let report = merged.report.to_string();
+                Some((!report.contains("has no T_Damage"), report))
+            }
+            Err(error @ MergeError::Addons(_)) => {
+                Some((!error.to_string().contains("matches no function"), error.to_string()))
+            }
+            Err(MergeError::Link(error)) => {
+                Some((!matches!(*error.refusal, Refusal::AbsentName { .. }), error.to_string()))
+            }
+            Err(error) => Some((true, error.to_string())),
+        };
+        // Most games take them all at once. The others lack what some hook or call.
+        let all = [&GAMEPLAY[..], &LARGER].concat();
+        if fault(&all).is_none() {
+            continue;
+        }
+        for mutator in all {
+            if let Some((true, message)) = fault(&[mutator]) {
+                faults.push(format!("{} with {mutator}: {message}", game.name()));
             }
         }
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
