@@ -184,7 +184,8 @@ fn spawns_entities(survey: &Survey) -> bool {
 fn entity_variables(placer: &mut Placer, unit: &Unit) -> Vec<u32> {
     let slots = unit.module.globals().filter(|(_, symbol)| symbol.ty == Type::Entity).map(|(_, symbol)| symbol.slot);
     let own = slots.filter(|&slot| slot >= unit.module.system_slots() && !unit.is_alias(slot));
-    own.filter_map(|slot| placer.has_storage(unit, slot).then(|| placer.storage(unit, slot))).collect()
+    let placed: Vec<u32> = own.filter(|&slot| placer.has_storage(unit, slot)).collect();
+    placed.into_iter().map(|slot| placer.storage(unit, slot)).collect()
 }
 
 /// Whether these functions of an addon spawn entities. Those that attach a raw hook would attach it twice.
