@@ -9,8 +9,8 @@ use super::{Engine, FORKS, RECORDED};
 use crate::check::shown;
 use crate::support::{own, write_file};
 
-/// The cvars that depend on the machine, or on how a test starts the engine.
-const OF_THE_RUN: [&str; 12] = [
+/// The cvars that depend on the machine or on how a test starts the engine, or are made only after the map has loaded.
+const OF_THE_RUN: [&str; 13] = [
     "cmdline",
     "deathmatch",
     "developer",
@@ -21,6 +21,7 @@ const OF_THE_RUN: [&str; 12] = [
     "qport_",
     "qws_builddate",
     "sv_public",
+    "sv_readonlyworld",
     "sys_memsize_physical",
     "sys_memsize_virtual",
 ];
