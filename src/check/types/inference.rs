@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::builtins::of_builtin;
 use super::signature::{Parameter, Signature};
@@ -36,6 +36,8 @@ pub(in crate::check) struct Types<'c, 'a> {
     by_statement: HashMap<(ProgsId, u32), usize>,
     /// The type that each `externvalue` finds, by the statements of its call and of its name.
     found: HashMap<(ProgsId, u32, u32), Option<Type>>,
+    /// Each statement that may call something of another progs with its arguments as they stand.
+    direct: HashSet<(ProgsId, u32, Target)>,
     hooked: HashMap<Function, &'c Target>,
     known: RefCell<HashMap<Target, Option<Rc<Signature>>>>,
     pending: RefCell<Vec<Target>>,
@@ -47,6 +49,8 @@ impl<'c, 'a> Types<'c, 'a> {
         let sure =
             crossings.iter().enumerate().filter(|(_, one)| !matches!(one.route, Route::AmbiguousLookup | Route::Event));
         let by_statement = sure.map(|(index, one)| ((one.progs, one.invocation.call.site.statement), index)).collect();
+        let direct = crossings.iter().filter(|one| one.invocation.first == 0);
+        let direct = direct.map(|one| (one.progs, one.invocation.call.site.statement, one.callee.clone())).collect();
         let mut found = HashMap::default();
         for search in context.searches.iter().filter(|search| search.access() == Access::Read) {
             let (call, ty) = (&search.lookup.reference.call, search.sole().map(|(_, symbol)| symbol.ty));
@@ -54,7 +58,16 @@ impl<'c, 'a> Types<'c, 'a> {
             found.insert(key, ty.filter(|_| !search.by_address && search.lookup.reference.names.len() == 1));
         }
         let hooked = context.hooks.iter().map(|hook| ((hook.progs, hook.function), &hook.target)).collect();
-        Self { context, crossings, by_statement, found, hooked, known: RefCell::default(), pending: RefCell::default() }
+        Self {
+            context,
+            crossings,
+            by_statement,
+            found,
+            direct,
+            hooked,
+            known: RefCell::default(),
+            pending: RefCell::default(),
+        }
     }
 
     /// There is none for an event that mutators raise, nor for a builtin that is not on record.
@@ -98,11 +111,15 @@ impl<'c, 'a> Types<'c, 'a> {
             let declared = parameter.declared.filter(|(_, ty)| ty.words() == words || matches!(ty, Type::Other(_)));
             let uses = tracer.parameter_uses(function, slots.start);
             let calls_on = |call: &Call| {
-                as_hook.zip(self.crossing(progs, call)).is_some_and(|((hook, _), crossing)| crossing.callee == hook.target)
-            };
+ as_hook.is_some_and(|(hook, _)| self.direct.contains(&(progs, call.site.statement, hook.target.clone())))
+};
+let used_as = |found: &Use| match found {
+ Use::Passed(call, to) if calls_on(call) => as_hook?.1?.parameter(*to)?.ty,
+ _ => self.used_as(progs, found),
+};
             // What another function takes would vouch for an argument that is yet to be checked against it.
             let is_evidence = |found: &&Use| !matches!(found, Use::Passed(call, _) if !calls_on(call) && self.crossing(progs, call).is_some());
-            let used = uses.iter().filter(is_evidence).filter_map(|found| self.used_as(progs, found));
+            let used = uses.iter().filter(is_evidence).filter_map(used_as);
             let used: Vec<Type> = used.filter_map(|ty| Value::of_type(ty).type_for(words)).collect();
             let inferred = || match as_hook {
                 Some((_, wanted)) => {

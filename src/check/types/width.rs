@@ -3,9 +3,13 @@
 //! The first word does not tell: a vector may be put together from floats, and a float be a vector's x. Nor does the
 //! copy always, since some compilers move three words for every argument.
 
-use crate::analysis::Module;
+use std::sync::OnceLock;
+
+use foldhash::HashSet;
+
 use crate::analysis::trace::Site;
-use crate::isa::{Instruction, MAX_ARGUMENTS, Meaning, argument_slot, block_of};
+use crate::analysis::{Module, Usage};
+use crate::isa::{Instruction, MAX_ARGUMENTS, Meaning, RESERVED_SLOTS, argument_slot, block_of};
 use crate::value::Type;
 
 /// How far back the statements that make a value are looked for.
@@ -29,6 +33,8 @@ pub(in crate::check) struct Widths {
     are_exact: bool,
     /// The slots at which a vector is defined, in ascending order.
     vectors: Vec<u32>,
+    /// The slots that some statement names, once they are needed.
+    operands: OnceLock<HashSet<u32>>,
 }
 
 impl Widths {
@@ -49,7 +55,7 @@ impl Widths {
         let named = module.globals().filter(|(_, symbol)| symbol.ty == Type::Vector).map(|(_, symbol)| symbol.slot);
         let mut vectors: Vec<u32> = defs.chain(named).collect();
         vectors.sort_unstable();
-        Self { are_exact, vectors }
+        Self { are_exact, vectors, operands: OnceLock::new() }
     }
 
     /// Which component of a defined vector a slot is.
@@ -74,12 +80,34 @@ impl Widths {
             None => Width::Untold,
             Some(_) if writer(module, call, slot + 2).is_none() => Width::One,
             Some((statement, first))
-                if !self.are_exact && matches!(first.meaning(), Meaning::Assign(..)) && first.written().len() == 3 =>
+                if matches!(first.meaning(), Meaning::Assign(..)) && first.written().len() == 3 =>
             {
-                Self::of_operand(module, Site { statement, ..call }, first.operands[0], is_declared)
+                let source = first.operands[0];
+                match self.are_exact {
+                    false => Self::of_operand(module, Site { statement, ..call }, source, is_declared),
+                    // A `__variant` takes three words of any value.
+                    true if is_declared(source) || self.is_lone_constant(module, source) => Width::AsDeclared,
+                    true => Width::Three,
+                }
             }
             Some(_) => Width::Three,
         }
+    }
+
+    /// Whether a slot holds a constant, and something else starts where the rest of a vector would be.
+    fn is_lone_constant(&self, module: &Module, slot: u32) -> bool {
+        let named = || {
+            let operands = module.code().iter().flat_map(|instruction| instruction.roles());
+            operands.filter(|(role, _)| role.is_global()).map(|(_, slot)| slot).collect()
+        };
+        let is_other = |word| {
+            module.usage(word).intersects(Usage::NAMED | Usage::LOCAL)
+                || self.operands.get_or_init(named).contains(&word)
+        };
+        slot >= RESERVED_SLOTS
+            && module.constant(slot).is_some()
+            && self.component(slot).is_none()
+            && (is_other(slot + 1) || is_other(slot + 2))
     }
 
     /// The width of what a statement copies three words of, whatever its type.
