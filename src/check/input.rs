@@ -20,8 +20,24 @@ use crate::world::folder_of;
 /// What runs before entities exist.
 pub(super) const STARTUP: [&str; 2] = ["FTE_init", "init"];
 /// How the classnames in maps begin.
-const CLASS_PREFIXES: &str = "spawnfunc_ worldspawn info_ item_ weapon_ ammo_ monster_ func_ trigger_ light misc_ \
-    path_ trap_ ambient_ target_ env_";
+const CLASS_PREFIXES: [&str; 16] = [
+    "spawnfunc_",
+    "worldspawn",
+    "info_",
+    "item_",
+    "weapon_",
+    "ammo_",
+    "monster_",
+    "func_",
+    "trigger_",
+    "light",
+    "misc_",
+    "path_",
+    "trap_",
+    "ambient_",
+    "target_",
+    "env_",
+];
 /// How the names of functions that some engine calls begin.
 const CALLBACK_PREFIXES: [&str; 5] = ["SV_", "CSQC_", "m_", "GameCommand", "ConsoleCmd"];
 
@@ -183,8 +199,7 @@ impl Input {
 
     pub(super) fn is_named_like_class(&self, function: u32) -> bool {
         let name = self.module.function_name(function);
-        CLASS_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix.as_bytes()))
-            && !self.module.has_parameters(function)
+        CLASS_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes())) && !self.module.has_parameters(function)
     }
 
     /// All that is reachable from its start-up functions, and from those that something outside may enter.
