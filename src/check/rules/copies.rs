@@ -200,7 +200,7 @@ impl Globals<'_, '_> {
             let (name, file) = (input.module.function_name(function), source_file(input, function));
             let Some(games) = base.function(name).filter(|&own| base.module.has_code(own)) else { continue };
             let is_from_header = file.is_some_and(|file| file.ends_with(b".qh") || file.ends_with(b".h"))
-                || file.filter(|file| !file.is_empty()).is_some_and(|file| Some(file) == source_file(base, games));
+                || file == source_file(base, games);
             // Beside hooks, it may be a helper that is no longer used. id's game names its rules with capitals.
             let may_be_helper = has_hooks && (name.starts_with(b"SUB_") || !name.iter().any(u8::is_ascii_uppercase));
             let does_anything = input.module.instructions(function).any(|(_, any)| any.meaning() != Meaning::Return);

@@ -97,7 +97,6 @@ pub(super) fn code_pairs(scene: &dyn Fn(&str) -> Scene) -> Vec<Pair> {
         ),
         cases(PrivateCopy, "reads_own", "keeps_own", "bonus is always zero in reads_own.dat"),
         cases(PrivateCopy, "writes_own", "games_global", "writes its own bonus, which nothing reads"),
-        cases(PrivateCopy, "overrides", "wraps", "nothing calls the set_bonus of overrides.dat"),
         cases(UnwrittenField, "misspells", "remembers", "chrage, which nothing writes; did you mean charge?"),
         cases(UnwrittenField, "misspells", "keyed", "chrage"),
         cases(TakenParm, "last_parm", "new_player", "writes parm16, in which progs.dat keeps its own state"),
@@ -133,6 +132,8 @@ fn loading_pairs() -> Vec<Pair> {
         cases(UnresolvedExtern, "binds_typo", "binds", "did you mean set_bonus?"),
         cases(NoRoom, "split", "charge_float", "the vector field spot needs its words side by side"),
         cases(WrongSignature, "calls_string", "calls", "argument 1 of set_bonus has type string"),
+        // Once the names of the source files are stripped, it may be a helper that both progs include.
+        cases(PrivateCopy, "overrides", "wraps", "nothing calls the set_bonus of overrides.dat"),
         cases(BadMutator, "orphan", "wraps", "it has parent__score, but no wrap__score"),
         pair(BadManifest, manifest("require = []"), manifest("requires = []"), "did you mean requires?"),
         pair(UnmetRequirement, manifest("requires = ['x']"), manifest("requires = ['listens']"), "the mutator x"),
