@@ -133,13 +133,20 @@ void() on__PlayerPreThink =
 	hook = self.grapple_hook;
 	if (!hook)
 		return;
-	// A teleporter sets fixangle, and a removed wall is no longer solid.
-	if (!is_playing(self) || self.fixangle || vlen(hook.origin - self.origin) > autocvar_grapple_range)
+	if (!is_playing(self) || vlen(hook.origin - self.origin) > autocvar_grapple_range)
 		release(self);
+	// A wall that has been removed is no longer solid.
 	else if (hook.grapple_holds && hook.enemy.solid != SOLID_BSP)
 		release(self);
 	else if (hook.grapple_holds)
 		pull(self, hook);
+};
+
+// A teleporter sets fixangle as the player moves, and the engine clears it before the next frame.
+void() on__PlayerPostThink =
+{
+	if (self.fixangle)
+		release(self);
 };
 
 void() on__ClientDisconnect = { release(self); };

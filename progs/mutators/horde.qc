@@ -40,6 +40,19 @@ float() count_alive =
 	return alive;
 };
 
+// Corpses would use up the engine's entities in a long game.
+void() remove_dead =
+{
+	local entity monster, next;
+
+	for (monster = find(world, horde_mark, "horde"); monster; monster = next)
+	{
+		next = find(monster, horde_mark, "horde");
+		if (monster.health <= 0)
+			remove(monster);
+	}
+};
+
 // Any one player who is alive and in the game, or the world if there is none.
 entity() any_player =
 {
@@ -174,6 +187,7 @@ void() start_wave =
 	self.nextthink = time + 1;
 	if (!any_player())
 		return;
+	remove_dead();
 	bprint("Wave ", ftos(waves_beaten + 1), " is coming\n");
 	to_come = autocvar_horde_size + waves_beaten * 2;
 	self.think = run_wave;

@@ -26,6 +26,14 @@ pub(super) fn test(base: &Path) {
         duel.game.console("as 1 impulse 22");
         duel.game.frames(5);
         assert_eq!(hooks(duel), 1);
+        // As a teleporter does.
+        put(&mut duel.game, duel.players[0], "fixangle", 1.0f32);
+        duel.game.frames(1);
+        assert_eq!(hooks(duel), 0);
+
+        duel.game.console("as 1 impulse 22");
+        duel.game.frames(5);
+        assert_eq!(hooks(duel), 1);
         duel.hurt(duel.players[0], duel.players[1], 500.0);
         duel.game.frames(2);
         assert_eq!(hooks(duel), 0);

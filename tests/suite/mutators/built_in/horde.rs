@@ -19,6 +19,8 @@ pub(super) fn test(base: &Path) {
         }
         assert_eq!(duel.get::<f32>(0, "horde_kills"), 3.0);
         assert_has(&duel.game.frames(15), &["Wave 1 is over"]);
+        assert_has(&duel.game.frames(25), &["Wave 2 is coming"]);
+        assert_eq!(duel.all("horde_mark", "horde"), alive(duel));
 
         duel.game.console("changelevel arena");
         duel.admit_again();
