@@ -414,6 +414,16 @@ mp_error_t *mp_raise_chat(mp_vm_t *vm, mp_entity_t speaker, const char *message,
 // not run it.
 mp_error_t *mp_raise_command(mp_vm_t *vm, mp_entity_t giver, const char *line, bool *is_handled);
 
+// Tells mutators of a map's entity that has its keys, just before you look up its spawn function. They may change its
+// class or remove it. If one wants it dropped, remove it yourself.
+mp_error_t *mp_raise_map_entity(mp_vm_t *vm, mp_entity_t entity, bool *is_dropped);
+
+// Tells mutators that the map has spawned. Call it after mp_protect_world.
+mp_error_t *mp_raise_map_ready(mp_vm_t *vm);
+
+// Tells mutators of a player's new impulse, just before PlayerPreThink. If one has taken it, clear the player's field.
+mp_error_t *mp_raise_impulse(mp_vm_t *vm, mp_entity_t player, float number, bool *is_handled);
+
 // Saves all that decides what the QuakeC will do: the globals, entities, strings and hooks of the game and of every
 // addon, and the cvars, buffers and open files of the standard builtins. Call it from outside any builtin, after
 // mp_vm_start.

@@ -91,3 +91,31 @@ pub unsafe extern "C" fn mp_raise_command(
         raise(vm, giver, is_handled, |vm, giver| vm.raise_command(giver, &line))
     })
 }
+
+/// Tells mutators of a map's entity that has its keys, just before you look up its spawn function. They may change its
+/// class or remove it. If one wants it dropped, remove it yourself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_raise_map_entity(
+    vm: *mut mp_vm_t,
+    entity: mp_entity_t,
+    is_dropped: *mut bool,
+) -> Option<Box<mp_error_t>> {
+    try_vm(vm, |vm| raise(vm, entity, is_dropped, Vm::raise_map_entity))
+}
+
+/// Tells mutators that the map has spawned. Call it after mp_protect_world.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_raise_map_ready(vm: *mut mp_vm_t) -> Option<Box<mp_error_t>> {
+    try_vm(vm, |vm| run(vm, |vm| Ok(vm.raise_map_ready()?)))
+}
+
+/// Tells mutators of a player's new impulse, just before PlayerPreThink. If one has taken it, clear the player's field.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mp_raise_impulse(
+    vm: *mut mp_vm_t,
+    player: mp_entity_t,
+    number: f32,
+    is_handled: *mut bool,
+) -> Option<Box<mp_error_t>> {
+    try_vm(vm, |vm| raise(vm, player, is_handled, |vm, player| vm.raise_impulse(player, number)))
+}

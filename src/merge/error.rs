@@ -49,6 +49,11 @@ pub enum MergeError {
          {left} can be had; name it in `optional` too, if the mutator can do without that"
     )]
     NoRoomToPersist { place: String, name: String, store: &'static str, needed: usize, left: usize },
+    #[error(
+        "{place}: `{name}` cannot persist in a merged game, as {cause}; engines carry only numbers from level to level, so \
+         assign it only constants, or keep a number in its place"
+    )]
+    TextCannotPersist { place: String, name: String, cause: String },
     #[error("there are {count} mutators, and a cvar has bits for {limit}")]
     TooManyMutators { count: usize, limit: usize },
     #[error("the merged progs cannot be written: {0}")]

@@ -70,6 +70,7 @@ pub use assets::Asset;
 pub use engines::{Fit, Size};
 pub use environment::Environment;
 pub use error::{MergeError, Refusal};
+pub use hosted::Store;
 pub use report::Report;
 pub use settings::Setting;
 pub use switches::{Switch, Switches};
@@ -195,8 +196,8 @@ fn join(inputs: &Inputs, verdicts: &Verdicts, environment: &Environment) -> Resu
     let (sizes, engines) = compatibility.measure(base.progs(), &progs)?;
     let files = inputs.units().map(|unit| unit.module.file_name().to_owned()).collect();
     let (target, assets) = (environment.target.map(Target::name), assets::of(inputs));
-    let report =
-        Report { files, target, sizes, is_packed, switches, settings: settings.listed.clone(), assets, engines };
+    let (settings, stores) = (settings.listed.clone(), stores.listed.clone());
+    let report = Report { files, target, sizes, is_packed, switches, settings, stores, assets, engines };
     Ok(Merged { bytes: progs.to_bytes()?, report, warnings })
 }
 

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::assets::Asset;
 use super::engines::{Fit, Size};
+use super::hosted::Store;
 use super::settings::Setting;
 use super::switches::Switches;
 
@@ -25,6 +26,8 @@ pub struct Report {
     pub switches: Option<Switches>,
     /// The addons' settings.
     pub settings: Vec<Setting>,
+    /// The parms and cvars that hold what its mutators `persist`.
+    pub stores: Vec<Store>,
     /// The files that must go with it.
     pub assets: Vec<Asset>,
     /// Each engine, and what keeps it from running there.
@@ -60,6 +63,10 @@ impl Display for Report {
             let line = format!("  {:<28} {}", format!("{name} = {value}"), description.as_deref().unwrap_or_default());
             writeln!(f, "{}", line.trim_end())?;
         }
+        if !self.stores.is_empty() {
+            writeln!(f, "\nThese parms and cvars hold what persists, so leave them alone")?;
+        }
+        self.stores.iter().try_for_each(|Store { name, holds }| writeln!(f, "  {name:<16} {holds}"))?;
         if !self.assets.is_empty() {
             writeln!(f, "\nThese files must go with it, unless the game has them")?;
         }

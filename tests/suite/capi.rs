@@ -134,10 +134,13 @@ fn null_is_safe_everywhere() {
                 mp_reload(vm, null()),
                 mp_raise_chat(vm, 0, null(), false, null_mut()),
                 mp_raise_command(vm, 0, c"".as_ptr(), null_mut()),
+                mp_raise_map_entity(vm, 0, null_mut()),
+                mp_raise_map_ready(null_mut()),
+                mp_raise_impulse(vm, 0, 1.0, null_mut()),
                 mp_vm_save(vm, None),
                 mp_vm_restore(vm, null(), 9, null(), 0),
             ];
-            assert_eq!(errors.map(|error| failure(error).0), [MP_MISUSE; 25]);
+            assert_eq!(errors.map(|error| failure(error).0), [MP_MISUSE; 28]);
             assert_eq!([mp_spawn_function(vm, null()), mp_level_function(vm, null())], [0; 2]);
             assert!(!mp_global_at(vm, 0, None) && !mp_field_at(vm, 0, None));
             assert!(mp_addon_at(vm, 0, None).is_null() && mp_cvar_text(vm, null()).is_null());
@@ -314,6 +317,30 @@ fn mutators_hear_chat_and_a_faulting_one_is_contained() {
         assert!(!is_handled && !is_enabled);
         assert_eq!(heard[0], "hello");
         assert!(heard[1].starts_with("addon is switched off, as it faulted"));
+    }
+}
+
+#[test]
+fn mutators_hear_of_the_map_and_of_impulses() {
+    let mut code = Assembler::new();
+    let (is_ready, one) = (code.global("is_ready", Type::Float), code.float(1.0));
+    let (listener, number) = (code.declare("on__impulse"), code.words(&[0]));
+    code.begin(listener, number, 1, &[1]);
+    code.emit(Opcode::RETURN, number, 0, 0);
+    code.function("on__map_entity");
+    code.emit(Opcode::RETURN, is_ready, 0, 0);
+    code.function("on__map_ready");
+    code.emit(Opcode::STORE_F, one, is_ready, 0);
+    code.done();
+    unsafe {
+        let (level, mut answers) = (Level::new(mp_config_default(), c"", Some(nothing)), [true, false, true, false]);
+        succeeds(mp_enable(level.0, &*addon(&code)));
+        succeeds(mp_raise_map_entity(level.0, 0, &mut answers[0]));
+        succeeds(mp_raise_map_ready(level.0));
+        succeeds(mp_raise_map_entity(level.0, 0, &mut answers[1]));
+        succeeds(mp_raise_impulse(level.0, 0, 0.0, &mut answers[2]));
+        succeeds(mp_raise_impulse(level.0, 0, 22.0, &mut answers[3]));
+        assert_eq!(answers, [false, true, false, true]);
     }
 }
 

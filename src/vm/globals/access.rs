@@ -134,6 +134,11 @@ impl Machine {
         unit.module.global(name).map(|symbol| (symbol, self.memory.layout.slot(unit, symbol.slot)))
     }
 
+    /// One word of a progs' globals, whatever its type.
+    pub(crate) fn global_at(&self, progs: ProgsId, slot: u32) -> Global<u32> {
+        Global(self.slot_address(progs, slot), self.id, PhantomData)
+    }
+
     pub(crate) fn slot_address(&self, progs: ProgsId, slot: u32) -> u32 {
         self.memory.layout.slot(self.unit(progs), slot)
     }
