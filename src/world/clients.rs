@@ -117,7 +117,7 @@ impl Game {
             self.put(player, TEAM, 0.0);
         }
         self.put_parms(parms);
-        lasting::put_back_fields(self, slot);
+        lasting::put_back_fields(self, slot)?;
         self.call_entry(|g| g.ClientConnect, player)?;
         self.call_entry(|g| g.PutClientInServer, player)?;
         note_life(self, slot, player);

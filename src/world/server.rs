@@ -270,7 +270,7 @@ impl Server {
         game.create_world(slots as u32)?;
         game.find_fields()?;
         describe_level(game)?;
-        lasting::put_back_globals(game);
+        lasting::put_back_globals(game)?;
         game.init_entities()?;
         game.judge_map(&self.map.entities)?;
         spawn_entities(game, &self.map.entities)?;

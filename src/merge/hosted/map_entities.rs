@@ -54,24 +54,27 @@ impl MapEntities {
 
     /// The classes that the game may have, and those that mutators await.
     ///
-    /// Any function without parameters can be named by a map. Those that the game plainly has for itself keep their names.
+    /// Any function without parameters can be named by a map. Those that the game plainly has for itself keep their names,
+    /// unless a mutator awaits them.
     pub(in crate::merge) fn classes(inputs: &Inputs) -> Vec<&[u8]> {
         let (base, mut classes) = (inputs.base(), Vec::new());
         let (game, graph, compared) = (&base.module, inputs.graph(base), compared_functions(&base.module));
+        let addons = inputs.units().filter_map(|unit| inputs.of(unit).addon.as_ref());
+        let awaited: BTreeSet<&[u8]> = addons.flat_map(|addon| addon.awaited_classes()).collect();
         for (name, symbol) in game.globals().filter(|(_, symbol)| symbol.ty == Type::Function) {
             let Some(function) = inputs.function_in(base, symbol.slot).filter(|&own| game.has_code(own)) else {
                 continue;
             };
             let is_frame = || game.instructions(function).any(|(_, own)| own.meaning() == Meaning::State);
             let is_internal = !graph.is_unreferenced(function)
-                && (compared.contains(&function) || name.iter().any(u8::is_ascii_uppercase) || is_frame());
+                && !awaited.contains(name)
+                && (compared.contains(&function) || name.first().is_some_and(u8::is_ascii_uppercase) || is_frame());
             classes.extend((!is_internal && !game.has_parameters(function)).then_some(name));
         }
         let is_function = |name: &[u8]| {
             inputs.units().any(|unit| unit.module.global(name).is_some_and(|symbol| symbol.ty == Type::Function))
         };
-        let addons = inputs.units().filter_map(|unit| inputs.of(unit).addon.as_ref());
-        classes.extend(addons.flat_map(|addon| addon.awaited_classes()).filter(|class| !is_function(class)));
+        classes.extend(awaited.into_iter().filter(|class| !is_function(class)));
         classes
     }
 

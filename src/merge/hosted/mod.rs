@@ -10,11 +10,11 @@ mod lasting;
 mod late_spawns;
 mod map_entities;
 mod script;
-mod stores;
 
 pub(super) use entry_point::EntryPoint;
+pub use lasting::Store;
+pub(super) use lasting::Stores;
 pub(super) use map_entities::MapEntities;
-pub(super) use stores::Stores;
 
 use self::impulses::Impulses;
 use self::lasting::Carrier;

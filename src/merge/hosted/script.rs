@@ -98,8 +98,13 @@ impl<'a> Script<'a> {
         RETURN_SLOT
     }
 
-    pub(super) fn call_builtin(&mut self, builtin: (u32, &str), arguments: &[(Type, u32)]) -> u32 {
-        self.code.call_with(self.image.builtin(builtin), arguments);
+    pub(super) fn call_with(&mut self, function: u32, arguments: &[(Type, u32)]) -> u32 {
+        self.code.call_with(function, arguments);
         RETURN_SLOT
+    }
+
+    pub(super) fn call_builtin(&mut self, builtin: (u32, &str), arguments: &[(Type, u32)]) -> u32 {
+        let function = self.image.builtin(builtin);
+        self.call_with(function, arguments)
     }
 }

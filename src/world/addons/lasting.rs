@@ -5,32 +5,50 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::link::ProgsId;
-use crate::link::mutator::lasting::Lasting;
-use crate::value::{Type, Vec3};
-use crate::vm::{Field, Loaded, Machine};
+use crate::link::mutator::lasting::{Lasting, Words};
+use crate::value::{Entity, Str, Type};
+use crate::vm::{Field, Global, Loaded, Machine, Result};
 use crate::world::Game;
 
-/// The bits of some fields or globals, by name. A float has the first of the three words.
-pub(in crate::world) type Values = BTreeMap<String, [u32; 3]>;
+/// One word of a field or a global, in a form that means the same on any level.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::world) enum Word {
+    /// By its bits.
+    Float(u32),
+    Text(Vec<u8>),
+}
+
+/// The words of some fields or globals, by name.
+pub(in crate::world) type Values = BTreeMap<String, Vec<Word>>;
 /// Those of each mutator's globals, by its name in lower case.
 pub(in crate::world) type Globals = BTreeMap<String, Values>;
 
+/// Where this level has a word.
+#[derive(Clone, Copy)]
+enum Place {
+    Global(Global<u32>),
+    Field(Entity, Field<u32>),
+}
+
+/// Where this level has one name of `persist`.
+struct Variable {
+    name: String,
+    is_text: bool,
+    places: Vec<Place>,
+}
+
 /// Keeps the present values for the next level. A client that is not in this one keeps what it has.
 pub(in crate::world) fn take(game: &mut Game) {
-    let mut globals = Globals::new();
-    for (addon, progs, name) in lasting_globals(game) {
-        let float = || game.global(progs, &name).map(|global| Vec3::new(game.read(global), 0.0, 0.0));
-        let value = game.global(progs, &name).map(|global| game.read(global)).or_else(float).unwrap_or_default();
-        globals.entry(addon).or_default().insert(name, value.to_bits());
+    let mut kept = Globals::new();
+    for (addon, variable) in globals(game) {
+        kept.entry(addon).or_default().extend([variable.read(game)]);
     }
-    game.host.session.lasting = globals;
-    let fields = lasting_fields(game);
+    game.host.session.lasting = kept;
     for slot in game.taken_slots() {
-        let (player, mut values) = (game.player(slot), Values::new());
-        for (name, word, field) in &fields {
-            values.entry(name.clone()).or_default()[*word] = game.get(player, *field);
-        }
+        let values = fields(game, game.player(slot)).into_iter().map(|variable| variable.read(game)).collect();
         if let Some(client) = game.client_mut(slot).filter(|client| client.in_game) {
             client.lasting = values;
         }
@@ -45,45 +63,76 @@ pub(in crate::world) fn forget(game: &mut Game) {
     }
 }
 
-pub(in crate::world) fn put_back_globals(game: &mut Game) {
-    for (addon, progs, name) in lasting_globals(game) {
-        if let Some(bits) = game.host.session.lasting.get(&addon).and_then(|values| values.get(&name)) {
-            let [x, y, z] = bits.map(f32::from_bits);
-            game.global(progs, &name).into_iter().for_each(|global| game.write(global, x));
-            game.global(progs, &name).into_iter().for_each(|global| game.write(global, Vec3::new(x, y, z)));
+pub(in crate::world) fn put_back_globals(game: &mut Game) -> Result<()> {
+    globals(game).into_iter().try_for_each(|(addon, variable)| {
+        let words = game.host.session.lasting.get(&addon).and_then(|values| values.get(&variable.name)).cloned();
+        variable.write(game, words.unwrap_or_default())
+    })
+}
+
+pub(in crate::world) fn put_back_fields(game: &mut Game, slot: usize) -> Result<()> {
+    fields(game, game.player(slot)).into_iter().try_for_each(|variable| {
+        let words = game.client(slot).and_then(|client| client.lasting.get(&variable.name)).cloned();
+        variable.write(game, words.unwrap_or_default())
+    })
+}
+
+impl Variable {
+    fn read(self, machine: &Machine) -> (String, Vec<Word>) {
+        let word = |&place: &Place| {
+            let bits = match place {
+                Place::Global(global) => machine.read(global),
+                Place::Field(player, field) => machine.get(player, field),
+            };
+            if self.is_text { Word::Text(machine.string(Str(bits)).to_vec()) } else { Word::Float(bits) }
+        };
+        let words = self.places.iter().map(word).collect();
+        (self.name, words)
+    }
+
+    fn write(&self, machine: &mut Machine, words: Vec<Word>) -> Result<()> {
+        for (&place, word) in self.places.iter().zip(words) {
+            let bits = match (word, self.is_text) {
+                (Word::Float(bits), false) => bits,
+                (Word::Text(text), true) if text.is_empty() => 0,
+                (Word::Text(text), true) => machine.intern(&text)?.0,
+                // Another version of the mutator left it.
+                _ => continue,
+            };
+            match place {
+                Place::Global(global) => machine.write(global, bits),
+                Place::Field(player, field) => machine.set(player, field, bits),
+            }
         }
+        Ok(())
     }
 }
 
-pub(in crate::world) fn put_back_fields(game: &mut Game, slot: usize) {
-    let player = game.player(slot);
-    for (name, word, field) in lasting_fields(game) {
-        if let Some(&bits) = game.client(slot).and_then(|client| client.lasting.get(&name)) {
-            game.set(player, field, bits[word]);
-        }
-    }
-}
-
+/// What the mutators that are on make last.
 fn all(machine: &Machine) -> impl Iterator<Item = (&Loaded, Lasting<'_>)> {
-    let game = &machine.unit(ProgsId::BASE).module;
-    machine.addons().iter().flat_map(move |loaded| loaded.addon.lasting(game).map(move |own| (loaded, own)))
+    let (game, enabled) = (&machine.unit(ProgsId::BASE).module, machine.addons().iter().filter(|own| own.is_enabled()));
+    enabled.flat_map(move |loaded| loaded.addon.lasting(game).map(move |own| (loaded, own)))
 }
 
-/// The name of each one's mutator, its progs, and its own name.
-fn lasting_globals(machine: &Machine) -> Vec<(String, ProgsId, String)> {
-    let globals = all(machine).filter(|(_, own)| own.global.is_some());
-    globals
-        .map(|(loaded, own)| (loaded.addon.name().to_ascii_lowercase(), loaded.progs, own.entry.text.clone()))
-        .collect()
-}
-
-/// Each word of each: the field's name, which of its words it is, and its place.
-fn lasting_fields(machine: &Machine) -> Vec<(String, usize, Field<u32>)> {
-    let names = all(machine).filter(|(_, own)| own.global.is_none()).map(|(_, own)| &own.entry.text);
-    let fields = names.filter_map(|name| Some((name, machine.field_info(name.as_bytes())?)));
-    let numbers = fields.filter(|(_, field)| matches!(field.ty, Type::Float | Type::Vector));
-    let words = numbers.flat_map(|(name, field)| {
-        (0..field.ty.words()).map(|word| (name.clone(), word as usize, Field::at(field.offset + word)))
+/// Each comes with its mutator's name.
+fn globals(machine: &Machine) -> Vec<(String, Variable)> {
+    let globals = all(machine).filter_map(|(loaded, Lasting { entry, is_text, words })| {
+        let Words::Globals(slots) = words else { return None };
+        let places = slots.into_iter().map(|slot| Place::Global(machine.global_at(loaded.progs, slot))).collect();
+        Some((loaded.addon.name().to_ascii_lowercase(), Variable { name: entry.text.clone(), is_text, places }))
     });
-    words.collect()
+    globals.collect()
+}
+
+fn fields(machine: &Machine, player: Entity) -> Vec<Variable> {
+    let fields = all(machine).filter_map(|(_, Lasting { entry, is_text, words })| {
+        let Words::Fields(names) = words else { return None };
+        let fields = names.into_iter().filter_map(|name| machine.field_info(name));
+        let offsets = fields
+            .filter(|field| is_text == (field.ty == Type::String))
+            .flat_map(|field| field.offset..field.offset + field.ty.words());
+        let places = offsets.map(|offset| Place::Field(player, Field::at(offset))).collect();
+        Some(Variable { name: entry.text.clone(), is_text, places })
+    });
+    fields.collect()
 }

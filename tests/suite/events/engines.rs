@@ -49,9 +49,7 @@ fn plays_with_nobody(engine: Engine) {
     Folder::new(&fixture("game.dat"), &["witness"], &levels::ENTITIES).play_on(engine, &[&levels::SCRIPT[..1]]);
     let script = [deaths::SCRIPT[0], deaths::SCRIPT[deaths::SCRIPT.len() - 1]];
     Folder::new(&fixture("own_ways.dat"), &["witness"], &deaths::ENTITIES).play_on(engine, &[&script]);
-    let (first, second) = (("", "lap 1000"), "lap 1333");
-    Folder::new(&fixture("game.dat"), &["lapper"], &[])
-        .play_on(engine, &[&[first, ("temp1 8", second), ("restart", second)]]);
+    Folder::new(&fixture("game.dat"), &["lapper"], &[]).play_on(engine, &[lasting::LAPS]);
 }
 
 #[test]
@@ -83,6 +81,8 @@ fn outside_values_last_through_levels_restarts_and_a_load_by_another_process() {
     // An engine spawns the map before it loads a save.
     let loaded = [&[("load second", "begins with wave 1000")], lasting::AFTER_LOADING].concat();
     Folder::new(&fixture("game.dat"), &["keeper"], &[]).play_in_quakespasm(&[lasting::SCRIPT, &loaded]);
+    Folder::new(&fixture("game.dat"), &["hoarder"], &[]).play_in_quakespasm(&[lasting::ARRAYS_AND_STRINGS]);
+    Folder::new(&fixture("game.dat"), &["lapper"], &[]).play_in_quakespasm(&[lasting::LAPS]);
 }
 
 #[test]

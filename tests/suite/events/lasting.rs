@@ -1,6 +1,9 @@
 //! `persist`.
 
+use multiprogs::ProgsId;
+
 use super::{Folder, Script, fixture};
+use crate::support::program;
 
 const FRESH: &str = "begins with wave 1000, joins with xp 0";
 const SECOND: &str = "begins with wave 0, joins with xp 1125";
@@ -31,6 +34,89 @@ pub(super) const SCRIPT: &Script = &[
 pub(super) const AFTER_LOADING: &Script =
     &[("temp1 151", TWICE), ("temp1 152", "spot 9000"), ("restart", SECOND), ("temp1 151", ONCE)];
 
+pub(super) const ARRAYS_AND_STRINGS: &Script = &[
+    ("", ""),
+    ("temp1 150", ""),
+    ("restart", ""),
+    ("temp1 151", "score 0, skill 0, first [] []"),
+    ("temp1 150", ""),
+    ("changelevel arena", ""),
+    ("temp1 151", "score 2000, skill 2000, onward [captain] []"),
+    ("temp1 150", ""),
+    ("restart", ""),
+    ("temp1 151", "score 2000, skill 2000, onward [captain] []"),
+    ("temp1 150", ""),
+    ("changelevel arena", ""),
+    ("temp1 151", "score 4000, skill 4000, onward [general] []"),
+    ("map arena", ""),
+    ("temp1 151", "score 0, skill 0, first [] []"),
+];
+
+/// For `lapper`, with or without a player.
+pub(super) const LAPS: &Script = &[
+    ("", "lap 1000"),
+    ("restart", "lap 1000"),
+    ("changelevel arena", "lap 1333"),
+    ("restart", "lap 1333"),
+    ("changelevel arena", "lap 1667"),
+    ("changelevel arena", "lap 2000"),
+    ("restart", "lap 2000"),
+    ("map arena", "lap 1000"),
+    ("temp1 8", "lap 1333"),
+    ("restart", "lap 1333"),
+    ("map arena", "lap 1000"),
+];
+
+#[test]
+fn arrays_and_strings_last_with_either_compiler() {
+    for name in ["hoarder", "hoarder_current"] {
+        Folder::new(&fixture("game.dat"), &[name], &[]).play(ARRAYS_AND_STRINGS);
+    }
+}
+
+#[test]
+fn a_text_from_run_time_lasts_live_and_refuses_a_merge() {
+    let folder = Folder::new(&fixture("game.dat"), &["hoarder"], &[]);
+    folder.write("mutators/hoarder.toml", "persist = [\"alias\"]");
+    let kept = ("temp1 151", "score 0, skill 0, first [] [ranger]");
+    let quiet = ["temp1 150", "changelevel arena", "save here", "load here", "restart"].map(|line| (line, ""));
+    folder.start().unwrap().follow(&[&quiet[..], &[kept]].concat());
+    let refusal = folder.merge("merged.dat".as_ref(), &[]).unwrap_err();
+    assert!(refusal.contains("`alias` cannot persist") && refusal.contains("function on__impulse"), "{refusal}");
+}
+
+#[test]
+fn globals_last_on_a_server_without_players() {
+    let folder = Folder::new(&fixture("game.dat"), &["lapper"], &[]);
+    folder.play(LAPS);
+    for mut game in [folder.start().unwrap(), folder.start_merged()] {
+        game.follow(&[("", "lap 1000"), ("leave", "")]);
+        game.follow(&LAPS[1..]);
+        game.follow(&[("changelevel arena", "lap 1333"), ("join", ""), ("restart", "lap 1333")]);
+        assert_eq!(game.server.game.read::<f32>(game.server.game.global(ProgsId::BASE, "serverflags").unwrap()), 0.0);
+        game.follow(&[("changelevel arena", "lap 1667"), ("leave", ""), ("changelevel arena", "lap 2000")]);
+    }
+}
+
+#[test]
+fn a_mutator_that_is_off_as_the_level_changes_starts_afresh() {
+    let off = [("temp1 150", ONCE), ("mutators disable keeper", ""), ("changelevel arena", "")];
+    let on = [("mutators enable keeper", "begins with wave 1000"), ("restart", FRESH)];
+    let reloaded = [("temp1 150", ONCE), ("mutators reload keeper", ""), ("changelevel arena", SECOND)];
+    let folder = Folder::new(&fixture("game.dat"), &["keeper"], &[]);
+    folder.start().unwrap().follow(&[&[("", FRESH)][..], &off, &on, &reloaded].concat());
+}
+
+#[test]
+fn the_report_names_the_parms_and_cvars() {
+    let folder = Folder::new(&fixture("game.dat"), &["keeper"], &[]);
+    folder.write("mutators/keeper.toml", "persist = [\"xp\", \"wave\"]");
+    let merge = ["merge", "progs.dat", "--mutator", "keeper", "-o", "merged.dat"];
+    let report = String::from_utf8(program().current_dir(&folder.root).args(merge).output().unwrap().stdout).unwrap();
+    let words = report.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(words.contains("scratch4 wave parm16 xp scratch3 how a level"), "{report}");
+}
+
 #[test]
 fn values_last_through_levels_restarts_and_saves_but_not_into_a_new_game() {
     let newcomer = [("reconnect", "joins with xp 0"), ("restart", "begins with wave 0, joins with xp 0")];
@@ -46,7 +132,8 @@ fn what_cannot_last_is_refused() {
             "waves",
             "keeper.toml:1:12: `waves` cannot persist: the mutator has no such field or global; did you mean wave",
         ),
-        ("title", "its type is string"),
+        ("friend", "its type is entity"),
+        ("autocvar_pace", "it is a setting"),
         ("fixed", "declare it `var`"),
     ] {
         folder.write("mutators/keeper.toml", format!("persist = [\"{name}\"]"));

@@ -2,7 +2,7 @@
 
 use super::{Folder, Script, fixture};
 
-pub(super) const ENTITIES: [&str; 7] = [
+pub(super) const ENTITIES: [&str; 9] = [
     "item_bread health 2",
     "item_stone",
     "item_twig",
@@ -10,13 +10,16 @@ pub(super) const ENTITIES: [&str; 7] = [
     "item_unheard_of",
     "item_unmentioned",
     "item_loaf health 4",
+    "item_cakeXL",
+    "item_tart",
 ];
 
 pub(super) const SCRIPT: &Script = &[
     (
         "",
         "entity item_bread, cake spawned 3000, entity item_stone, entity item_twig, entity item_unheard_of, \
-         cake spawned 1000, entity item_loaf, bread spawned 4000, ready at 1000",
+         cake spawned 1000, entity item_loaf, bread spawned 4000, entity item_cakeXL, large cake spawned, \
+         entity item_tart, pie spawned, ready at 1000",
     ),
     ("temp1 140", "impulse 40000"),
     ("temp1 140", "impulse 40000"),

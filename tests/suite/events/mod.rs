@@ -116,19 +116,20 @@ impl Match {
     /// Runs a line and some frames, and gives what is said. As in Quake, `map` and `load` drop the player first.
     fn run(&mut self, line: &str) -> String {
         let server = &mut self.server;
-        let reconnects = line.starts_with("map ") || line.starts_with("load ") || line == "reconnect";
-        if reconnects {
+        let reconnects = (line.starts_with("map ") || line.starts_with("load ") || line == "reconnect")
+            && server.game.client(0).is_some();
+        if reconnects || line == "leave" {
             server.game.disconnect(0).unwrap();
         }
         match line {
             _ if line == "kill" || line.starts_with("impulse ") => {
                 server.game.player_command(0, line.as_bytes()).unwrap()
             }
-            "reconnect" => {}
+            "reconnect" | "leave" | "join" => {}
             _ => server.queue(line.as_bytes()).unwrap(),
         }
         server.run_console().unwrap();
-        if reconnects {
+        if reconnects || line == "join" {
             server.game.connect(b"ranger", Driver::Remote).unwrap();
         }
         for _ in 0..12 {
