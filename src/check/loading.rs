@@ -107,6 +107,15 @@ impl Finder for Opened<'_> {
     }
 }
 
+/// The finding on a progs that is there, and that `addprogs` refuses.
+pub(super) fn of_refusal<E>(failure: &Failure<E>) -> Option<Finding> {
+    match &failure.cause {
+        Cause::NotFound(_) => None,
+        Cause::Link(error) => Some(of_link(error, None)),
+        Cause::Addon(error) => Some(of_addon(error, None)),
+    }
+}
+
 /// `input` is the progs that is refused.
 fn of_link(error: &LinkError, input: Option<&Input>) -> Finding {
     let (rule, used) = match &*error.refusal {

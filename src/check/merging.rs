@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use super::files::{Files, Opened};
 use super::input::Input;
+use super::loading::of_refusal;
 use super::report::Report;
 use super::rule::Levels;
 use super::subject::{Subject, no_more};
 use crate::link::mutator::Builtins;
-use crate::load::Forecast;
+use crate::load::{Failure, Forecast};
 use crate::target::Target;
 
 /// Judges a game and its addons as they will be once merged, for each of some engines. `inputs` are by progs number.
 pub(crate) fn for_merging(
-    forecast: &Forecast,
+    (forecast, failures): (&Forecast, &[Failure<String>]),
     inputs: &[Arc<Input>],
     builtins: &dyn Builtins,
     has_file: &dyn Fn(&str) -> bool,
@@ -23,7 +24,7 @@ pub(crate) fn for_merging(
     let files = &Given { forecast, inputs, has_file };
     let has_addons = !forecast.listed.is_empty();
     let subject = Subject { files, builtins, targets, levels, has_addons, is_merged: true };
-    subject.judge(forecast, inputs, Vec::new(), no_more)
+    subject.judge(forecast, inputs, failures.iter().filter_map(of_refusal).collect(), no_more)
 }
 
 struct Given<'a> {

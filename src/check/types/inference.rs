@@ -13,7 +13,7 @@ use super::signature::{Parameter, Signature};
 use super::value::{Value, agree};
 use super::width::{Width, Widths};
 use crate::analysis::trace::{Access, Call, Origin, Site, Use};
-use crate::analysis::{Game, Usage};
+use crate::analysis::{Game, Module, Usage};
 use crate::check::context::Context;
 use crate::check::crossing::{Crossing, Route};
 use crate::check::hook::Hook;
@@ -82,7 +82,9 @@ impl<'c, 'a> Types<'c, 'a> {
         let loaded = &self.context.loaded;
         let signature = match target {
             &Target::Function(progs, function) => {
-                loaded.get(progs).module.has_code(function).then(|| self.infer((progs, function), None))
+                let module = &loaded.get(progs).module;
+                let function = before_merging(module, function).unwrap_or(function);
+                module.has_code(function).then(|| self.infer((progs, function), None))
             }
             Target::Builtin(name) => {
                 of_builtin(name, loaded.all().any(|(_, input)| input.module.game() == Game::QuakeWorld))
@@ -305,4 +307,11 @@ let used_as = |found: &Use| match found {
             None => Some(vec![Type::String, Type::Function, Type::Field, Type::Int]),
         }
     }
+}
+
+/// The function whose place `merge` has given to this one, which takes each argument as three words of no type.
+fn before_merging(module: &Module, function: u32) -> Option<u32> {
+    let is_generated = module.progs().string(module.progs().functions[function as usize].file) == b"merge";
+    let name = is_generated.then(|| [b"inner::", module.function_name(function)].concat())?;
+    module.functions().find(|&other| module.function_name(other) == name)
 }
