@@ -45,14 +45,14 @@ pub struct Fit {
 /// What stands in the way of each engine.
 pub(super) struct Compatibility<'a> {
     inputs: &'a Inputs,
-    verdicts: &'a Verdicts,
     target: Option<Target>,
-    /// The first for each engine.
+    /// The first for each engine, of those that `check`'s rules do not see.
     obstacles: HashMap<Target, String>,
 }
 
 impl<'a> Compatibility<'a> {
-    pub(super) fn new(inputs: &'a Inputs, verdicts: &'a Verdicts, target: Option<Target>) -> Result<Self, MergeError> {
+    /// `makes_cvars` is whether the merged progs sets cvars that no engine has to begin with.
+    pub(super) fn new(inputs: &'a Inputs, target: Option<Target>, makes_cvars: bool) -> Result<Self, MergeError> {
         let module = &inputs.base().module;
         let refusal = |engine: Target| MergeError::Game {
             file: module.file_name().escape_debug().to_string(),
@@ -63,31 +63,41 @@ impl<'a> Compatibility<'a> {
             return Err(refusal(engine));
         }
         let obstacle = |engine: Target| match engine.accepts(module.game()) {
-            true => verdicts.obstacle(engine),
+            true => (makes_cvars && !engine.cvar_set_makes_cvars())
+                .then(|| format!("what persists is kept in new cvars, which {engine} cannot make")),
             false => Some(refusal(engine).to_string()),
         };
         let obstacles = ENGINES.into_iter().filter_map(|engine| Some((engine, obstacle(engine)?))).collect();
-        Ok(Self { inputs, verdicts, target, obstacles })
+        Ok(Self { inputs, target, obstacles })
     }
 
-    /// How many globals the merged progs should stay within. Without a target, id's engine counts if all else suits it.
-    pub(super) fn room_for_globals(&self) -> usize {
-        let suits_all = !self.obstacles.contains_key(&Target::Vanilla);
-        let target = self.target.unwrap_or(if suits_all { Target::Vanilla } else { Target::Fte });
-        target.capacity().globals.min(ADDRESSABLE) as usize
+    /// Whether the target has room for so many globals. Without one, id's engine counts if all else suits it.
+    pub(super) fn has_room_for<'v>(&self, globals: usize, verdicts: impl FnOnce() -> &'v Verdicts) -> bool {
+        let fits = |engine: Target| globals <= engine.capacity().globals.min(ADDRESSABLE) as usize;
+        match self.target {
+            Some(target) => fits(target),
+            None => {
+                fits(Target::Vanilla) || (fits(Target::Fte) && self.obstacle(Target::Vanilla, verdicts()).is_some())
+            }
+        }
+    }
+
+    fn obstacle(&self, engine: Target, verdicts: &Verdicts) -> Option<String> {
+        self.obstacles.get(&engine).cloned().or_else(|| verdicts.obstacle(engine))
     }
 
     /// Measures the merged progs against the target, or against its format if there is none.
-    pub(super) fn measure(&self, base: &Progs, merged: &Progs) -> Result<(Vec<Size>, Vec<Fit>), MergeError> {
-        let sizes = sizes(base, merged, self.target);
-        excess(&sizes, self.target).map_or(Ok(()), Err)?;
+    pub(super) fn sizes(&self, merged: &Progs) -> Result<Vec<Size>, MergeError> {
+        measure(self.inputs.base().module.progs(), merged, self.target)
+    }
+
+    pub(super) fn fits(&self, merged: &Progs, verdicts: &Verdicts) -> Vec<Fit> {
         let fit = |engine: Target| {
-            let too_large =
-                || excess(&self::sizes(base, merged, Some(engine)), Some(engine)).map(|error| error.to_string());
-            let obstacle = self.obstacles.get(&engine).cloned().or_else(too_large);
-            Fit { target: engine.name(), obstacle, unchecked: self.verdicts.unchecked(engine) }
+            let too_large = || measure(self.inputs.base().module.progs(), merged, Some(engine)).err();
+            let obstacle = self.obstacle(engine, verdicts).or_else(|| too_large().map(|error| error.to_string()));
+            Fit { target: engine.name(), obstacle, unchecked: verdicts.unchecked(engine) }
         };
-        Ok((sizes, ENGINES.map(fit).into()))
+        ENGINES.map(fit).into()
     }
 
     /// Refuses a statement whose opcode the target lacks, or that takes a multiprogs builtin for a value.
@@ -119,7 +129,7 @@ impl<'a> Compatibility<'a> {
     }
 }
 
-fn sizes(base: &Progs, merged: &Progs, target: Option<Target>) -> Vec<Size> {
+fn measure(base: &Progs, merged: &Progs, target: Option<Target>) -> Result<Vec<Size>, MergeError> {
     let capacity = target.unwrap_or(Target::Fte).capacity();
     let size = |what, count: fn(&Progs) -> usize, limit: u32| Size {
         what,
@@ -127,18 +137,16 @@ fn sizes(base: &Progs, merged: &Progs, target: Option<Target>) -> Vec<Size> {
         merged: count(merged) as u32,
         limit: (limit < i32::MAX as u32).then_some(limit),
     };
-    vec![
+    let sizes = vec![
         size("globals", |progs| progs.globals.len(), capacity.globals.min(ADDRESSABLE)),
         size("words of fields", |progs| progs.entity_words as usize, capacity.entity_words.min(ADDRESSABLE)),
         size("statements", |progs| progs.statements.len(), capacity.statements),
         size("functions", |progs| progs.functions.len(), u32::MAX),
         size("bytes of strings", |progs| progs.strings.len(), capacity.string_bytes),
-    ]
-}
-
-fn excess(sizes: &[Size], target: Option<Target>) -> Option<MergeError> {
-    sizes.iter().find_map(|&Size { what, merged: used, limit, .. }| {
+    ];
+    let excess = sizes.iter().find_map(|&Size { what, merged: used, limit, .. }| {
         let engine = target.map_or("version 6".to_owned(), |engine| engine.to_string());
         Some(MergeError::TooLarge { what, used, limit: limit.filter(|&limit| used > limit)?, engine })
-    })
+    });
+    excess.map_or(Ok(sizes), Err)
 }

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use super::assembler::Code;
 use super::frames;
 use super::functions::Copier;
-use super::host::{REMOVE, START_FUNCTIONS, WORLD, is_called_by_host, system_globals};
+use super::host::{REMOVE, SPAWN_PREFIX, START_FUNCTIONS, WORLD, is_called_by_host, system_globals};
 use super::hosted::{EntryPoint, MapEntities};
 use super::inputs::{Found, Inputs, Presence};
 use super::merger::Merger;
@@ -23,7 +23,6 @@ use crate::isa::RETURN_SLOT;
 use crate::link::{ProgsId, Unit};
 use crate::value::Type;
 
-const SPAWN_PREFIX: &[u8] = b"spawnfunc_";
 const LEVEL_END: &[u8] = b"SV_Shutdown";
 
 pub(super) fn has_worldspawn(module: &Module) -> bool {

@@ -27,7 +27,8 @@ use crate::value::Type;
 struct Body<'a> {
     unit: &'a Unit,
     labels: HashMap<u32, Label>,
-    copied: CopiedWords<'a>,
+    /// There are none unless its progs is packed.
+    copied: Option<CopiedWords<'a>>,
     /// Its parameters and locals, and the first of them in the merged progs.
     frame: (Range<u32>, u32),
     /// Its temporaries in ascending order, and the first of them in the merged progs.
@@ -37,9 +38,8 @@ struct Body<'a> {
 impl<'a> Body<'a> {
     fn new(placer: &mut Placer, code: &mut Code, unit: &'a Unit, function: u32) -> Self {
         let labels = unit.module.blocks(function).iter().map(|block| (block.start, code.label())).collect();
-        let copied = unit.module.copied_words(function);
         if !placer.is_packed(unit) {
-            return Self { unit, labels, copied, frame: (0..0, 0), temporaries: (Vec::new(), 0) };
+            return Self { unit, labels, copied: None, frame: (0..0, 0), temporaries: (Vec::new(), 0) };
         }
         let (module, frame) = (&unit.module, frame(&unit.module, function));
         let first_local = match frame.start {
@@ -58,6 +58,7 @@ impl<'a> Body<'a> {
         temporaries.sort_unstable();
         temporaries.dedup();
         let first_temporary = placer.image.pool(Pool::Temporaries, temporaries.len() as u32);
+        let copied = Some(module.copied_words(function));
         Self { unit, labels, copied, frame: (frame, first_local), temporaries: (temporaries, first_temporary) }
     }
 
@@ -67,9 +68,7 @@ impl<'a> Body<'a> {
         if slot < RESERVED_SLOTS {
             return slot;
         }
-        if !placer.is_packed(unit) || role == Role::Array {
-            return placer.storage(unit, slot);
-        }
+        let Some(copied) = copied.as_ref().filter(|_| role != Role::Array) else { return placer.storage(unit, slot) };
         let words = extent(&unit.module, site, position, copied);
         if !placer.is_stored(unit, slot) && unit.module.usage(slot).contains(Usage::WRITTEN) {
             return match frame.contains(&slot) {
@@ -142,7 +141,13 @@ impl<'a> Copier<'a> {
     fn copy_statement(&mut self, merger: &mut Merger<'a>, code: &mut Code, body: &Body<'a>, site: Site) {
         let (unit, instruction) = (body.unit, &body.unit.module.code()[site.statement as usize]);
         if instruction.is_call() {
-            return self.copy_call(merger, code, body, site);
+            let count = |Merger { placer, precaches, .. }: &mut Merger, code: &mut Code, change| {
+                let lent = precaches.as_ref().filter(|precaches| precaches.is_lent(unit, site));
+                lent.inspect(|precaches| precaches.count_lent_call(&mut placer.image, code, change));
+            };
+            count(merger, code, 1.0);
+            self.copy_call(merger, code, body, site);
+            return count(merger, code, -1.0);
         }
         self.compatibility.check_statement(&mut merger.diagnostics, unit, site);
         let mut operands = [0; 3];
@@ -179,11 +184,9 @@ impl<'a> Copier<'a> {
             return ExternCall { unit, site, request }.expand(merger, &mut self.lookups, code);
         }
         let function = operand(0).unwrap_or(0);
-        let Merger { placer, chains, precaches, diagnostics, .. } = merger;
+        let Merger { placer, chains, diagnostics, .. } = merger;
         self.compatibility.check_statement(diagnostics, unit, site);
         chains.counts.announce(placer, code, unit, site);
-        let lent = precaches.as_ref().filter(|precaches| precaches.is_lent(unit, instruction.operands[0]));
-        lent.inspect(|precaches| precaches.count_lent_call(&mut placer.image, code, 1.0));
         match adapted {
             Some(AdaptedCall { moves, count }) => {
                 for &(to, from) in moves {
@@ -197,7 +200,6 @@ impl<'a> Copier<'a> {
             }
             None => code.op(instruction.opcode, function, arguments[0].unwrap_or(0), arguments[1].unwrap_or(0)),
         }
-        lent.inspect(|precaches| precaches.count_lent_call(&mut placer.image, code, -1.0));
     }
 }
 

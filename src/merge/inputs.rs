@@ -12,7 +12,6 @@ use super::host::multiprogs_builtin;
 use super::loading::Loaded;
 use crate::analysis::Symbol;
 use crate::analysis::trace::{Access, CallGraph, Site};
-use crate::builtins::rehearsal::{self, Needs};
 use crate::check::Input as Analysis;
 use crate::format::Def;
 use crate::link::mutator::spawns::{LateSpawn, late_spawns};
@@ -72,15 +71,14 @@ pub(super) struct Inputs {
     /// What each name that `addprogs` may be given stands for.
     pub files: IndexMap<Vec<u8>, Option<ProgsId>, RandomState>,
     pub chains: Vec<Chain>,
-    /// What mutators spawn in mid-level, and the files for that.
+    /// What mutators spawn in mid-level.
     pub late_spawns: Vec<LateSpawn>,
-    pub needs: Needs,
     pub warnings: Vec<String>,
 }
 
 impl Inputs {
     pub(super) fn new(
-        Loaded { forecast, analyses, warnings }: Loaded,
+        Loaded { forecast, analyses, warnings, .. }: &Loaded,
         builtins: &dyn Builtins,
     ) -> Result<Self, MergeError> {
         let mut all = vec![Input::new(analyses[0].clone(), None, Presence::Always)];
@@ -97,17 +95,17 @@ impl Inputs {
             };
             all.push(Input::new(analyses[progs.0 as usize].clone(), Some(addon.clone()), presence));
         }
-        if let Some(refusal) = uncertain_order(&forecast) {
+        if let Some(refusal) = uncertain_order(forecast) {
             return Err(MergeError::Inexpressible(vec![refusal]));
         }
-        let Forecast { plan, listed, lineup, mut files, .. } = forecast;
+        let (Forecast { plan, listed, lineup, .. }, mut files) = (forecast, forecast.files.clone());
         for unit in plan.units() {
             files.entry(last_part(unit.module.file_name().as_bytes()).to_vec()).or_insert(Some(unit.id));
         }
         let (order, chains) = (lineup.progs().collect(), lineup.chains(builtins));
         let late_spawns = late_spawns(lineup.base(), lineup.members().iter().map(|member| &*member.addon));
-        let needs = rehearsal::needs(lineup.base(), &late_spawns);
-        Ok(Self { plan, all, listed, order, files, chains, late_spawns, needs, warnings })
+        let (plan, listed, warnings) = (plan.clone(), listed.clone(), warnings.clone());
+        Ok(Self { plan, all, listed, order, files, chains, late_spawns, warnings })
     }
 
     pub(super) fn units(&self) -> impl Iterator<Item = &Unit> {

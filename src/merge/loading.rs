@@ -16,6 +16,8 @@ use crate::text::Shown;
 
 pub(super) struct Loaded {
     pub forecast: Forecast,
+    /// Those of `addprogs`, which leave the game running.
+    pub failures: Vec<Failure<String>>,
     /// By progs number.
     pub analyses: Vec<Arc<Analysis>>,
     pub warnings: Vec<String>,
@@ -31,10 +33,12 @@ impl Loaded {
         let addons = addons.into_iter().map(|addon| Arc::new(drop_optional_events(addon, &mut warnings))).collect();
         let analyser = Analyser { environment, done: RefCell::default() };
         let (forecast, failures) = Forecast::of(base, addons, environment.builtins, &analyser)?;
-        warnings.extend(explain(&forecast, failures)?);
+        let (failures, fatal): (Vec<_>, _) = failures.into_iter().partition(|failure| failure.request.is_some());
+        refuse(fatal)?;
+        warnings.extend(explain(&forecast, &failures));
         let numbers = (0..forecast.loader.next_number()).map(ProgsId);
         let analyses = numbers.map(|progs| analyser.analyse(forecast.module(progs))).collect();
-        Ok(Self { forecast, analyses, warnings })
+        Ok(Self { forecast, failures, analyses, warnings })
     }
 }
 
@@ -52,25 +56,29 @@ fn drop_optional_events(mut addon: Addon, warnings: &mut Vec<String>) -> Addon {
     addon
 }
 
-/// What `addprogs` cannot load draws a warning, as it does from a host. A listed addon that fails ends the merge.
-fn explain(forecast: &Forecast, failures: Vec<Failure<String>>) -> Result<Vec<String>, MergeError> {
-    let (mut warnings, mut problems) = (Vec::new(), Vec::new());
-    for Failure { request, cause } in failures {
-        match (request, cause) {
-            (Some((by, site, name)), cause) => {
-                let (location, name) = (Location::of(forecast.module(by), site), Shown(&name));
-                warnings.push(format!("{location}: addprogs(\"{name}\") will return -1: {cause}"));
-            }
-            (None, Cause::Link(error)) => return Err(error.into()),
-            (None, Cause::Addon(problem)) => problems.push(problem),
-            (None, Cause::NotFound(_)) => {}
+/// A listed addon that fails ends the merge.
+fn refuse(failures: Vec<Failure<String>>) -> Result<(), MergeError> {
+    let mut problems = Vec::new();
+    for failure in failures {
+        match failure.cause {
+            Cause::Link(error) => return Err(error.into()),
+            Cause::Addon(problem) => problems.push(problem),
+            Cause::NotFound(_) => {}
         }
     }
-    warnings.extend(forecast.unknown_files.iter().map(|&(by, site)| {
-        let location = Location::of(forecast.module(by), site);
-        format!("{location}: addprogs is given a name at run time, and will find only the progs merged here")
-    }));
-    if problems.is_empty() { Ok(warnings) } else { Err(MergeError::Addons(problems)) }
+    if problems.is_empty() { Ok(()) } else { Err(MergeError::Addons(problems)) }
+}
+
+/// What `addprogs` cannot load draws a warning, as it does from a host.
+fn explain(forecast: &Forecast, failures: &[Failure<String>]) -> impl Iterator<Item = String> {
+    let at = |by, site| Location::of(forecast.module(by), site);
+    let failed = failures.iter().filter_map(move |Failure { request, cause }| {
+        let &(by, site, ref name) = request.as_ref()?;
+        Some(format!("{}: addprogs(\"{}\") will return -1: {cause}", at(by, site), Shown(name)))
+    });
+    failed.chain(forecast.unknown_files.iter().map(move |&(by, site)| {
+        format!("{}: addprogs is given a name at run time, and will find only the progs merged here", at(by, site))
+    }))
 }
 
 struct Analyser<'a> {

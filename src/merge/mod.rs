@@ -44,6 +44,7 @@ mod hosted;
 mod image;
 mod inputs;
 mod layout;
+mod lending;
 mod loaders;
 mod loading;
 mod lookup;
@@ -63,8 +64,11 @@ mod system;
 mod verdicts;
 mod world_fields;
 
+use std::cell::LazyCell;
+use std::panic::resume_unwind;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 
 pub use assets::Asset;
 pub use engines::{Fit, Size};
@@ -88,12 +92,15 @@ use entries::Entries;
 use error::Diagnostics;
 use functions::Copier;
 use hosted::Stores;
+use image::Image;
 use inputs::Inputs;
 use loading::Loaded;
 use merger::Merger;
 use placer::Placer;
 use settings::Settings;
 use survey::Survey;
+use switches::is_spare;
+use system::PARMS;
 use verdicts::Verdicts;
 
 /// What is asked of a merge whose progs are still to be read. Each field is as in [`Environment`].
@@ -146,42 +153,53 @@ pub struct Merged {
 /// Merges a game with its addons, which then behave as they do when a host loads them in this order.
 pub fn merge(base: Arc<Module>, addons: Vec<Addon>, environment: &Environment) -> Result<Merged, MergeError> {
     let loaded = Loaded::of(&base, addons, environment)?;
-    let verdicts = Verdicts::of(&loaded, environment);
-    join(&Inputs::new(loaded, environment.builtins)?, &verdicts, environment)
+    let (inputs, &Environment { target, settings, .. }) = (Inputs::new(&loaded, environment.builtins)?, environment);
+    // The rules take twice as long as the joining, which needs their verdicts only near its end.
+    thread::scope(|scope| {
+        let (sender, receiver) = mpsc::channel();
+        let joining = scope.spawn(move || join(&inputs, target, settings, || receiver.recv().unwrap_or_default()));
+        _ = sender.send(Verdicts::of(&loaded, environment));
+        joining.join().unwrap_or_else(|panic| resume_unwind(panic))
+    })
 }
 
 /// Tells whether [`merge`] could express these addons, for a caller that applies `check`'s rules itself.
 pub(crate) fn attempt(base: Arc<Module>, addons: Vec<Addon>, environment: &Environment) -> Result<(), MergeError> {
-    let inputs = Inputs::new(Loaded::of(&base, addons, environment)?, environment.builtins)?;
-    join(&inputs, &Verdicts::default(), environment).map(drop)
+    let inputs = Inputs::new(&Loaded::of(&base, addons, environment)?, environment.builtins)?;
+    join(&inputs, environment.target, environment.settings, Verdicts::default).map(drop)
 }
 
-fn join(inputs: &Inputs, verdicts: &Verdicts, environment: &Environment) -> Result<Merged, MergeError> {
-    let (base, mut warnings) = (&inputs.base().module, inputs.warnings.clone());
+fn join(
+    inputs: &Inputs,
+    target: Option<Target>,
+    given: &[(String, String)],
+    verdicts: impl FnOnce() -> Verdicts,
+) -> Result<Merged, MergeError> {
+    let (base, mut warnings, verdicts) = (&inputs.base().module, inputs.warnings.clone(), LazyCell::new(verdicts));
     if !inputs.units().any(|unit| entries::has_worldspawn(&unit.module)) {
         return Err(MergeError::NoWorldspawn { file: base.file_name().escape_debug().to_string() });
     }
     let survey = Survey::of(inputs);
-    let stores = Stores::choose(&survey, environment.target, &mut warnings)?;
+    let stores = Stores::choose(&survey, target, &mut warnings)?;
     let switches = Switches::choose(inputs, |cvar| stores.takes(cvar), &mut warnings)?;
-    let settings = Settings::of(inputs, environment, &mut warnings)?;
+    let settings = Settings::of(inputs, target, given, &mut warnings)?;
+    let makes_cvars = stores.listed.iter().any(|store| !store.name.starts_with(PARMS) && !is_spare(&store.name));
     let attempt = |kept| {
-        build(
-            Merger::new(Placer::new(&survey, kept), &settings, &stores),
-            verdicts,
-            environment.target,
-            switches.as_ref(),
-        )
+        let compatibility = Compatibility::new(inputs, target, makes_cvars)?;
+        let merger = Merger::new(Placer::new(&survey, kept), &settings, &stores);
+        Ok::<_, MergeError>(build(merger, compatibility, switches.as_ref()))
     };
     let (mut merger, mut compatibility) = attempt(base.padded_slots())?;
-    let fits = |merger: &Merger| merger.placer.image.progs.globals.len() <= compatibility.room_for_globals();
+    let fits = |merger: &Merger| compatibility.has_room_for(merger.placer.image.progs.globals.len(), || &verdicts);
     if !fits(&merger) && can_be_packed(base) {
         let packed = attempt(base.system_slots())?;
-        if fits(&packed.0) || compatibility.measure(base.progs(), &merger.placer.image.progs).is_err() {
+        if fits(&packed.0) || compatibility.sizes(&merger.placer.image.progs).is_err() {
             (merger, compatibility) = packed;
         }
     }
-    let (is_packed, image) = (merger.placer.is_packed(inputs.base()), merger.placer.image);
+    let (is_packed, Image { progs, overlong, .. }) = (merger.placer.is_packed(inputs.base()), merger.placer.image);
+    // All that takes time comes before the wait for the verdicts.
+    let (bytes, assets) = (progs.to_bytes(), assets::of(inputs));
     let Diagnostics { mut refusals, warnings: of_code, .. } = merger.diagnostics;
     refusals.extend(verdicts.refusals());
     warnings.extend(of_code.into_iter().chain(verdicts.warnings()));
@@ -189,16 +207,14 @@ fn join(inputs: &Inputs, verdicts: &Verdicts, environment: &Environment) -> Resu
         refusals.sort_by_key(|Refusal { location, .. }| (location.file.clone(), location.statement));
         return Err(MergeError::Inexpressible(refusals));
     }
-    if let Some(function) = image.overlong.map(|value| image.progs.functions[value as usize]) {
-        return Err(MergeError::LongJump { function: Shown(image.progs.string(function.name)).to_string() });
+    if let Some(function) = overlong.map(|value| progs.functions[value as usize]) {
+        return Err(MergeError::LongJump { function: Shown(progs.string(function.name)).to_string() });
     }
-    let progs = image.progs;
-    let (sizes, engines) = compatibility.measure(base.progs(), &progs)?;
+    let (sizes, engines) = (compatibility.sizes(&progs)?, compatibility.fits(&progs, &verdicts));
     let files = inputs.units().map(|unit| unit.module.file_name().to_owned()).collect();
-    let (target, assets) = (environment.target.map(Target::name), assets::of(inputs));
-    let (settings, stores) = (settings.listed.clone(), stores.listed.clone());
+    let (target, settings, stores) = (target.map(Target::name), settings.listed.clone(), stores.listed.clone());
     let report = Report { files, target, sizes, is_packed, switches, settings, stores, assets, engines };
-    Ok(Merged { bytes: progs.to_bytes()?, report, warnings })
+    Ok(Merged { bytes: bytes?, report, warnings })
 }
 
 /// Whether a game reaches its globals only through operands, which can be changed, and the engine's are known.
@@ -210,12 +226,10 @@ fn can_be_packed(base: &Module) -> bool {
 
 fn build<'a>(
     mut merger: Merger<'a>,
-    verdicts: &'a Verdicts,
-    target: Option<Target>,
+    compatibility: Compatibility<'a>,
     switches: Option<&Switches>,
-) -> Result<(Merger<'a>, Compatibility<'a>), MergeError> {
-    let inputs = merger.placer.inputs;
-    let mut copier = Copier::new(Compatibility::new(inputs, verdicts, target)?);
+) -> (Merger<'a>, Compatibility<'a>) {
+    let (inputs, mut copier) = (merger.placer.inputs, Copier::new(compatibility));
     merger.placer.offer_base_constants();
     merger.placer.place_base_names();
     copier.copy_pending(&mut merger);
@@ -248,5 +262,5 @@ fn build<'a>(
     entries.finish(&mut merger, &mut copier);
     merger.settings.set_defaults(&mut merger.placer);
     merger.placer.image.finish();
-    Ok((merger, copier.compatibility))
+    (merger, copier.compatibility)
 }

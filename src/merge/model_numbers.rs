@@ -41,13 +41,17 @@ impl Holders {
         let mut copies = Copies { module, graph, edges: Vec::new(), latest, block: 0, pointers: HashMap::default() };
         module.functions().for_each(|function| copies.add_function(function));
         let (source, computed) = (copies.field(MODEL_INDEX), copies.computed());
-        copies.edges.retain(|&(_, to)| to != source);
-        copies.edges.sort_unstable();
+        // Most edges bring a computed value, and those need no sorting.
+        let (given_other, mut edges): (Vec<_>, Vec<_>) =
+            copies.edges.drain(..).filter(|&(_, to)| to != source).partition(|&(from, _)| from == computed);
+        edges.sort_unstable();
+        copies.edges = edges;
 
         let of_engine = module.game().system_fields().flat_map(|(_, ty, offset)| offset..offset + ty.words());
         let of_engine = of_engine.map(|offset| copies.field(offset)).chain(1..module.system_slots());
         let literals = (0..module.slot_count()).filter(|&slot| module.initial(slot) != 0);
-        let others = of_engine.chain(literals).chain([computed]).filter(|&node| node != source);
+        let others =
+            of_engine.chain(literals).chain(given_other.into_iter().map(|(_, to)| to)).filter(|&node| node != source);
         let mut holders = copies.reached_from(vec![source]);
         holders.difference_with(&copies.reached_from(others.collect()));
 

@@ -29,6 +29,8 @@ pub(super) struct Placer<'a> {
     autocvars: HashSet<u32>,
     /// How many of the base's globals stay where they are: all, or only those that it shares with the engine.
     kept: u32,
+    /// Those of them that come after every entry point that is redirected.
+    unmoved: Range<u32>,
     /// One for each progs. The base's is empty if all its globals stay.
     layouts: Vec<Layout>,
     /// Where the words of the plan are that have storage of their own, and the runs that have no values yet.
@@ -53,7 +55,22 @@ impl<'a> Placer<'a> {
         };
         let (image, layouts) = (Image::new(&inputs.plan, kept), inputs.units().map(layout).collect());
         let (aliases, autocvars, placed, unfilled, values, uncopied, originals) = Default::default();
-        Self { inputs, survey, image, aliases, autocvars, kept, layouts, placed, unfilled, values, uncopied, originals }
+        let unmoved = 0..kept;
+        Self {
+            inputs,
+            survey,
+            image,
+            aliases,
+            autocvars,
+            kept,
+            unmoved,
+            layouts,
+            placed,
+            unfilled,
+            values,
+            uncopied,
+            originals,
+        }
     }
 
     /// Fills the globals that have been placed, and gives the next function to be copied: its progs, index and value.
@@ -121,6 +138,7 @@ impl<'a> Placer<'a> {
 
     /// Gives QuakeC a variable of its own in place of an entry point, which only the engine then reads.
     pub(super) fn redirect_entry_point(&mut self, slot: u32) {
+        self.unmoved.start = self.unmoved.start.max(slot + 1);
         self.placed.insert(slot, self.image.variable(Word::Function(self.inputs.base().module.initial(slot))));
     }
 
@@ -248,6 +266,10 @@ impl<'a> Placer<'a> {
 
     /// The place of a global that [is stored](Self::is_stored). Its run is added if this is the first use.
     pub(super) fn storage(&mut self, unit: &Unit, slot: u32) -> u32 {
+        // Nearly every operand is one of these.
+        if unit.id == ProgsId::BASE && self.unmoved.contains(&slot) {
+            return slot;
+        }
         let (owner, slot) = self.home(unit, slot);
         if let Some(&global) = self.placed.get(&(owner.first_global + slot)) {
             return global;

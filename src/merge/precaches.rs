@@ -8,22 +8,24 @@
 //! models of the map's entities therefore move up, which `numbering` records and `adoption` makes good.
 
 use fixedbitset::FixedBitSet;
+use foldhash::HashSet;
 
 use super::assembler::Code;
 use super::host::{AMBIENT_SOUND, MAKE_STATIC, PRECACHE_MODEL, PRECACHE_SOUND, SET_MODEL, WORLD, system_field};
 use super::image::Image;
+use super::lending::lent_calls;
 use super::numbering::Numbering;
 use super::placer::Placer;
 use super::survey::Survey;
 use crate::analysis::Game;
 use crate::analysis::trace::{Conditional, Site};
-use crate::builtins::rehearsal::Needs;
+use crate::builtins::rehearsal::{self, Needs};
 use crate::isa::Opcode::{ADD_F, LOAD_S, NOT_S};
 use crate::isa::RETURN_SLOT;
 use crate::link::{ProgsId, Unit};
 use crate::value::Type;
 
-/// How many names a queue holds beyond one for each call in the addons, and at most. The rest are precached at once.
+/// How many names a queue holds beyond one for each call in the addons, and at most. The rest cannot wait.
 const SPARE_PLACES: usize = 16;
 const MOST_PLACES: usize = 128;
 
@@ -52,8 +54,8 @@ pub(super) struct Modes {
 /// There is none unless an addon can precache.
 pub(super) struct Precaches {
     lists: Vec<&'static List>,
-    /// The game's globals that addons have as `game__NAME`, and that hold functions which precache.
-    lent: Vec<u32>,
+    /// The calls that have the game precache for an addon.
+    lent: HashSet<(ProgsId, Site)>,
     pub modes: Modes,
     /// The function value that precaches what is queued, and then what `spawns` needs.
     pub release: u32,
@@ -72,16 +74,13 @@ impl Precaches {
         let numbering = is_numbered.then(|| Numbering::generate(&mut placer.image));
         let [is_held, is_for_addon, is_too_late] = [(); 3].map(|()| placer.image.allocate(1));
         let release = placer.image.reserve("release_precaches");
-        let (inputs, base) = (placer.inputs, placer.inputs.base());
-        let leading = inputs.callers_of(base, &[PRECACHE_MODEL, PRECACHE_SOUND].concat());
-        let precaches = |&slot: &u32| inputs.function_in(base, slot).is_some_and(|own| leading.contains(own as usize));
-        let lent = inputs.units().flat_map(|unit| &unit.game_names).map(|bound| bound.game).filter(precaches).collect();
+        let lent = lent_calls(placer.survey);
         Some(Self { lists, lent, modes: Modes { is_held, is_for_addon, is_too_late }, release, numbering })
     }
 
-    /// Whether a call through this global has the game precache for an addon.
-    pub(super) fn is_lent(&self, unit: &Unit, slot: u32) -> bool {
-        unit.id != ProgsId::BASE && self.lent.contains(&unit.word(slot))
+    /// Whether a call has the game precache for an addon.
+    pub(super) fn is_lent(&self, unit: &Unit, site: Site) -> bool {
+        unit.id != ProgsId::BASE && self.lent.contains(&(unit.id, site))
     }
 
     /// Precedes such a call with 1, and follows it with -1.
@@ -91,6 +90,7 @@ impl Precaches {
 
     /// Every declaration of a builtin must have been placed.
     pub(super) fn wrap_builtins(&self, placer: &mut Placer) {
+        let Needs { models, sounds } = &rehearsal::needs(&placer.inputs.base().module, &placer.inputs.late_spawns);
         let mut release = Code::default();
         release.copy(Type::Float, placer.image.number(0.0), self.modes.is_held);
         for list in &self.lists {
@@ -104,10 +104,10 @@ impl Precaches {
                 release.when(place, |code| code.call_with(add, &[(Type::String, place)]));
                 release.copy(Type::String, placer.image.zeros(), place);
             }
-            let Needs { models, sounds } = &placer.inputs.needs;
             for name in if list.builtins == PRECACHE_MODEL { models } else { sounds } {
                 release.call_with(add, &[(Type::String, placer.image.text(name))]);
             }
+            let hasten = list.generate_hastening(placer, add);
             let hold = placer.image.routine(format!("hold_{}", list.name), 1, 0, |_, code, name| {
                 code.when(self.modes.is_held, |code| {
                     for place in queue {
@@ -116,12 +116,14 @@ impl Precaches {
                             code.leave_with(name);
                         });
                     }
+                    code.call_with(hasten, &[(Type::String, name)]);
+                    code.leave_with(name);
                 });
                 code.call_with(add, &[(Type::String, name)]);
                 code.leave_with(name);
             });
             self.wrap_precaches(placer, list, hold, numbering);
-            list.wrap_users(placer, first, add);
+            list.wrap_users(placer, first, hasten);
         }
         release.leave();
         placer.image.define(self.release, release);
@@ -159,10 +161,10 @@ impl List {
         })
     }
 
-    /// While the queue has a `first` name, whatever is used is precached on the spot.
-    fn wrap_users(&self, placer: &mut Placer, first: u32, add: u32) {
+    /// Generates the function that precaches a name which cannot wait, behind those that the game is sure to begin with.
+    fn generate_hastening(&self, placer: &mut Placer, add: u32) -> u32 {
         let (leading, has_led) = (self.leading_names(placer.survey), placer.image.allocate(1));
-        let hasten = placer.image.routine(format!("hasten_{}", self.name), 1, 0, |image, code, name| {
+        placer.image.routine(format!("hasten_{}", self.name), 1, 0, |image, code, name| {
             let test = image.temporary();
             code.when_true(NOT_S, name, 0, test, Code::leave);
             code.unless(has_led, |code| {
@@ -171,7 +173,11 @@ impl List {
             });
             code.call_with(add, &[(Type::String, name)]);
             code.leave();
-        });
+        })
+    }
+
+    /// While the queue has a `first` name, whatever is used is precached on the spot.
+    fn wrap_users(&self, placer: &mut Placer, first: u32, hasten: u32) {
         for &(number, arguments) in self.users {
             for (_, value) in placer.declarations_of(&[number]) {
                 let builtin = placer.image.displace(value);

@@ -3,12 +3,12 @@
 use serde::Serialize;
 
 use super::assembler::Code;
-use super::environment::Environment;
 use super::error::MergeError;
 use super::inputs::{Found, Inputs};
 use super::placer::Placer;
 use crate::isa::Opcode::{GE_F, LE_F};
 use crate::link::mutator::{self, Addon, SettingValue, number_text};
+use crate::target::Target;
 use crate::text::{Shown, suggestion};
 use crate::value::Type;
 
@@ -35,7 +35,8 @@ pub(super) struct Settings<'a> {
 impl<'a> Settings<'a> {
     pub(super) fn of(
         inputs: &'a Inputs,
-        environment: &Environment,
+        target: Option<Target>,
+        given: &[(String, String)],
         warnings: &mut Vec<String>,
     ) -> Result<Self, MergeError> {
         let (mut settings, game) = (Self::default(), Addon::plain(inputs.base().module.clone()));
@@ -43,19 +44,17 @@ impl<'a> Settings<'a> {
         let all: Vec<_> =
             inputs.units().flat_map(|unit| of_unit(unit).into_iter().map(move |own| (unit, own))).collect();
         let is_called = |own: &mutator::Setting, name: &str| own.name.eq_ignore_ascii_case(name.as_bytes());
-        if let Some((name, _)) =
-            environment.settings.iter().find(|(name, _)| !all.iter().any(|(_, own)| is_called(own, name)))
-        {
+        if let Some((name, _)) = given.iter().find(|(name, _)| !all.iter().any(|(_, own)| is_called(own, name))) {
             let near = suggestion(name.as_bytes(), all.iter().map(|(_, own)| own.name));
             return Err(MergeError::Setting(format!(
                 "neither the game nor an addon has a setting {}{near}",
                 name.escape_debug()
             )));
         }
-        let fixed_on = environment.target.filter(|engine| !engine.has_autocvars());
+        let fixed_on = target.filter(|engine| !engine.has_autocvars());
         for (unit, own) in all {
             let (found, is_addons) = ((unit, own.symbol), inputs.of(unit).addon.is_some());
-            let given = environment.settings.iter().rfind(|(name, _)| is_called(&own, name));
+            let given = given.iter().rfind(|(name, _)| is_called(&own, name));
             let given = given.map(|(_, text)| own.parse(text.as_bytes())).transpose().map_err(MergeError::Setting)?;
             let value = match &given {
                 Some(SettingValue::Words(words)) => number_text(own.symbol.ty, *words),

@@ -78,6 +78,11 @@ impl Switches {
     }
 }
 
+/// Whether every engine has a cvar, for games to use.
+pub(super) fn is_spare(cvar: &str) -> bool {
+    SPARE_CVARS.contains(&cvar) || ARCHIVED_CVARS.contains(&cvar)
+}
+
 /// Those that no progs mentions, the best first.
 pub(super) fn spare_cvars(inputs: &Inputs) -> impl Iterator<Item = &'static str> {
     let texts: Vec<Vec<u8>> = inputs.units().map(|unit| unit.module.progs().strings.to_ascii_lowercase()).collect();

@@ -28,7 +28,8 @@ impl Verdicts {
     pub(super) fn of(loaded: &Loaded, environment: &Environment) -> Self {
         let Environment { target, builtins, has_file, ref levels, .. } = *environment;
         let engines: Vec<Target> = ENGINES.into_iter().chain(target.filter(|own| !ENGINES.contains(own))).collect();
-        let mut reports = check::for_merging(&loaded.forecast, &loaded.analyses, builtins, has_file, &engines, levels);
+        let loading = (&loaded.forecast, &*loaded.failures);
+        let mut reports = check::for_merging(loading, &loaded.analyses, builtins, has_file, &engines, levels);
         // The format and the size that count are those of the result.
         let is_about_file = |finding: &Finding| {
             finding.rule == Rule::TargetFormat

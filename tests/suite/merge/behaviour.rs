@@ -176,3 +176,12 @@ fn the_games_precaches_come_before_the_addons() {
         assert_eq!(printed[printed.len() - 2..], ["player 2", spike]);
     }
 }
+
+#[test]
+fn more_precaches_than_the_queue_holds_still_come_after_the_games() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (game, merged) = (own("progs/arena/progs.dat"), scratch.path().join("merged.dat"));
+    merge(&fixtures(), &[game.to_str().unwrap(), "lending.dat", "queued.dat"], &merged);
+    let printed = play(merged.to_str().unwrap(), &[]);
+    assert_eq!(printed[printed.len() - 2], "player 2");
+}

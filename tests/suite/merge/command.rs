@@ -150,6 +150,31 @@ fn the_table_says_no_wherever_check_does() {
 }
 
 #[test]
+fn the_table_says_no_if_addprogs_is_given_a_progs_that_does_not_link() {
+    let (folder, scratch) = (own("tests/conformance/load-crc-mismatch"), tempfile::tempdir().unwrap());
+    assert!(!multiprogs(&folder, &["check", "progs.dat", "--target", "darkplaces"]).status.success());
+    let report = merge(&folder, &["progs.dat"], &scratch.path().join("progs.dat"));
+    assert!(fit(&report, "darkplaces").contains("[crc-mismatch]"), "{report}");
+}
+
+#[test]
+fn the_table_says_no_where_the_cvars_that_persist_cannot_be_made() {
+    let (scratch, keeper) = (tempfile::tempdir().unwrap(), own("tests/fixtures/events/keeper.dat"));
+    let inputs = ["no_spare_cvar.dat", keeper.to_str().unwrap(), "--target", "fte"];
+    let report = merge(&fixtures(), &inputs, &scratch.path().join("progs.dat"));
+    assert!(fit(&report, "fte").starts_with("yes") && fit(&report, "quakespasm").contains("new cvars"), "{report}");
+}
+
+#[test]
+fn a_function_that_an_earlier_merge_hooked_keeps_its_signature() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (game, [once, twice]) =
+        (own("progs/arena/progs.dat"), ["a.dat", "b.dat"].map(|name| scratch.path().join(name)));
+    merge(&fixtures(), &[game.to_str().unwrap(), "--mutator", "vampire"], &once);
+    merge(&fixtures(), &[once.to_str().unwrap(), "--mutator", "instagib", "--target", "quakespasm"], &twice);
+}
+
+#[test]
 fn the_games_dead_code_refuses_nothing() {
     let scratch = tempfile::tempdir().unwrap();
     let inputs = ["dead_code.dat", "--mutator", "low_gravity", "--target", "quakespasm"];

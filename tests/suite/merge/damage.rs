@@ -33,7 +33,7 @@ proptest! {
             let linker = world::linker();
             let builtins = linker.resolver(base.game());
             let mut environment = Environment::new(&builtins);
-environment.target = Some(Target::Fte);
+            environment.target = Some(Target::Fte);
             if let Ok(merged) = merge(base, addons.collect(), &environment) {
                 Module::load("merged.dat", &merged.bytes, None).unwrap();
             }

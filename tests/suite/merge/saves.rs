@@ -71,6 +71,9 @@ fn loads_with_the_right_models(game: &Path, addons: &[&str], kept_globals: &[&st
 #[ignore = "needs MULTIPROGS_SHARED, xvfb-run and Debian's quakespasm"]
 fn outside_the_sample_games_saves_load_with_the_right_models() {
     loads_with_the_right_models(&own("progs/arena/progs.dat"), &["queued.dat", "placing.dat"], &[]);
+    for addon in ["lending.dat", "lending_variable.dat"] {
+        loads_with_the_right_models(&own("progs/arena/progs.dat"), &[addon], &[]);
+    }
 }
 
 #[test]
