@@ -71,19 +71,11 @@ impl<'a> Compatibility<'a> {
         Ok(Self { inputs, target, obstacles })
     }
 
-    /// Whether the target has room for so many globals. Without one, id's engine counts if all else suits it.
-    pub(super) fn has_room_for<'v>(&self, globals: usize, verdicts: impl FnOnce() -> &'v Verdicts) -> bool {
-        let fits = |engine: Target| globals <= engine.capacity().globals.min(ADDRESSABLE) as usize;
-        match self.target {
-            Some(target) => fits(target),
-            None => {
-                fits(Target::Vanilla) || (fits(Target::Fte) && self.obstacle(Target::Vanilla, verdicts()).is_some())
-            }
-        }
-    }
-
-    fn obstacle(&self, engine: Target, verdicts: &Verdicts) -> Option<String> {
-        self.obstacles.get(&engine).cloned().or_else(|| verdicts.obstacle(engine))
+    /// How many globals the merged progs should stay within. Without a target, id's engine counts if it could load it.
+    pub(super) fn room_for_globals(&self) -> usize {
+        let suits_all = !self.obstacles.contains_key(&Target::Vanilla);
+        let target = self.target.unwrap_or(if suits_all { Target::Vanilla } else { Target::Fte });
+        target.capacity().globals.min(ADDRESSABLE) as usize
     }
 
     /// Measures the merged progs against the target, or against its format if there is none.
@@ -94,7 +86,8 @@ impl<'a> Compatibility<'a> {
     pub(super) fn fits(&self, merged: &Progs, verdicts: &Verdicts) -> Vec<Fit> {
         let fit = |engine: Target| {
             let too_large = || measure(self.inputs.base().module.progs(), merged, Some(engine)).err();
-            let obstacle = self.obstacle(engine, verdicts).or_else(|| too_large().map(|error| error.to_string()));
+            let obstacle = self.obstacles.get(&engine).cloned().or_else(|| verdicts.obstacle(engine));
+            let obstacle = obstacle.or_else(|| too_large().map(|error| error.to_string()));
             Fit { target: engine.name(), obstacle, unchecked: verdicts.unchecked(engine) }
         };
         ENGINES.map(fit).into()

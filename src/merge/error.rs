@@ -104,7 +104,9 @@ impl Refusal {
     pub(super) fn of_finding(Finding { rule, message, location, .. }: &Finding) -> Self {
         let line = location.source.as_ref().map(|source| format!("{}:{}", source.file, source.line));
         let (function, statement) = (location.function.as_deref(), location.statement.unwrap_or(0));
-        let reason = Reason::Rule { rule: *rule, message: message.clone() };
+        // A finding on a whole file may begin with its name.
+        let message = message.strip_prefix(&format!("{}: ", location.file)).unwrap_or(message);
+        let reason = Reason::Rule { rule: *rule, message: message.to_owned() };
         Self { location: Location::new(location.file.clone(), function, statement, line), reason }
     }
 }

@@ -64,7 +64,6 @@ mod system;
 mod verdicts;
 mod world_fields;
 
-use std::cell::LazyCell;
 use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
@@ -175,7 +174,7 @@ fn join(
     given: &[(String, String)],
     verdicts: impl FnOnce() -> Verdicts,
 ) -> Result<Merged, MergeError> {
-    let (base, mut warnings, verdicts) = (&inputs.base().module, inputs.warnings.clone(), LazyCell::new(verdicts));
+    let (base, mut warnings) = (&inputs.base().module, inputs.warnings.clone());
     if !inputs.units().any(|unit| entries::has_worldspawn(&unit.module)) {
         return Err(MergeError::NoWorldspawn { file: base.file_name().escape_debug().to_string() });
     }
@@ -190,7 +189,7 @@ fn join(
         Ok::<_, MergeError>(build(merger, compatibility, switches.as_ref()))
     };
     let (mut merger, mut compatibility) = attempt(base.padded_slots())?;
-    let fits = |merger: &Merger| compatibility.has_room_for(merger.placer.image.progs.globals.len(), || &verdicts);
+    let fits = |merger: &Merger| merger.placer.image.progs.globals.len() <= compatibility.room_for_globals();
     if !fits(&merger) && can_be_packed(base) {
         let packed = attempt(base.system_slots())?;
         if fits(&packed.0) || compatibility.sizes(&merger.placer.image.progs).is_err() {
@@ -199,7 +198,7 @@ fn join(
     }
     let (is_packed, Image { progs, overlong, .. }) = (merger.placer.is_packed(inputs.base()), merger.placer.image);
     // All that takes time comes before the wait for the verdicts.
-    let (bytes, assets) = (progs.to_bytes(), assets::of(inputs));
+    let (bytes, assets, verdicts) = (progs.to_bytes(), assets::of(inputs), verdicts());
     let Diagnostics { mut refusals, warnings: of_code, .. } = merger.diagnostics;
     refusals.extend(verdicts.refusals());
     warnings.extend(of_code.into_iter().chain(verdicts.warnings()));

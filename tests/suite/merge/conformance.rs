@@ -97,7 +97,14 @@ fn extended_opcodes_are_merged_only_for_fte() {
     for case in cases().into_iter().filter(|case| EXTENDED.contains(&&*case.name)) {
         let refusal = case.merge(&[], &merged);
         assert!(text(&refusal.stderr).contains("it uses the opcode") && !merged.exists(), "{}", case.name);
-        assert!(case.merge(&["--target", "fte"], &merged).status.success(), "{}", case.name);
+        // Two cases make a mistake on purpose, to show what comes of it.
+        let allowed: &[&str] = match &*case.name {
+            "extern-unresolved" => &["--allow", "unresolved-extern"],
+            "extern-value" => &["--allow", "missing-name"],
+            _ => &[],
+        };
+        let outcome = case.merge(&[&["--target", "fte"], allowed].concat(), &merged);
+        assert!(outcome.status.success(), "{}: {}", case.name, text(&outcome.stderr));
         case.check(&merged);
         fs::remove_file(&merged).unwrap();
     }
