@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::analysis::Module;
 use crate::isa::Meaning;
-use crate::profile::costs::{Coverage, shortened};
+use crate::profile::costs::{Coverage, Profile, shortened};
 use crate::text::Shown;
 
 #[derive(Default)]
@@ -16,6 +16,34 @@ struct Source {
     /// For each line, the runs of its busiest statement. Compilers give the jump over an `else` to the line after it,
     /// so a jump counts only on a line that has nothing else. The flag is set for other statements.
     lines: BTreeMap<u32, (bool, u64)>,
+}
+
+/// The coverage of several games together.
+#[derive(Default)]
+pub(crate) struct LineCoverage(Vec<Coverage>);
+
+impl LineCoverage {
+    pub(crate) fn of(profile: &Profile) -> Self {
+        let copy =
+            |it: &Coverage| Coverage { module: it.module.clone(), runs: it.runs.clone(), calls: it.calls.clone() };
+        Self(profile.coverage.iter().filter(|it| it.module.progs().lines.is_some()).map(copy).collect())
+    }
+
+    pub(crate) fn and(mut self, other: Self) -> Self {
+        for more in other.0 {
+            let Some(own) = self.0.iter_mut().find(|own| own.module.is_same_as(&more.module)) else {
+                self.0.push(more);
+                continue;
+            };
+            let counts = own.runs.iter_mut().zip(more.runs).chain(own.calls.iter_mut().zip(more.calls));
+            counts.for_each(|(own, more)| *own += more);
+        }
+        self
+    }
+
+    pub(crate) fn lcov(&self) -> String {
+        write(&self.0)
+    }
 }
 
 pub(super) fn write(all: &[Coverage]) -> String {

@@ -1,31 +1,35 @@
 //! The server's own commands.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::fmt::{self, Display, Write};
 
-use super::player;
+use super::queue::Author;
 use super::words::Words;
-use crate::builtins::{describe_object, find_object, parse_number, push_entity};
+use super::{acting, puppet};
+use crate::builtins::{describe_object, find_object, push_entity};
 use crate::profile::{Export, Mode};
-use crate::text::{Shown, plain_text};
+use crate::text::{Shown, plain_text, suggestion};
 use crate::value::Entity;
 use crate::vm::{Group, Host};
 use crate::world::clients::Driver;
-use crate::world::{Carry, Error, Server, field};
+use crate::world::eval::{self, Expression, Value};
+use crate::world::{Carry, Error, OnFault, Server, field};
 
 const MUTATORS_USAGE: &str = "mutators [enable|disable|reload NAME]";
 const PROFILE_USAGE: &str = "usage: profile start, profile exact, profile report [FILE]... or profile stop [FILE]...";
+/// What stands in the usage of a command that takes any number of words.
+const OPEN_ENDED: [&str; 8] = ["...", "|", "TEXT", "COMMAND", "EXPRESSION", "ENTITY", "save NAME", "load NAME"];
 /// After this many saves and loads, the remaining commands wait for a frame.
 const MAX_SAVES_PER_FRAME: u32 = 8;
 
-type Outcome = Result<(), Failure>;
+pub(super) type Outcome = Result<(), Failure>;
 
 /// Why a command did not do its work.
 pub(super) enum Failure {
     /// It was given wrongly. That is reported once, and the game goes on.
     Refused(String),
-    /// The game was not saved. That is reported each time, as each time more is at stake.
-    Unsaved(String),
+    /// It was tried in vain, as a save may be. That is reported each time, as each time more is at stake.
+    Failed(String),
     /// The game cannot go on.
     Fatal(Error),
 }
@@ -37,6 +41,19 @@ impl<E: Into<Error>> From<E> for Failure {
             error => Self::Refused(error.to_string()),
         }
     }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(reason) | Self::Failed(reason) => f.write_str(reason),
+            Self::Fatal(error) => error.fmt(f),
+        }
+    }
+}
+
+pub(super) fn refuse<T>(reason: impl Into<String>) -> Result<T, Failure> {
+    Err(Failure::Refused(reason.into()))
 }
 
 /// A command's usage, its purpose and what it does. The usage is its name, then its arguments, with brackets around
@@ -55,16 +72,25 @@ impl Command {
 
     pub(super) fn run(&self, server: &mut Server, words: &Words<'_>) -> Outcome {
         let required = self.0.split(' ').skip(1).take_while(|argument| !argument.starts_with('[')).count();
-        if words.argument_count() < required {
-            return Err(Failure::Refused(format!("usage: {}", self.0)));
+        let takes_any = OPEN_ENDED.iter().any(|argument| self.0.contains(argument));
+        // DarkPlaces' scripts give `set` a description. Games count on engines to ignore what is surplus.
+        let is_described = self.0.starts_with("set") && words.rest(3).starts_with(b"\"");
+        let has_surplus = !takes_any
+            && words.argument_count() >= self.0.split(' ').count() + usize::from(is_described)
+            && server.game.host.session.console.author == Author::Operator;
+        if words.argument_count() < required || has_surplus {
+            return refuse(format!("usage: {}", self.0));
         }
         (self.2)(server, words)
     }
 }
 
 pub(super) const ALL: &[Command] = &[
-    Command("wait", "Leave the remaining commands for the next frame", wait),
+    Command("wait [FRAMES]", "Leave the remaining commands for the next frame, or a later one", wait),
     Command("addbot [COUNT]", "Add simulated players", add_bots),
+    Command("addplayer [NAME]", "Add a player who does only what `as` tells it", |server, words| {
+        puppet::add(&mut server.game, words.get(1))
+    }),
     Command("alias NAME [COMMANDS]", "Give commands a name", alias),
     Command("as PLAYER COMMAND", "Run a player's command for the player with this number or name", as_player),
     Command("changelevel MAP", "Go on to a map; players keep what they have", |server, words| {
@@ -76,6 +102,7 @@ pub(super) const ALL: &[Command] = &[
     Command("echo [TEXT]", "Print text", |server, words| print(server, [words.joined(1), vec![b'\n']].concat())),
     Command("edict NUMBER", "Print an entity's fields", print_entity),
     Command("edicts", "Print every entity", print_entities),
+    Command("eval EXPRESSION", "Print a value, assign, or call a function", evaluate),
     Command("exec FILE", "Run the commands in a file of the game", exec),
     Command("groups", "List the groups of entities", list_groups),
     Command("help", "List the commands", help),
@@ -85,7 +112,7 @@ pub(super) const ALL: &[Command] = &[
     Command("localinfo KEY VALUE", "Set a cvar, which QuakeWorld games read with infokey", set),
     Command("map MAP", "Start a new game on a map", |server, words| load(server, words.get(1), Carry::Nothing)),
     Command(MUTATORS_USAGE, "List the addons, or switch or reload one", mutators),
-    Command("profile [ACTION] [FILE]", "Profile the game: start, exact, report or stop", profile),
+    Command("profile [ACTION] [FILE]...", "Profile the game: start, exact, report or stop", profile),
     Command("quit", "End the run", quit),
     Command("restart", "Start the level again", |s, _| load(s, &s.game.host.level.name.clone(), Carry::AsOnEntry)),
     Command("save NAME", "Save the game", save),
@@ -96,9 +123,7 @@ pub(super) const ALL: &[Command] = &[
     Command("set CVAR VALUE", "Set a cvar, creating it if need be", make),
     Command("seta CVAR VALUE", "The same as set", make),
     Command("status", "Print the map and the players", status),
-    Command("unalias NAME", "Remove an alias", |s, words| {
-        Ok(s.game.host.session.console.set_alias(words.get(1), None)?)
-    }),
+    Command("unalias NAME", "Remove an alias", unalias),
 ];
 
 fn print(server: &Server, text: impl AsRef<[u8]>) -> Outcome {
@@ -106,9 +131,53 @@ fn print(server: &Server, text: impl AsRef<[u8]>) -> Outcome {
     Ok(())
 }
 
-fn wait(server: &mut Server, _: &Words<'_>) -> Outcome {
-    server.game.host.session.console.waiting = true;
+fn wait(server: &mut Server, words: &Words<'_>) -> Outcome {
+    let (frames, console) = (frames_to_wait(words)?, &mut server.game.host.session.console);
+    // The console also runs when no frame has passed, as when a line is typed.
+    let passed = console.waited_in.take().map_or(0, |then| server.frames.saturating_sub(then).min(1));
+    let left = u64::from(frames).saturating_sub(passed);
+    console.waiting = left > 0 || words.argument_count() == 0;
+    if left > 0 && words.argument_count() > 0 {
+        console.insert(format!("wait {left}").as_bytes())?;
+        console.waited_in = Some(server.frames);
+        if console.author == Author::Operator {
+            console.let_game_go_first();
+        }
+    }
     Ok(())
+}
+
+pub(super) fn frames_to_wait(words: &Words<'_>) -> Result<u32, Failure> {
+    match (words.argument_count(), whole_number(words.get(1))) {
+        (0, _) => Ok(1),
+        (1, Some(frames)) => Ok(frames),
+        _ => refuse("usage: wait [FRAMES], with a whole number"),
+    }
+}
+
+/// Games put what players type into their commands, so a game may not give this one.
+fn evaluate(server: &mut Server, words: &Words<'_>) -> Outcome {
+    let console = &server.game.host.session.console;
+    if console.author == Author::Game {
+        return refuse("eval is not for the game to give");
+    }
+    let indent = console.indent + words.rest(0).len() - words.rest(1).len();
+    let outcome = Expression::parse(words.rest(1)).and_then(|it| it.run(&mut server.game));
+    match outcome {
+        Ok(Value::Void) => Ok(()),
+        Ok(value) => print(server, value.show(&server.game) + "\n"),
+        Err(eval::Error::Fault(fault)) if server.settings.on_fault == OnFault::Stop => Err(fault.into()),
+        Err(error) => Err(Failure::Failed(error.after(indent).to_string())),
+    }
+}
+
+fn unalias(server: &mut Server, words: &Words<'_>) -> Outcome {
+    let (name, console) = (words.get(1), &mut server.game.host.session.console);
+    if console.author == Author::Operator && !console.aliases.contains_key(&name.to_ascii_lowercase()) {
+        let near = suggestion(name, console.aliases.keys().map(Vec::as_slice).take(500));
+        return refuse(format!("there is no alias {:.64}{near}", Shown(name)));
+    }
+    Ok(console.set_alias(name, None)?)
 }
 
 fn quit(server: &mut Server, _: &Words<'_>) -> Outcome {
@@ -123,6 +192,9 @@ fn load(server: &mut Server, map: &[u8], carry: Carry) -> Outcome {
 }
 
 fn alias(server: &mut Server, words: &Words<'_>) -> Outcome {
+    if ALL.iter().any(|command| command.is_named(words.get(1))) {
+        return refuse(format!("{} is a command, so an alias of that name would never run", Shown(words.get(1))));
+    }
     Ok(server.game.host.session.console.set_alias(words.get(1), Some(words.joined(2)))?)
 }
 
@@ -151,7 +223,7 @@ fn list_cvars(server: &mut Server, words: &Words<'_>) -> Outcome {
         server.game.host.session.state.cvars.iter().filter(|cvar| cvar.name.to_ascii_lowercase().starts_with(&prefix));
     let mut lines: Vec<_> = cvars.map(|cvar| format!("{:20} \"{}\"\n", Shown(&cvar.name), Shown(&cvar.text))).collect();
     lines.sort();
-    print(server, lines.concat())
+    print(server, if lines.is_empty() { "no cvars\n".to_owned() } else { lines.concat() })
 }
 
 fn help(server: &mut Server, _: &Words<'_>) -> Outcome {
@@ -185,7 +257,7 @@ fn status(server: &mut Server, _: &Words<'_>) -> Outcome {
     for (slot, client) in taken.into_iter().filter_map(|slot| Some((slot, game.client(slot)?))) {
         let kind = match (client.connection, &client.driver) {
             (Some(link), _) => format!("  {}, {} ms", link.address, link.ping.as_millis()),
-            (None, Driver::Remote) => String::new(),
+            (None, Driver::Remote | Driver::Console(_)) => String::new(),
             (None, _) => "  bot".to_owned(),
         };
         let frags = game.at(game.player(slot), field::FRAGS);
@@ -204,7 +276,9 @@ fn say(server: &mut Server, words: &Words<'_>) -> Outcome {
 }
 
 fn add_bots(server: &mut Server, words: &Words<'_>) -> Outcome {
-    for _ in 0..(parse_number(words.get(1)) as u8).max(1) {
+    let count = if words.argument_count() == 0 { Some(1) } else { whole_number(words.get(1)) };
+    let Some(count @ 1..) = count else { return refuse("usage: addbot [COUNT], with a whole number from 1") };
+    for _ in 0..count {
         server.game.add_bot()?.ok_or_else(|| Failure::Refused("addbot: every player slot is taken".to_owned()))?;
     }
     Ok(())
@@ -217,16 +291,7 @@ fn kick(server: &mut Server, words: &Words<'_>) -> Outcome {
 
 fn as_player(server: &mut Server, words: &Words<'_>) -> Outcome {
     let slot = find_player(server, words.get(1))?;
-    act_as(server, Some(slot), &words.tail(2))
-}
-
-/// Runs a player's command with the console's authority.
-pub(super) fn act_as(server: &mut Server, slot: Option<usize>, words: &Words<'_>) -> Outcome {
-    let name = Shown(words.get(0));
-    let slot = slot.ok_or_else(|| Failure::Refused(format!("{name} is a player's command, and there is no player")))?;
-    let (game, line) = (&mut server.game, words.line());
-    let is_handled = player::offer_command(game, slot, &line)? || player::run_player_command(game, slot, words, true)?;
-    if is_handled { Ok(()) } else { Ok(player::filter_command(game, slot, &line)?) }
+    acting::act_as(&mut server.game, Some(slot), &words.tail(2))
 }
 
 fn find_player(server: &Server, who: &[u8]) -> Result<usize, Failure> {
@@ -238,13 +303,17 @@ fn find_player(server: &Server, who: &[u8]) -> Result<usize, Failure> {
     slot.ok_or_else(|| Failure::Refused(format!("there is no player {:.64}", Shown(who))))
 }
 
-fn whole_number(word: &[u8]) -> Option<u32> {
+pub(super) fn number(word: &[u8]) -> Option<f32> {
+    str::from_utf8(word).ok()?.parse().ok().filter(|number: &f32| number.is_finite())
+}
+
+pub(super) fn whole_number(word: &[u8]) -> Option<u32> {
     str::from_utf8(word).ok()?.parse().ok()
 }
 
 fn save(server: &mut Server, words: &Words<'_>) -> Outcome {
     pace(server);
-    let file = server.save(&words.joined(1)).map_err(|error| Failure::Unsaved(error.to_string()))?;
+    let file = server.save(&words.joined(1)).map_err(|error| Failure::Failed(error.to_string()))?;
     server.game.host.output.note(&format!("saved {file}"));
     Ok(())
 }
@@ -267,7 +336,7 @@ fn pace(server: &mut Server) {
 fn mutators(server: &mut Server, words: &Words<'_>) -> Outcome {
     let (verb, output) = (words.get(1).to_ascii_lowercase(), server.game.host.output.clone());
     let (change, done): (fn(&mut Server, &str) -> _, _) = match (&verb[..], words.argument_count()) {
-        (b"" | b"list", _) => {
+        (b"" | b"list", ..2) => {
             output.print_unicode(&server.addon_list());
             return Ok(());
         }
@@ -276,13 +345,16 @@ fn mutators(server: &mut Server, words: &Words<'_>) -> Outcome {
         (b"reload", 2..) => (Server::reload_addon, "reloaded"),
         _ => return Err(Failure::Refused(format!("usage: {MUTATORS_USAGE}"))),
     };
+    let mut failures = Vec::new();
     for name in (2..=words.argument_count()).map(|index| words.get(index)) {
         match change(server, &String::from_utf8_lossy(name)) {
             Ok(()) => output.note(&format!("{} is {done}", Shown(name))),
-            Err(error) => server.game.host.report(&format!("{:.64} is not {done}: {error}", Shown(name))),
+            Err(error) => failures.push(format!("{:.64} is not {done}: {error}", Shown(name))),
         }
     }
-    Ok(())
+    let last = failures.pop();
+    failures.iter().for_each(|failure| server.game.host.report(failure));
+    last.map_or(Ok(()), |failure| Err(Failure::Failed(failure)))
 }
 
 fn hooks(server: &mut Server, words: &Words<'_>) -> Outcome {

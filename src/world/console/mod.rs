@@ -1,12 +1,16 @@
 //! The console: a queue of commands from the user and the game, which runs between frames.
 
+mod acting;
 mod commands;
 mod player;
+mod puppet;
 mod queue;
+pub(crate) mod script;
 mod words;
 
 use self::commands::Failure;
 pub(super) use self::player::standard_player_command;
+pub(super) use self::puppet::Puppet;
 pub use self::queue::ConsoleFull;
 use self::queue::MAX_BYTES;
 pub(super) use self::queue::{Author, Console, SavedConsole};
@@ -55,13 +59,13 @@ impl Server {
             bytes_run += command.len() + 8;
             self.check_console_time()?;
             let overruns = self.game.overruns();
-            match self.execute(&Words::split(&command)) {
+            match self.execute(&Words::split(&command), 0) {
                 Ok(()) => {}
-                Err(Failure::Refused(reason) | Failure::Unsaved(reason)) if is_typed => {
+                Err(Failure::Refused(reason) | Failure::Failed(reason)) if is_typed => {
                     self.game.host.output.warn(&reason);
                 }
                 Err(Failure::Refused(reason)) => self.game.host.warn(&reason),
-                Err(Failure::Unsaved(reason)) => self.game.host.report(&reason),
+                Err(Failure::Failed(reason)) => self.game.host.report(&reason),
                 Err(Failure::Fatal(error)) => self.survive(Err::<(), _>(error))?,
             }
             let console = &mut self.game.host.session.console;
@@ -87,19 +91,28 @@ impl Server {
         Ok(())
     }
 
-    fn execute(&mut self, words: &Words<'_>) -> Result<(), Failure> {
+    fn execute(&mut self, words: &Words<'_>, indent: usize) -> Result<(), Failure> {
         let (name, session) = (words.get(0), &mut self.game.host.session);
-        if name.is_empty() {
+        if words.rest(0).is_empty() {
             return Ok(());
         }
+        session.console.indent = indent;
+        // Games count on engines to ignore surplus words.
+        let has_more_than = |count| words.argument_count() > count && session.console.author == Author::Operator;
+        let (has_arguments, has_several) = (has_more_than(0), has_more_than(1));
         if let Some(command) = commands::ALL.iter().find(|command| command.is_named(name)) {
             return command.run(self, words);
         }
         if let Some(text) = session.console.aliases.get(&name.to_ascii_lowercase()).cloned() {
+            if has_arguments {
+                return commands::refuse(format!("the alias {:.64} takes no arguments", Shown(name)));
+            }
             return Ok(session.console.insert(&text)?);
         }
         if let Some(id) = session.state.cvars.find(name) {
-            if words.argument_count() > 0 {
+            if has_several {
+                return commands::refuse(format!("{} takes one value; put it in quotes", Shown(name)));
+            } else if words.argument_count() > 0 {
                 session.state.cvars.set(name, words.get(1))?;
             } else {
                 let line = bstr::concat([name, b" is \"", session.state.cvars.text(id), b"\"\n"]);
@@ -107,14 +120,23 @@ impl Server {
             }
             return Ok(());
         }
-        if player::is_command(words) {
-            return commands::act_as(self, self.game.taken_slots().first().copied(), words);
+        if acting::is_command(words) {
+            let first = self.game.taken_slots().first().copied();
+            return acting::act_as(&mut self.game, first, words);
         }
         if self.game.raise_command(Entity::WORLD, &words.line())? {
             return Ok(());
         }
+        if words.is("expect") {
+            return commands::refuse("expect works in the scripts that `multiprogs test` plays");
+        }
         let cvars = self.game.host.session.state.cvars.iter().map(|cvar| &*cvar.name);
-        let commands = commands::ALL.iter().map(|command| command.name().as_bytes());
+        let commands = commands::ALL
+            .iter()
+            .map(|command| command.name())
+            .chain(player::names())
+            .chain(["expect"])
+            .map(|name| name.as_bytes());
         let hint = suggestion(name, commands.chain(cvars).take(500));
         Err(Failure::Refused(format!("there is no console command or cvar {:.64}{hint}", Shown(name))))
     }

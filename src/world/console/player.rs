@@ -39,8 +39,8 @@ fn find(table: &[(&str, Action)], words: &Words<'_>) -> Option<Action> {
     table.iter().find(|(name, _)| words.is(name)).map(|&(_, action)| action)
 }
 
-pub(super) fn is_command(words: &Words<'_>) -> bool {
-    find(COMMANDS, words).or(find(CHEATS, words)).is_some()
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    COMMANDS.iter().chain(CHEATS).map(|&(name, _)| name)
 }
 
 impl Game {
@@ -76,6 +76,7 @@ pub(super) fn filter_command(game: &mut Game, slot: usize, line: &[u8]) -> Resul
 pub(in crate::world) fn standard_player_command(game: &mut Game, slot: usize, line: &[u8]) -> Result<()> {
     let words = Words::split(line);
     if !run_player_command(game, slot, &words, game.cvar(|c| c.sv_cheats) != 0.0)? && !words.get(0).is_empty() {
+        game.host.session.console.has_unknown_command = true;
         game.print_to(slot, format!("This server has no command {:.32}\n", Shown(words.get(0))).as_bytes());
     }
     Ok(())

@@ -35,6 +35,12 @@ pub(crate) struct Console {
     pub(super) waiting: bool,
     /// A person has typed the next commands, and is told of a mistake even if it is not the first time.
     pub(super) is_typed: bool,
+    /// A player's command has passed the mutators and the game, and is none of the server's either.
+    pub(super) has_unknown_command: bool,
+    /// The frame in which a `wait` put back what was left of it.
+    pub(super) waited_in: Option<u64>,
+    /// How many bytes precede the running command on its line, if it is a script's.
+    pub(super) indent: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,6 +63,14 @@ impl Console {
         self.queue.push_front((b'\n', self.author));
         text.iter().rev().for_each(|&byte| self.queue.push_front((byte, self.author)));
         Ok(())
+    }
+
+    /// Lets the whole commands that the game has queued last go ahead of the operator's.
+    pub(super) fn let_game_go_first(&mut self) {
+        if self.queue.back() == Some(&(b'\n', Author::Game)) {
+            let games = self.queue.iter().rev().take_while(|(_, author)| *author == Author::Game).count();
+            self.queue.rotate_right(games);
+        }
     }
 
     fn check_room(&self, text: &[u8]) -> Result<(), ConsoleFull> {
@@ -100,7 +114,18 @@ impl Console {
     }
 
     pub(crate) fn save(&self) -> SavedConsole {
-        let Self { queue, aliases, alias_bytes: _, author: _, saves_and_loads: _, waiting: _, is_typed: _ } = self;
+        let Self {
+            queue,
+            aliases,
+            alias_bytes: _,
+            author: _,
+            saves_and_loads: _,
+            waiting: _,
+            is_typed: _,
+            has_unknown_command: _,
+            waited_in: _,
+            indent: _,
+        } = self;
         SavedConsole {
             queue: queue.iter().filter(|(_, author)| *author == Author::Game).map(|&(byte, _)| byte).collect(),
             aliases: aliases.iter().map(|(name, text)| (name[..].into(), text[..].into())).collect(),

@@ -4,13 +4,16 @@ use bstr::ByteSlice;
 
 pub(crate) struct Words<'a> {
     words: Vec<&'a [u8]>,
+    /// For each word, the text from its start on.
+    rests: Vec<&'a [u8]>,
 }
 
 impl<'a> Words<'a> {
     /// Splits a command at its spaces, except between quotation marks.
     pub(crate) fn split(mut text: &'a [u8]) -> Self {
-        let mut words = Vec::new();
+        let (mut words, mut rests) = (Vec::new(), Vec::new());
         while let Some(start) = text.iter().position(|&byte| byte > b' ') {
+            rests.push(&text[start..]);
             let word;
             (word, text) = match &text[start..] {
                 [b'"', quoted @ ..] => quoted.split_once_str("\"").unwrap_or((quoted, b"")),
@@ -18,7 +21,7 @@ impl<'a> Words<'a> {
             };
             words.push(word);
         }
-        Self { words }
+        Self { words, rests }
     }
 
     /// A word, or nothing if there are too few. Word 0 names the command.
@@ -28,7 +31,12 @@ impl<'a> Words<'a> {
 
     /// The command that starts at a later word.
     pub(super) fn tail(&self, first: usize) -> Self {
-        Self { words: self.words[first..].to_vec() }
+        Self { words: self.words[first..].to_vec(), rests: self.rests[first..].to_vec() }
+    }
+
+    /// The text from a word on, as it was given.
+    pub(crate) fn rest(&self, first: usize) -> &'a [u8] {
+        self.rests.get(first).copied().unwrap_or_default().trim_ascii_end()
     }
 
     pub(crate) fn argument_count(&self) -> usize {
