@@ -8,6 +8,8 @@ mod debug;
 mod error;
 mod escapes;
 mod game_names;
+pub(crate) mod headers;
+pub(crate) mod inference;
 mod leftovers;
 mod module;
 pub(crate) mod outline;

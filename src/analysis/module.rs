@@ -13,6 +13,7 @@ use super::tables::{locals, parameters};
 use super::{CopiedWords, FieldDecl, Game, LoadError, Symbol, Usage, addressed, arrays, escapes, usage};
 use crate::format::{Progs, SizeLimits};
 use crate::isa::{Instruction, Opcode, RESERVED_SLOTS};
+use crate::value::Type;
 
 /// A verified progs. It never changes, so any number of VMs can share it.
 #[derive(Debug)]
@@ -30,6 +31,7 @@ pub struct Module {
     /// The functions that take the address of one of their locals.
     addresses_locals: FixedBitSet,
     pub(super) first_local_defs: OnceLock<Vec<Option<u32>>>,
+    pub(super) result_types: OnceLock<Vec<Option<Type>>>,
 }
 
 impl Module {
@@ -66,7 +68,19 @@ impl Module {
         escapes::mark(&progs, &code, &widths, &mut usage);
         let name = Path::new(file_name).file_stem().and_then(|stem| stem.to_str()).unwrap_or(file_name).to_owned();
         let (file_name, manifest, first_local_defs) = (file_name.to_owned(), None, OnceLock::new());
-        Ok(Self { file_name, name, manifest, progs, code, symbols, usage, widths, addresses_locals, first_local_defs })
+        Ok(Self {
+            file_name,
+            name,
+            manifest,
+            progs,
+            code,
+            symbols,
+            usage,
+            widths,
+            addresses_locals,
+            result_types: OnceLock::new(),
+            first_local_defs,
+        })
     }
 
     /// Gives it the contents of the manifest that was beside its file. [`Self::from_file`] does that by itself.

@@ -16,6 +16,7 @@ mod run;
 mod serve;
 mod summary;
 mod terminal;
+mod test;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -37,6 +38,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Test(test::Test),
     Check(check::Check),
     Serve(serve::Serve),
     Profile(profile::ProfileCommand),
@@ -69,6 +71,7 @@ impl ValueEnum for Target {
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(command) => command.execute(),
+        Command::Test(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Serve(command) => command.execute(),
         Command::Profile(command) => command.execute(),

@@ -33,7 +33,7 @@ impl New {
         let (played, installed) = game.map_or((String::new(), "GAME".to_owned()), |game| (format!("{game} "), game));
         print(format_args!(
             "Made {folder}. Its code is in {name}.qc, and its manifest is mutators/{name}.toml.\n\n\
-             Compile it, and try it:\n  cd {folder}\n  fteqcc\n  multiprogs run {played}--game . --bots 1 --exec 'exec {name}.test'\n\n\
+             Compile it, and test it:\n  cd {folder}\n  fteqcc\n  multiprogs test {played}{name}.test --game .\n\n\
              Put it into a game folder, or make one file to share:\n  multiprogs install {installed} .\n  multiprogs pack .\n"
         ))?;
         Ok(ExitCode::SUCCESS)

@@ -12,8 +12,8 @@ mod rows;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+pub(crate) use crate::analysis::headers;
 pub use declarations::declarations;
-pub(crate) use declarations::headers;
 pub use rows::{BuiltinRow, DefRow, FunctionRow, Header, StatementRow};
 
 use crate::analysis::{Game, name_at};

@@ -12,6 +12,7 @@ mod unit;
 pub use error::{LinkError, Refusal, Used};
 pub use fields::FieldInfo;
 pub(crate) use fields::Rows;
+pub(crate) use game::Lookup;
 pub(crate) use plan::{ALWAYS_SHARED, MAX_FUNCTIONS, MAX_GLOBALS, MAX_PROGS, MAX_STATEMENTS, Plan};
 pub use unit::ProgsId;
 pub(crate) use unit::{Relocation, Sharing, Unit, Zeroing};

@@ -40,6 +40,7 @@ mod text;
 mod tree;
 
 pub use costs::Profile;
+pub(crate) use export::LineCoverage;
 pub use export::{Export, UnknownExport};
 pub use limits::{EntryPoint, Peaks, PercentOfLimits};
 pub(crate) use mode::Phase;

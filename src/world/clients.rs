@@ -251,6 +251,7 @@ pub(super) fn steer_players(game: &mut Game) {
             mut driver => {
                 let input = match &mut driver {
                     Driver::Simulated(bot) => bot.decide(game, player),
+                    Driver::Console(puppet) => puppet.decide(game.host.level.frame_time as f32),
                     _ => scripted_input(game, player),
                 };
                 game.set_input(slot, input);
@@ -294,8 +295,10 @@ pub(super) fn end_frame(game: &mut Game) {
             client.tally.damage_taken += f64::from(taken + saved);
         }
         client.has_moved = client.has_moved.map(|_| false);
-        if let (Driver::Simulated(bot), Some(view)) = (&mut client.driver, forced_view) {
-            bot.reset_view(view);
+        match (&mut client.driver, forced_view) {
+            (Driver::Simulated(bot), Some(view)) => bot.reset_view(view),
+            (Driver::Console(puppet), Some(view)) => puppet.view = Vec3 { z: 0.0, ..view },
+            _ => {}
         }
     }
 }

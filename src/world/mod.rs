@@ -48,6 +48,7 @@ mod collision;
 mod console;
 pub(crate) mod entity_text;
 mod error;
+pub(crate) mod eval;
 pub mod events;
 mod family;
 pub(crate) mod field;
@@ -85,7 +86,7 @@ pub use settings::{OnFault, Settings};
 pub use source::Source;
 pub(crate) use {
     builtins::{angle_code, coord_code},
-    console::Words,
+    console::{Words, script},
     family::Family,
     physics::{carried, carrier},
     settings::folder_of,

@@ -32,6 +32,8 @@ mod objects;
 #[cfg(feature = "cli")]
 mod profile;
 #[cfg(feature = "cli")]
+mod scripts;
+#[cfg(feature = "cli")]
 mod sharing;
 mod support;
 mod vm;

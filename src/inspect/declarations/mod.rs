@@ -3,8 +3,6 @@
 //! Nothing from the progs gets into it but names that are plain identifiers, and values that read back exactly.
 //! Whatever else the progs has is named in a comment.
 
-pub(crate) mod headers;
-mod inference;
 mod names;
 mod syntax;
 
@@ -13,9 +11,9 @@ use std::fmt::Write;
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 
-use self::headers::{BUILTINS, CONSTANTS, declared};
 use self::names::Names;
 use self::syntax::{Syntax, is_extended};
+use crate::analysis::headers::{BUILTINS, CONSTANTS, declared};
 use crate::analysis::{Game, Module, Symbol, Usage, vector_of};
 use crate::text::{Shown, last_part};
 use crate::value::Type;

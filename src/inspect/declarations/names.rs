@@ -2,8 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::headers::{MULTIPROGS, declared};
 use crate::analysis::AXES;
+use crate::analysis::headers::{MULTIPROGS, declared};
 
 /// The old fteqcc takes no longer name.
 const MAX_NAME_BYTES: usize = 62;

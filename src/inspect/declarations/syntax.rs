@@ -1,8 +1,8 @@
 //! Types and values as QuakeC spells them.
 
-use super::inference::Inferred;
 use super::names::{Names, identifier};
 use crate::analysis::Module;
+use crate::analysis::inference::Inferred;
 use crate::isa::MAX_ARGUMENTS;
 use crate::value::Type;
 

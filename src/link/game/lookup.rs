@@ -17,7 +17,7 @@ const BUILTINS: &str = "makevectors setorigin setmodel setsize - break random so
     WriteLong WriteCoord WriteAngle WriteString WriteEntity - - - - - - - movetogoal precache_file makestatic \
     changelevel - cvar_set centerprint ambientsound precache_model2 precache_sound2 precache_file2 setspawnparms";
 
-pub(super) struct Lookup<'a> {
+pub(crate) struct Lookup<'a> {
     pub game: &'a Module,
     /// For each builtin whose name the compiler dropped, by its number, the global that the game calls it through.
     nameless_builtins: OnceCell<HashMap<u32, u32>>,
@@ -26,11 +26,11 @@ pub(super) struct Lookup<'a> {
 }
 
 impl<'a> Lookup<'a> {
-    pub(super) fn new(game: &'a Module) -> Self {
+    pub(crate) fn new(game: &'a Module) -> Self {
         Self { game, nameless_builtins: OnceCell::new(), saved: OnceCell::new() }
     }
 
-    pub(super) fn global(&self, name: &[u8]) -> Option<Symbol> {
+    pub(crate) fn global(&self, name: &[u8]) -> Option<Symbol> {
         let found = self.game.global(name).or_else(|| self.element(name));
         found.or_else(|| self.spawn_function(name)).or_else(|| self.nameless_builtin(name))
     }

@@ -13,4 +13,5 @@ mod uses;
 
 pub(super) use binder::{Binder, Bound};
 pub(super) use family::are_siblings;
+pub(crate) use lookup::Lookup;
 pub(super) use uses::Uses;

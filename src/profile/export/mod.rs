@@ -7,6 +7,7 @@ mod lcov;
 
 use std::fmt::Write;
 
+pub(crate) use self::lcov::LineCoverage;
 use super::costs::Profile;
 
 /// A kind of file.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::value::Vec3;
 use crate::world::addons::lasting;
 use crate::world::bots::Bot;
+use crate::world::console::Puppet;
 use crate::world::globals::Parms;
 use crate::world::session::InfoKeys;
 
@@ -29,6 +30,8 @@ pub enum Driver {
     Simulated(Box<Bot>),
     /// The QuakeC, which made the player with `spawnclient` and writes its `movement` and buttons.
     Script,
+    /// The console, which made the player with `addplayer`.
+    Console(Puppet),
 }
 
 /// What a player is doing with its keys and mouse.

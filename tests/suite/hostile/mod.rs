@@ -62,6 +62,12 @@ fn entities() {
 }
 
 #[test]
+fn expression() {
+    let text = r#"entity(1).frags += [1, .5, 0x2i] * '1 2 3' ? vlen(player(1).origin) : "a long text, in which damage is harmless""#;
+    survives_damage("expression", targets::expression, text.as_bytes());
+}
+
+#[test]
 fn save() {
     const HEADER_BYTES: usize = 28;
     let mut settings = targets::sample_game();

@@ -13,7 +13,7 @@ use multiprogs::net::{Dialect, Gateway};
 use multiprogs::value::{Func, Vec3};
 use multiprogs::vm::{Config, Engine, Limits};
 use multiprogs::world::saves::Save;
-use multiprogs::world::{Output, Server, Settings, Source};
+use multiprogs::world::{Output, Server, Settings, Source, Transcript};
 
 pub const SAMPLE_GAME: &[u8] = include_bytes!("../../../progs/arena/progs.dat");
 const TICK: Duration = Duration::from_millis(50);
@@ -112,6 +112,17 @@ pub fn entities(bytes: &[u8]) -> bool {
     std::fs::write(&file, bytes).unwrap();
     let settings = Settings { entities: Some(file.path().to_owned()), bots: 1, ..sample_game() };
     start(settings).map(|mut server| play(&mut server)).is_some()
+}
+
+/// An expression, which the console evaluates in the sample game.
+pub fn expression(text: &[u8]) -> bool {
+    let transcript = Arc::new(Transcript::default());
+    let mut server = Server::start(Settings { bots: 1, ..sample_game() }, transcript.clone()).unwrap();
+    // These would end the command.
+    let text = text.iter().copied().filter(|byte| !b";\n".contains(byte));
+    let has_run = accepted(server.run_typed(&Vec::from_iter(b"eval ".iter().copied().chain(text)))).is_some();
+    transcript.warnings().iter().for_each(|warning| assert_is_plain(warning));
+    has_run && transcript.warnings().is_empty()
 }
 
 /// A save without its header, whose checksum would stop nearly every change.

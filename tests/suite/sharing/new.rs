@@ -7,7 +7,7 @@ use crate::support::corpus;
 fn the_folder_has_all_that_its_source_list_names() {
     let desk = Desk::new();
     for (line, name) in [("new my-mod", "my-mod"), ("new other --game id1", "other")] {
-        assert_has(&desk.run(line), &["fteqcc", &format!("exec {name}.test"), "multiprogs install"]);
+        assert_has(&desk.run(line), &["fteqcc", &format!("{name}.test --game ."), "multiprogs install"]);
         let list = String::from_utf8(desk.read(&format!("{name}/progs.src"))).unwrap();
         let mut files = list.split_whitespace();
         assert_eq!(files.next(), Some(&*format!("mutators/{name}.dat")));
@@ -33,8 +33,8 @@ fn builds_and_works(compiler: &str, game: &str, played: &str) {
     let desk = Desk::new();
     desk.run(format!("new My-mod {game}").trim_end());
     desk.compile(compiler, "My-mod");
-    let printed = desk.run(&format!("run {played} --game My-mod --bots 1 --exec exec My-mod.test"));
-    assert_has(&printed, &["on__death", "My-mod: a kill heals by 25"]);
+    let printed = desk.run(&format!("test {played} My-mod/My-mod.test --game My-mod --show-output"));
+    assert_has(&printed, &["1 passed", "My-mod: a kill heals by 25"]);
     desk.run(&format!("check {played} My-mod"));
 }
 

@@ -6,7 +6,7 @@ use super::{Desk, assert_has};
 use crate::support::{corpus, own};
 
 /// Each `sh` block is run in turn, and must print the lines of the `text` block after it. It may fail only if they
-/// tell of an error. Each `c` and `toml` block is written to the file that its first line names.
+/// tell of an error. Each `c`, `toml` and `cfg` block is written to the file that its first line names.
 /// Gives all that was printed.
 fn follow() -> (Desk, String) {
     let (desk, page) = (Desk::with_quake(), fs::read_to_string(own("docs/tutorial.md")).unwrap());
@@ -42,8 +42,8 @@ fn corpus_games_take_the_tutorials_mutator() {
     let (desk, _) = follow();
     for game in ["id1", "id1-O3", "hipnotic", "copper", "ad", "rr-id1", "qwprogs"] {
         desk.write(&format!("games/{game}/progs.dat"), fs::read(corpus(game)).unwrap());
-        let run = format!("run games/{game} --mutator bounty.pk3 --game bounty --bots 1");
-        assert_has(&desk.run(&format!("{run} --exec exec bounty.test")), &[" cashes in 0"]);
+        let run = format!("test games/{game} bounty/bounty.test --mutator bounty.pk3 --game bounty");
+        assert_has(&desk.run(&format!("{run} --show-output")), &[" cashes in 25"]);
         desk.run(&format!("install games/{game} bounty.pk3"));
     }
 }

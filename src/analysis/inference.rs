@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 
 use super::headers::prototypes;
-use crate::analysis::{Game, Module, Usage};
+use super::{Game, Module, Usage};
 use crate::isa::{Instruction, Kind, MAX_ARGUMENTS, Meaning, RESERVED_SLOTS, RETURN_SLOT, Role, argument_slot};
 use crate::value::Type;
 
@@ -17,33 +17,48 @@ type Node = usize;
 
 /// What is known of one function's signature.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Signature {
+pub(crate) struct Signature {
     /// None is for a function whose result nothing makes or uses.
     pub result: Option<Type>,
+    /// The same, but only if something shows its type.
+    pub proven_result: Option<Type>,
     pub parameters: [Option<Type>; MAX_ARGUMENTS],
     /// The fewest and the most arguments that a call passes.
     pub arguments: Option<(usize, usize)>,
 }
 
 #[derive(Debug)]
-pub(super) struct Inferred {
+pub(crate) struct Inferred {
     pub signatures: Vec<Signature>,
     /// For the global of a field or a variable, the function with the most parameters that is stored in it.
     pub stored: HashMap<u32, u32>,
 }
 
 impl Inferred {
-    pub(super) fn of(module: &Module) -> Self {
+    pub(crate) fn of(module: &Module) -> Self {
         let mut graph = Graph::new(module);
         module.functions().filter(|&function| module.has_code(function)).for_each(|function| graph.scan(function));
         graph.link_indirect_calls();
         graph.spread();
         let Graph { types, mut found, .. } = graph;
         for (function, signature) in (0..).zip(&mut found.signatures) {
+            signature.proven_result = types[result(function)];
             signature.result = signature.result.map(|fallback| types[result(function)].unwrap_or(fallback));
             signature.parameters = std::array::from_fn(|index| types[parameter(function, index)]);
         }
         found
+    }
+}
+
+impl Module {
+    /// The type of a function's result, if it can be told.
+    pub(crate) fn result_type(&self, function: u32) -> Option<Type> {
+        let of_function = |(function, signature): (u32, Signature)| {
+            let is_void = signature.result.is_none() && (self.has_code(function) || signature.arguments.is_some());
+            signature.proven_result.or(is_void.then_some(Type::Void))
+        };
+        let all = self.result_types.get_or_init(|| (0..).zip(Inferred::of(self).signatures).map(of_function).collect());
+        *all.get(function as usize)?
     }
 }
 

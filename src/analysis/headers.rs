@@ -2,13 +2,13 @@
 
 use crate::value::Type;
 
-pub(crate) const SYSTEM: &str = include_str!("../../../progs/include/system.qh");
-pub(crate) const CONSTANTS: &str = include_str!("../../../progs/include/constants.qh");
-pub(crate) const BUILTINS: &str = include_str!("../../../progs/include/builtins.qh");
-pub(crate) const MULTIPROGS: &str = include_str!("../../../progs/include/multiprogs.qh");
+pub(crate) const SYSTEM: &str = include_str!("../../progs/include/system.qh");
+pub(crate) const CONSTANTS: &str = include_str!("../../progs/include/constants.qh");
+pub(crate) const BUILTINS: &str = include_str!("../../progs/include/builtins.qh");
+pub(crate) const MULTIPROGS: &str = include_str!("../../progs/include/multiprogs.qh");
 
 /// Each name that one of them declares, with the line that does.
-pub(super) fn declared(header: &str) -> impl Iterator<Item = (&str, &str)> {
+pub(crate) fn declared(header: &str) -> impl Iterator<Item = (&str, &str)> {
     header.lines().filter_map(|line| {
         let code = line.split("//").next()?.trim();
         let name = match code.strip_prefix("#define ") {
