@@ -64,7 +64,7 @@ fn a_merged_game_answers_to_the_same_names() {
     for target in ["multiprogs", "quakespasm", "fte"] {
         passes(script, &["--set", "runes_power=3", "--target", target]);
     }
-    assert_has(&test("set new 1; expect 1", &["--target", "vanilla"]).1, &["vanilla has no command set"]);
+    assert_has(&test("set new 1; expect 1", &["--target", "vanilla"]).1, &["Quake has no command set"]);
 }
 
 #[test]
