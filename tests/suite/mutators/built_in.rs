@@ -88,7 +88,7 @@ fn corpus_team_fortress_plays_with_them() {
     };
     let duel = read(own("progs/mutators/duel.cfg"));
     folder.write("duel.cfg", duel.replace("as 1 setpos", &join(1)).replace("as 2 setpos", &join(2)));
-    let changes = [("== 80", "== 82"), ("== 110", "== 109"), ("expect player(1).weapon", "// ")];
+    let changes = [("health == 80", "health == 82"), ("== 110", "== 109"), ("expect player(1).weapon", "// ")];
     let names = "admin double_damage force_field force_field.live instagib low_gravity low_gravity.live vampire";
     let scripts = names.split(' ').map(|name| {
         let file = format!("{name}.test");
