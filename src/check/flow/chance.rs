@@ -81,6 +81,12 @@ impl Chance {
         Self((!self.0 >> 1 & EVERY_ENGINE) * 0xf)
     }
 
+    /// Sure wherever this is less than another.
+    pub(in crate::check) const fn if_below(self, other: Self) -> Self {
+        let lacking = other.0 & !self.0;
+        Self(lacking | lacking >> 1 | lacking >> 2 | lacking >> 3).if_possible()
+    }
+
     /// That it happens after the map has loaded. What also happens before may be told apart by a test.
     pub(in crate::check) fn only_later(self) -> Self {
         self & Self::LATER & (Self::MAYBE | (self & Self::LOADING).at_any_time().unless_likely())

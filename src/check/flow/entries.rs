@@ -1,6 +1,6 @@
 //! The functions that engines, maps and hosts start, and when.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Chance;
 use super::links::Hook;
@@ -11,9 +11,12 @@ use crate::check::search::Search;
 use crate::link::ProgsId;
 use crate::link::mutator::Target as Hooked;
 use crate::target::Target;
+use crate::value::Type;
 
 /// What runs as a level or a frame starts, itself or as a hook.
 const EARLY: [&str; 6] = ["FTE_init", "init", "initents", "worldspawn", "StartFrame", "enable"];
+/// Only a server inside a client calls this, and that has builtins which a dedicated one lacks.
+const DEBUG_DRAWING: &str = "SV_AddDebugPolygons";
 
 pub(super) fn entries(loaded: &Loaded, searches: &[Search], hooks: &[Hook]) -> Vec<(Function, Chance)> {
     let mut entries = Vec::new();
@@ -35,7 +38,7 @@ pub(super) fn entries(loaded: &Loaded, searches: &[Search], hooks: &[Hook]) -> V
     for search in searches.iter().filter(|search| search.lookup.escapes) {
         entries.extend(search.found.iter().filter_map(|&found| Some((loaded.function_in(found)?, Chance::MAYBE))));
     }
-    let known: foldhash::HashSet<Function> = entries
+    let known: HashSet<Function> = entries
         .iter()
         .map(|&(function, _)| function)
         .chain(hooks.iter().map(|hook| (hook.progs, hook.function)))
@@ -60,7 +63,8 @@ fn by_name(loaded: &Loaded, progs: ProgsId) -> Vec<(&'static str, Chance)> {
         names.extend(loaded.entry_points().map(|name| (name, Chance::LATER)));
         for target in Target::ALL {
             let callbacks = target.callbacks().filter(|name| !EARLY.contains(name) && *name != "main");
-            names.extend(callbacks.map(|name| (name, Chance::LATER & Chance::on(target))));
+            let limit = |name| if name == DEBUG_DRAWING { Chance::MAYBE } else { Chance::SURE };
+            names.extend(callbacks.map(|name| (name, Chance::LATER & Chance::on(target) & limit(name))));
         }
     }
     names
@@ -111,4 +115,28 @@ pub(super) fn early_writers(input: &Input, outline: &Outline, own_hooks: &[&Hook
         }
     }
     writers
+}
+
+/// The fields that only this addon has, and that it never assigns.
+pub(super) fn unwritten_fields(loaded: &Loaded, progs: ProgsId, outline: &Outline) -> HashSet<u32> {
+    if progs == ProgsId::BASE {
+        return HashSet::default();
+    }
+    let others = loaded.all().filter(|&(other, _)| other != progs);
+    let theirs: HashSet<_> = others.flat_map(|(_, input)| input.module.fields()).map(|field| &field.name).collect();
+    let own = loaded.get(progs).module.fields().iter().filter(|field| !theirs.contains(&field.name));
+    let mut unwritten: HashSet<u32> = own.map(|field| field.offset).collect();
+    let fields = loaded.get(progs).module.fields().iter();
+    let vectors: HashSet<u32> = fields.filter(|field| field.ty == Type::Vector).map(|field| field.offset).collect();
+    for step in outline.steps() {
+        match step.action {
+            Action::Store { field: Some(offset), .. } => {
+                let words = if vectors.contains(&offset) { 3 } else { 1 };
+                (0..words).for_each(|word| _ = unwritten.remove(&offset.wrapping_add(word)));
+            }
+            Action::Store { field: None, .. } => return HashSet::default(),
+            _ => {}
+        }
+    }
+    unwritten
 }

@@ -48,6 +48,12 @@ impl Flow<'_> {
     pub(super) fn evaluate(&self, function: Function, value: Value, read: &mut Vec<Cell>) -> Values {
         let progs = function.0;
         match value {
+            // Only a map can set it.
+            Value::Field(offset) if self.unit(progs).unwritten.contains(&offset) => {
+                let mut values = Values::any(Chance::MAYBE);
+                values.add(0, Chance::SURE);
+                values
+            }
             Value::Unknown | Value::Field(_) => Values::any(Chance::SURE),
             Value::Global(slot) => self.global(progs, slot, function, read),
             Value::Parameter(index) => self.cell(Cell::Parameter(function, index), read),

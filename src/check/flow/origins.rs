@@ -131,7 +131,7 @@ impl Walk<'_, '_> {
         if !self.enters(Cell::Parameter(function, index), callers.len(), origin) {
             return;
         }
-        if !flow.chance_from_outside(function).is_never() || flow.links.hooking.contains(&function) {
+        if !flow.chance_from_outside(function).is_never() || flow.is_hook(function) {
             self.add(Source::Unknown, origin);
         }
         // One that is tested and then perhaps replaced is being kept within bounds.
@@ -164,10 +164,16 @@ impl Walk<'_, '_> {
             Action::Return(value) => Some((place, value)),
             _ => None,
         };
-        let returns: Vec<_> = flow.steps_of(function).filter_map(returned).collect();
+        let mut returns: Vec<_> = flow.steps_of(function).filter_map(returned).collect();
+        // An array gives zero for an index that it lacks.
+        if flow.is_accessor(function) {
+            returns.retain(|&(place, value)| flow.constant(place, value) != Some(0));
+        }
         for &(place, value) in &returns {
             let is_parameter = flow.outline(place.progs).involves(value, &|part| matches!(part, Value::Parameter(_)));
-            let is_sure = returns.len() == 1 && (!is_parameter || flow.callers(function).len() == 1);
+            let is_sure = returns.len() == 1
+                && !flow.is_accessor(function)
+                && (!is_parameter || flow.callers(function).len() == 1);
             self.through(place, value, origin, is_sure);
         }
     }

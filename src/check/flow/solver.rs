@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
+use bstr::ByteSlice;
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 
 use super::Chance;
-use super::entries::{early_writers, entries, listed_classes};
+use super::entries::{early_writers, entries, listed_classes, unwritten_fields};
 use super::links::{Callee, Hook, Links};
 use super::state::{BuiltinCall, Cell, Flow, Place, Unit};
 use super::values::Values;
@@ -52,6 +53,7 @@ impl<'a> Flow<'a> {
                 entered: vec![Chance::NEVER; functions],
                 from_outside: vec![Chance::NEVER; functions],
                 early_writers: early_writers(input, &outline, &own_hooks),
+                unwritten: unwritten_fields(loaded, progs, &outline),
                 outline,
             });
             is_pending.push(FixedBitSet::with_capacity(functions));
@@ -247,7 +249,8 @@ impl Solver<'_> {
     fn mention(&mut self, function: Function, holder: Holder, chance: Chance) {
         let (key, limit) = match holder {
             // A hook that is attached by hand runs when its target does.
-            Holder::Argument | Holder::Other if self.flow.links.hooking.contains(&function) => return,
+            Holder::Argument | Holder::Other if self.flow.is_hook(function) => return,
+            Holder::Field(offset) if self.is_games_method(function) => (Some((function.0, offset)), Chance::MAYBE),
             Holder::Field(offset) => (Some((function.0, offset)), Chance::SURE),
             Holder::Argument => (None, Chance::SURE),
             Holder::Other => (None, Chance::MAYBE),
@@ -260,6 +263,11 @@ impl Solver<'_> {
             let loading = *loading & chance;
             self.start(function, loading);
         }
+    }
+
+    /// Every object is given all the methods of its class, also those that only a debugger calls.
+    fn is_games_method(&self, (progs, function): Function) -> bool {
+        progs == ProgsId::BASE && self.flow.module(progs).function_name(function).contains_str("::")
     }
 
     fn touch(&mut self, progs: ProgsId, chance: Chance) {

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell as Counter, RefCell};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Chance;
 use super::links::Links;
@@ -51,6 +51,8 @@ pub(super) struct Unit<'a> {
     pub from_outside: Vec<Chance>,
     /// The variables that are assigned as a level or a frame starts, each with the function if only one does that.
     pub early_writers: HashMap<u32, Option<u32>>,
+    /// The fields of an addon that no code assigns.
+    pub unwritten: HashSet<u32>,
 }
 
 pub(in crate::check) struct Flow<'a> {
@@ -129,6 +131,10 @@ impl<'a> Flow<'a> {
         self.links.hooks.get(&function).map_or(&[], Vec::as_slice)
     }
 
+    pub(in crate::check) fn is_hook(&self, function: Function) -> bool {
+        self.links.hooking.contains(&function)
+    }
+
     /// Each function that has hooks, with those.
     pub(in crate::check) fn hooked(&self) -> impl Iterator<Item = (Function, &[Function])> {
         self.links.hooks.iter().map(|(&function, hooks)| (function, &hooks[..]))
@@ -144,8 +150,11 @@ impl<'a> Flow<'a> {
 
     /// Every step that can run.
     pub(in crate::check) fn steps(&self) -> impl Iterator<Item = (Place, &Action)> {
-        let units = (0..).map(ProgsId).zip(&self.units);
-        units.flat_map(|(progs, unit)| self.live(progs, 0..unit.chances.len() as u32))
+        self.progs().flat_map(|progs| self.steps_in(progs))
+    }
+
+    pub(in crate::check) fn steps_in(&self, progs: ProgsId) -> impl Iterator<Item = (Place, &Action)> {
+        self.live(progs, 0..self.unit(progs).chances.len() as u32)
     }
 
     fn live(&self, progs: ProgsId, steps: std::ops::Range<u32>) -> impl DoubleEndedIterator<Item = (Place, &Action)> {
@@ -156,6 +165,12 @@ impl<'a> Flow<'a> {
     /// The call of a builtin in a step, if it is one and can run.
     pub(in crate::check) fn builtin_call(&self, place: Place) -> Option<&BuiltinCall> {
         self.builtin_calls.binary_search_by_key(&place, |call| call.place).ok().map(|at| &self.builtin_calls[at])
+    }
+
+    /// Whether a function is one that a compiler has made to read or write an array.
+    pub(in crate::check) fn is_accessor(&self, (progs, function): Function) -> bool {
+        let name = self.module(progs).function_name(function);
+        name.starts_with(b"ArrayGet*") || name.starts_with(b"ArraySet*")
     }
 
     /// Takes some steps from the budget, unless it is spent.

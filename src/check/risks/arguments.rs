@@ -8,6 +8,7 @@ use crate::analysis::Game;
 use crate::analysis::outline::Value;
 use crate::check::Rule;
 use crate::check::flow::{BuiltinCall, Chance, Origin};
+use crate::link::ProgsId;
 use crate::target::Target;
 use crate::target::rules::{Hazard, Rules};
 use crate::value::truncate;
@@ -32,6 +33,7 @@ pub(super) fn find(risks: &mut Risks) {
                 let risk = risks.add(Rule::MissingBuiltin, call.place, call.chance, message).of(Hazard::Break, &[]);
                 risk.help = Some("Take the call out.".to_owned());
             }
+            ERROR if !flow.is_conditional(call.place) => check_error(risks, call),
             SETSIZE => size(risks, call),
             LIGHTSTYLE => {
                 let is_past =
@@ -57,6 +59,17 @@ fn check_count(risks: &mut Risks, call: &BuiltinCall, engines: Chance) {
     let message = format!("{name} does not take {count} argument{}", if count == 1 { "" } else { "s" });
     let risk = risks.add(Rule::WrongSignature, call.place, chance, message).of(Hazard::ArgumentCount, &[&name, &count]);
     risk.help = Some("Declare the builtin as the target has it.".to_owned());
+}
+
+/// A helper that only reports is called when something is wrong. What an engine or a hook starts is not.
+fn check_error(risks: &mut Risks, call: &BuiltinCall) {
+    let (flow, function) = (risks.flow, risks.flow.function(call.place));
+    let is_started = flow.is_hook(function) || !flow.chance_from_outside(function).is_never();
+    if is_started && call.place.progs != ProgsId::BASE {
+        let message = format!("{} always ends the game with error", flow.input(function.0).name_of(function.1));
+        let risk = risks.add(Rule::UncertainPath, call.place, call.chance, message).of(Hazard::Error, &[]);
+        risk.help = Some("Take the call out, or use objerror.".to_owned());
+    }
 }
 
 fn sound(risks: &mut Risks, call: &BuiltinCall) {

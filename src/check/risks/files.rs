@@ -1,65 +1,36 @@
 //! Models, sounds and maps that are not precached, are not there, or are too many.
 
 use bstr::ByteSlice;
-use foldhash::fast::RandomState;
-use foldhash::{HashMap, HashSet};
-use indexmap::IndexMap;
+use foldhash::HashSet;
 
 use super::numbers::*;
+use super::order;
+use super::precaches::{Entry, Kind, List, Stores};
 use super::risk::Risks;
-use crate::analysis::outline::Action;
 use crate::check::Rule;
 use crate::check::files::Files;
 use crate::check::flow::{Chance, Origin, Place, Source};
 use crate::link::ProgsId;
 use crate::target::Target;
-use crate::target::rules::{Hazard, Rules};
+use crate::target::rules::Hazard;
 use crate::text::{Shown, suggestion};
 
 /// Every game precaches it, so game folders without it lack the game's data.
 const PLAYER_MODEL: &[u8] = b"progs/player.mdl";
+const FEW_MODELS: usize = 16;
 const UNHEARD: &str = "does not play it";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Model,
-    Sound,
-}
-
-impl Kind {
-    const fn noun(self) -> &'static str {
-        if let Self::Model = self { "model" } else { "sound" }
-    }
-
-    const fn precached_by(number: u32) -> Option<Self> {
-        match number {
-            PRECACHE_MODEL | PRECACHE_MODEL2 => Some(Self::Model),
-            PRECACHE_SOUND | PRECACHE_SOUND2 => Some(Self::Sound),
-            _ => None,
-        }
-    }
-}
-
-/// The models or the sounds that are precached.
-struct List<'a> {
-    kind: Kind,
-    /// Each with its chance, and the first step that names it.
-    names: IndexMap<&'a [u8], (Chance, Place), RandomState>,
-    by_addons: HashSet<&'a [u8]>,
-    /// The progs that precache names which cannot be followed.
-    open: HashSet<ProgsId>,
-    /// Whether any name comes from a field, which a map can set.
-    takes_keys: bool,
-}
 
 pub(super) fn find(risks: &mut Risks, files: &dyn Files) {
     let (flow, has_data) = (risks.flow, files.contains(PLAYER_MODEL));
-    let [models, sounds] = [Kind::Model, Kind::Sound].map(|kind| List::of(risks, kind));
+    let stores = Stores::new(flow);
+    let [models, sounds] = [Kind::Model, Kind::Sound].map(|kind| List::of(risks, &stores, kind));
     for list in [&models, &sounds] {
         list.check_room(risks);
         if has_data { list.check_presence(risks, files) } else { list.say_unchecked(risks) }
     }
     models.check_player_model(risks);
+    order::find(risks, &models);
+    let [model, weapon_model] = ["model", "weaponmodel"].map(|name| risks.field(name));
     for call in &flow.builtin_calls {
         let (list, index) = match call.number {
             SETMODEL => (&models, 1),
@@ -71,70 +42,45 @@ pub(super) fn find(risks: &mut Risks, files: &dyn Files) {
             }
             _ => continue,
         };
-        risks.argument(call, index).into_iter().for_each(|origin| list.check_use(risks, origin, Hazard::UnlistedModel));
+        for origin in risks.argument(call, index) {
+            let origins = match origin.source {
+                // A game's fields are filled by its maps, and what is stored in `model` is judged there.
+                Source::Field(progs, offset) if progs != ProgsId::BASE && model[progs.0 as usize] != Some(offset) => {
+                    stores.origins((progs, offset), origin.chance)
+                }
+                _ => vec![origin],
+            };
+            origins.into_iter().for_each(|origin| list.check_use(risks, origin, Hazard::UnlistedModel));
+        }
     }
-    let weapon_model = risks.field("weaponmodel");
-    for (place, action) in flow.steps() {
-        if let Action::Store { field: field @ Some(_), value, .. } = *action
-            && field == weapon_model[place.progs.0 as usize]
-        {
-            flow.origins(place, value)
-                .into_iter()
-                .for_each(|origin| models.check_use(risks, origin, Hazard::UnlistedInView));
+    for (progs, (model, weapon_model)) in flow.progs().zip(model.into_iter().zip(weapon_model)) {
+        // An engine looks at `model` only in an entity that is static, or visible as the map starts.
+        let named = model.into_iter().flat_map(|offset| stores.origins((progs, offset), Chance::SURE));
+        named.for_each(|origin| models.check_use(risks, origin, Hazard::UnlistedStatic));
+        for &(place, value) in weapon_model.map_or(&[][..], |offset| stores.of((progs, offset))) {
+            let origins = flow.origins(place, value).into_iter();
+            origins.for_each(|origin| models.check_use(risks, origin, Hazard::UnlistedInView));
         }
     }
 }
 
-impl<'a> List<'a> {
-    fn of(risks: &mut Risks<'_, 'a>, kind: Kind) -> Self {
-        let (names, by_addons, open, takes_keys) = Default::default();
-        let (flow, mut list) = (risks.flow, Self { kind, names, by_addons, open, takes_keys });
-        let mut fields: HashMap<(ProgsId, u32), Chance> = HashMap::default();
-        for call in flow.builtin_calls.iter().filter(|call| Kind::precached_by(call.number) == Some(kind)) {
-            for origin in risks.argument(call, 0) {
-                if let Source::Field(progs, offset) = origin.source {
-                    *fields.entry((progs, offset)).or_default() |= origin.chance;
-                    continue;
-                }
-                risks.text(&origin).into_iter().for_each(|name| check_spelling(risks, kind, name, origin));
-                list.add(risks, origin);
-            }
-        }
-        list.takes_keys = !fields.is_empty();
-        for (place, action) in flow.steps().filter(|_| !fields.is_empty()) {
-            let Action::Store { field: Some(offset), value, .. } = *action else { continue };
-            let Some(&precached) = fields.get(&(place.progs, offset)) else { continue };
-            for origin in flow.origins(place, value) {
-                let chance = origin.chance.at_any_time() & precached & Chance::MAYBE;
-                list.add(risks, Origin { chance, ..origin });
-            }
-        }
-        list
-    }
-
-    fn add(&mut self, risks: &Risks<'_, 'a>, origin: Origin) {
-        match risks.text(&origin) {
-            Some(name) => {
-                self.names.entry(name).or_insert((Chance::NEVER, origin.place)).0 |= origin.chance;
-                self.by_addons.extend((origin.place.progs != ProgsId::BASE).then_some(name));
-            }
-            None => _ = self.open.insert(origin.place.progs),
-        }
-    }
-
+impl List<'_> {
     /// `hazard` is what comes of it for a model.
     fn check_use(&self, risks: &mut Risks, origin: Origin, hazard: Hazard) {
         let (flow, noun, place) = (risks.flow, self.kind.noun(), origin.place);
         let Some(name) = risks.text(&origin).filter(|name| !name.is_empty() && !name.starts_with(b"*")) else {
             let is_built = |call| flow.builtin_call(call).is_some_and(|call| !is_precache(call.number));
-            if matches!(origin.source, Source::Builtin(call) if is_built(call)) {
-                let message = format!("the name of a {noun} is built at run time, and may not be precached");
-                let chance = origin.chance & self.needed(risks);
-                risks.add(Rule::UncertainFile, place, chance, message);
-            }
+            let how = match origin.source {
+                Source::Builtin(call) if is_built(call) => "is built at run time",
+                Source::Unknown if place.progs != ProgsId::BASE && self.kind == Kind::Model => "cannot be followed",
+                _ => return,
+            };
+            let message = format!("the name of a {noun} {how}, and may not be precached");
+            risks.add(Rule::UncertainFile, place, origin.chance & self.needed(risks), message);
             return;
         };
-        let listed = self.names.get(name).map_or(Chance::NEVER, |&(chance, _)| chance.at_any_time());
+        let entry = self.names.get(name);
+        let listed = entry.map_or(Chance::NEVER, |entry| entry.asked.at_any_time());
         if listed.covers(origin.chance) {
             return;
         }
@@ -157,16 +103,21 @@ impl<'a> List<'a> {
             .marking(name);
             return;
         }
-        // A progs is taken to use its own files only on the maps where it has precached them.
-        let message = match self.names.get(name).map(|&(_, by)| flow.function(by)) {
-            _ if place.progs == ProgsId::BASE && (origin.chance & listed.unless_likely()).is_never() => return,
-            Some(_) if self.by_addons.contains(name) => return,
+        let mut doubt = origin.chance & needed & listed.if_below(origin.chance);
+        // A progs is taken to use its own files only where it has precached them, if it makes any test at all.
+        if place.progs == ProgsId::BASE {
+            doubt = doubt & listed.unless_likely();
+        } else if flow.is_conditional(place) && entry.is_some_and(|entry| entry.by_addon.is_some()) {
+            return;
+        }
+        let message = match entry.map(|entry| flow.function(entry.places[0])) {
+            _ if doubt.is_never() => return,
             Some((progs, by)) => {
                 format!("the {noun} {shown} is precached by {}, which may not have run", flow.input(progs).name_of(by))
             }
             None => format!("whether the {noun} {shown} is precached cannot be told"),
         };
-        risks.add(Rule::UncertainFile, place, origin.chance & needed, message).marking(name);
+        risks.add(Rule::UncertainFile, place, doubt, message).marking(name);
     }
 
     fn check_player_model(&self, risks: &mut Risks) {
@@ -191,9 +142,16 @@ impl<'a> List<'a> {
 
     fn check_presence(&self, risks: &mut Risks, files: &dyn Files) {
         let folder: &[u8] = if self.kind == Kind::Sound { b"sound/" } else { b"" };
-        for (&name, &(chance, place)) in self.names.iter().filter(|(name, _)| !name.starts_with(b"*")) {
-            let path = [folder, name].concat();
-            if name.first().is_none_or(|&first| first <= b' ') || files.contains(&path) {
+        let is_file = |name: &[u8]| name.first().is_some_and(|&first| first > b' ' && first != b'*');
+        // A field may hold a file's name in one class, and a message in another.
+        let is_meant = |name: &[u8], entry: &Entry| entry.is_passed || self.kind.is_like(name);
+        for (&name, entry) in self.names.iter().filter(|(name, entry)| is_file(name) && is_meant(name, entry)) {
+            let (path, (place, chance)) = ([folder, name].concat(), entry.blamed());
+            if files.contains(&path) {
+                // Reading all of a large game's models would take too long.
+                if self.kind == Kind::Model && (entry.by_addon.is_some() || self.names.len() <= FEW_MODELS) {
+                    check_model(risks, files, name, place, chance);
+                }
                 continue;
             }
             let nearest = if place.progs == ProgsId::BASE { String::new() } else { files.suggest(&path) };
@@ -205,13 +163,22 @@ impl<'a> List<'a> {
                 Kind::Sound => (risk.rule, risk.otherwise) = (Rule::TargetWarning, Some(UNHEARD)),
             }
         }
+        for &(place, chance) in self.untold.iter().filter(|_| self.kind == Kind::Model) {
+            let stops = risks.engines(|rules| rules.stops_on(Hazard::MissingModel));
+            let message = "the name of a model to precache cannot be followed, so it was not looked for".to_owned();
+            risks.add(Rule::UncertainFile, place, chance & stops, message).help = Some("Try it with --run.".to_owned());
+        }
     }
 
     /// Says once for each progs that its models have not been looked for.
     fn say_unchecked(&self, risks: &mut Risks) {
         let (mut told, stops) = (HashSet::default(), risks.engines(|rules| rules.stops_on(Hazard::MissingModel)));
-        let models = self.names.iter().filter(|(name, _)| self.kind == Kind::Model && **name != PLAYER_MODEL);
-        for (&name, &(chance, place)) in models.filter(|(_, (_, place))| told.insert(place.progs)) {
+        let models = self
+            .names
+            .iter()
+            .filter(|(name, _)| self.kind == Kind::Model && self.kind.is_like(name) && **name != PLAYER_MODEL);
+        for (&name, entry) in models.filter(|(_, entry)| told.insert(entry.blamed().0.progs)) {
+            let (place, chance) = entry.blamed();
             let message = format!("the game folders hold no models, so {} was not looked for", Shown(name));
             let risk = risks.add(Rule::UncertainFile, place, chance & stops, message).marking(name);
             risk.help = Some("Give the folder with the game's paks, with --game.".to_owned());
@@ -226,8 +193,8 @@ impl<'a> List<'a> {
                 Kind::Sound => (Hazard::Sounds, target.capacity().sounds.saturating_sub(1)),
             };
             let on_target = Chance::on(target) & Chance::LOADING;
-            let mut sure = self.names.values().filter(|(chance, _)| chance.covers(on_target));
-            if let Some(&(_, place)) = sure.nth(room as usize) {
+            let mut sure = self.names.values().filter(|entry| entry.chance.covers(on_target));
+            if let Some((place, _)) = sure.nth(room as usize).map(Entry::blamed) {
                 let message = format!("more than {room} {}s are precached", self.kind.noun());
                 risks.add(Rule::TargetLimit, place, on_target, message).of(hazard, &[]).help =
                     Some("Precache fewer.".to_owned());
@@ -236,16 +203,15 @@ impl<'a> List<'a> {
     }
 }
 
-fn check_spelling(risks: &mut Risks, kind: Kind, name: &[u8], Origin { place, chance, .. }: Origin) {
-    let (hazard, fault) = match (name.first(), kind) {
-        (None, _) => (Hazard::EmptyPrecache, "is empty"),
-        (Some(..=b' '), Kind::Model) => (Hazard::BlankModel, "starts with a blank"),
-        (Some(..=b' '), Kind::Sound) => (Hazard::BlankSound, "starts with a blank"),
-        (_, Kind::Model) if name.len() >= Rules::LONG_NAME => (Hazard::LongModelName, "is too long"),
-        _ => return,
+fn check_model(risks: &mut Risks, files: &dyn Files, name: &[u8], place: Place, chance: Chance) {
+    let Some((hazard, number)) = files.flaw_of_model(name) else { return };
+    let (shown, is_misspelt) = (Shown(name), hazard == Hazard::MissingModel);
+    let (fault, help) = match is_misspelt {
+        true => ("is spelled otherwise than its file", "Use the same case, and forward slashes."),
+        false => ("is not in one of id's formats for models", "Convert it."),
     };
-    let message = format!("the name of a {} to precache {fault}", kind.noun());
-    risks.add(Rule::BadString, place, chance, message).of(hazard, &[]).help = Some("Correct the name.".to_owned());
+    let risk = risks.add(Rule::MissingFile, place, chance, format!("{shown} {fault}")).marking(name);
+    risk.of(hazard, &[&shown, &number]).help = Some(help.to_owned());
 }
 
 fn check_map(risks: &mut Risks, files: &dyn Files, name: &[u8], Origin { place, chance, .. }: Origin) {

@@ -1,8 +1,7 @@
 //! Loops and recursions whose constant bounds take them past a limit, and strings that they outlive.
 
-use std::ops::Range;
+use std::collections::BTreeMap;
 
-use super::numbers::{FTOS, VTOS};
 use super::preview::{Measures, Peak, Preview};
 use super::risk::Risks;
 use crate::analysis::trace::Site;
@@ -22,8 +21,9 @@ pub(super) fn find(risks: &mut Risks) {
     let flow = risks.flow;
     for progs in flow.progs() {
         let (module, mut preview) = (flow.module(progs), Preview::new(flow, progs));
-        for function in starts(flow.input(progs)) {
-            for statement in module.blocks(function).iter().map(|block| block.start) {
+        for (function, last) in starts(flow.input(progs)) {
+            for statement in module.blocks(function).iter().map(|block| block.start).take_while(|&start| start <= last)
+            {
                 let start = Site { function, statement };
                 if preview.covered[statement as usize] {
                     continue;
@@ -33,7 +33,8 @@ pub(super) fn find(risks: &mut Risks) {
                     continue;
                 }
                 let measures = preview.run(start);
-                if measures.statements > FEW_STATEMENTS || measures.text_age.amount > 0 {
+                if measures.statements > FEW_STATEMENTS || measures.text_age.amount > 0 || measures.bad_index.is_some()
+                {
                     judge(risks, (progs, function), chance, &measures);
                 }
                 if !flow.spend(measures.statements as usize) {
@@ -44,28 +45,38 @@ pub(super) fn find(risks: &mut Risks) {
     }
 }
 
-/// The functions to start from. In a large progs, those are the ones that are near a loop, a recursion or a short-lived
-/// string.
-fn starts(input: &Input) -> Vec<u32> {
+/// The functions to start from, each with the last statement that is worth it. In a large progs, those are the ones
+/// that lead up to a loop or a recursion, or to a call that may pass one its bounds.
+fn starts(input: &Input) -> BTreeMap<u32, u32> {
     let (module, graph) = (&input.module, &input.graph);
-    let is_eventful = |&function: &u32| {
-        let loops =
-            |block: &Range<u32>| module.code()[block.end as usize - 1].jump_target().is_some_and(|to| to < block.end);
-        let is_notable = |callee| callee == function || matches!(module.builtin_number(callee), Some(FTOS | VTOS));
-        module.code().len() < LARGE
-            || module.blocks(function).iter().any(loops)
-            || graph.calls(function).iter().any(|&(_, callee)| callee.is_some_and(is_notable))
+    if module.code().len() < LARGE {
+        return input.functions().map(|function| (function, u32::MAX)).collect();
+    }
+    let mut starts = BTreeMap::new();
+    let mut add = |Site { function, statement }| {
+        let last: &mut u32 = starts.entry(function).or_default();
+        *last = statement.max(*last);
     };
-    let mut starts: Vec<u32> = input.functions().filter(is_eventful).collect();
-    starts.extend(starts.clone().into_iter().flat_map(|function| graph.callers(function)).map(|site| site.function));
-    starts.sort_unstable();
-    starts.dedup();
+    for function in input.functions() {
+        let ends = module.blocks(function).iter().map(|block| block.end - 1);
+        let loops = ends.filter(|&end| module.code()[end as usize].jump_target().is_some_and(|to| to <= end));
+        let recursions = graph.calls(function).iter().filter(|&&(_, callee)| callee == Some(function));
+        if let Some(statement) = loops.chain(recursions.map(|&(at, _)| at)).max() {
+            add(Site { function, statement });
+            graph.callers(function).iter().copied().filter(|_| module.has_parameters(function)).for_each(&mut add);
+        }
+    }
     starts
 }
 
 fn judge(risks: &mut Risks, (progs, function): (ProgsId, u32), chance: Chance, measures: &Measures) {
     let flow = risks.flow;
     let place = |statement| -> Place { flow.place(progs, Site { function, statement }) };
+    if let Some(statement) = measures.bad_index {
+        let message = "an array is given an index that it does not have".to_owned();
+        let risk = risks.add(Rule::OutOfRange, place(statement), chance, message);
+        risk.of(Hazard::Error, &[&"bounds check failed"]).help = Some("The first index is 0.".to_owned());
+    }
     let at_least = if measures.is_unfinished { "at least " } else { "" };
     let mut exceeds = |peak: Peak, hazard, limit: &dyn Fn(Rules) -> Option<u32>, message: &dyn Fn(u64) -> String| {
         let engines = risks.engines(|rules| limit(rules).is_some_and(|limit| peak.amount > limit.into()));

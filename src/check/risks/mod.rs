@@ -5,14 +5,19 @@
 
 mod arguments;
 mod cvars;
+mod endless;
 mod entities;
 mod files;
 mod late;
 mod limits;
 mod numbers;
+mod order;
+mod physics;
+mod precaches;
 mod preview;
 mod risk;
 mod strings;
+mod untested;
 
 pub(super) use risk::Risk;
 
@@ -25,7 +30,7 @@ pub(super) fn find<'a>(flow: &Flow<'a>, loaded: &Loaded<'a>, files: &dyn Files) 
     let mut risks = Risks::new(flow, loaded);
     late::find(&mut risks);
     files::find(&mut risks, files);
-    [arguments::find, entities::find, strings::find, cvars::find, limits::find]
+    [arguments::find, entities::find, physics::find, strings::find, cvars::find, limits::find, endless::find]
         .iter()
         .for_each(|find| find(&mut risks));
     risks.found

@@ -9,7 +9,7 @@ use super::risk::Risks;
 use crate::analysis::Game;
 use crate::analysis::outline::{Action, Operator, Term, Value};
 use crate::check::Rule;
-use crate::check::flow::{BuiltinCall, Chance, Place, Source};
+use crate::check::flow::{BuiltinCall, Chance, Flow, Place, Source};
 use crate::isa::MAX_ARGUMENTS;
 use crate::link::ProgsId;
 use crate::target::rules::Hazard;
@@ -38,10 +38,16 @@ pub(super) fn find(risks: &mut Risks) {
     for (place, action) in flow.steps() {
         let is_text = |slot| flow.input(place.progs).graph.declared_type(slot).is_none_or(|ty| ty == Type::String);
         match *action {
-            Action::Store { value, .. } | Action::Assign(_, value) if !may_be_short_lived(value) => {}
+            Action::Store { value, .. } | Action::Assign(_, value) if !may_be_short_lived(flow, place, value) => {}
             Action::Store { field: Some(offset), .. } if other_fields.contains(&(place.progs, offset)) => {}
+            Action::Store { .. } | Action::Assign(..) if flow.is_accessor(flow.function(place)) => {}
             Action::Store { field, value, .. } => {
                 check_kept(risks, place, value, |risks| risks.name_of_field(place.progs, field))
+            }
+            Action::Call { .. } if flow.arguments(place).len() == 2 => {
+                if flow.sole_callee(place).is_some_and(|callee| flow.is_accessor(callee)) {
+                    check_kept(risks, place, flow.arguments(place)[1], |_| "an array".to_owned());
+                }
             }
             Action::Assign(slot, value) if is_text(slot) && short_lived(risks, place, value).next().is_some() => {
                 variables.entry((place.progs, slot)).or_default().push((place, value));
@@ -89,17 +95,25 @@ fn check_text(risks: &mut Risks, call: &BuiltinCall, index: usize) {
 
 fn check_unzoned(risks: &mut Risks, call: &BuiltinCall) {
     for origin in risks.argument(call, 0).into_iter().filter(|origin| !origin.is_guarded) {
-        let Source::Constant(_, bits) = origin.source else { continue };
-        let (hazard, what) =
-            if bits == 0 { (Hazard::UnzoneNull, "null") } else { (Hazard::UnzoneLiteral, "a literal") };
+        let is_short_lived =
+            |made| risks.flow.builtin_call(made).is_some_and(|made| !risks.short_lived(made).is_never());
+        let (hazard, what) = match origin.source {
+            Source::Constant(_, 0) => (Hazard::UnzoneNull, "null"),
+            Source::Constant(..) => (Hazard::UnzoneLiteral, "a literal"),
+            Source::Builtin(made) if is_short_lived(made) => (Hazard::UnzoneShortLived, "a short-lived string"),
+            _ => continue,
+        };
         let chance = if risks.flow.is_conditional(call.place) { origin.chance & Chance::MAYBE } else { origin.chance };
         let risk = risks.add(Rule::BadString, origin.place, chance, format!("{} is given {what}", risks.name_of(call)));
         risk.of(hazard, &[]).help = Some("Free only what strzone has given.".to_owned());
     }
 }
 
-const fn may_be_short_lived(value: Value) -> bool {
-    matches!(value, Value::Result(_) | Value::Parameter(_))
+fn may_be_short_lived(flow: &Flow, place: Place, value: Value) -> bool {
+    match value {
+        Value::Term(term) => matches!(flow.outline(place.progs).term(term), Term::Either { .. }),
+        _ => matches!(value, Value::Result(_) | Value::Parameter(_)),
+    }
 }
 
 /// The calls whose short-lived results a value can be, each with the step that supplies it and the chance.
@@ -108,7 +122,8 @@ fn short_lived<'r>(
     place: Place,
     value: Value,
 ) -> impl Iterator<Item = (&'r BuiltinCall, Place, Chance)> {
-    let origins = if may_be_short_lived(value) { risks.flow.origins(place, value) } else { Vec::new() };
+    let origins =
+        if may_be_short_lived(risks.flow, place, value) { risks.flow.origins(place, value) } else { Vec::new() };
     origins.into_iter().filter_map(|origin| {
         let Source::Builtin(made) = origin.source else { return None };
         let call = risks.flow.builtin_call(made)?;
@@ -126,7 +141,7 @@ fn check_kept(risks: &mut Risks, place: Place, value: Value, holder: impl Fn(&Ri
 }
 
 /// A variable keeps a string if it is read where it has not just been assigned. One that is read only in the function
-/// that assigns it is no more than a local.
+/// that assigns it is no more than a local, unless the assignment can be skipped.
 fn check_variables(risks: &mut Risks, mut variables: HashMap<(ProgsId, u32), Vec<(Place, Value)>>) {
     let flow = risks.flow;
     for (reader, action) in flow.steps() {
@@ -143,7 +158,9 @@ fn check_variables(risks: &mut Risks, mut variables: HashMap<(ProgsId, u32), Vec
             flow.outline(reader.progs).for_each_part(value, &mut |part| read.extend(part.global()));
         }
         for slot in read {
-            let is_elsewhere = |(place, _): &(Place, Value)| flow.function(*place) != flow.function(reader);
+            let is_elsewhere = |(place, _): &(Place, Value)| {
+                flow.function(*place) != flow.function(reader) || may_outlast(flow, *place, reader, slot)
+            };
             let Some(assignments) = variables.get_mut(&(reader.progs, slot)) else { continue };
             let name = |risks: &Risks| {
                 let global = risks.flow.module(reader.progs).globals().find(|(_, symbol)| symbol.slot == slot);
@@ -156,4 +173,18 @@ fn check_variables(risks: &mut Risks, mut variables: HashMap<(ProgsId, u32), Vec
             }
         }
     }
+}
+
+/// Whether a function can read a variable without having passed its only assignment of that.
+fn may_outlast(flow: &Flow, assignment: Place, reader: Place, slot: u32) -> bool {
+    let function = flow.function(reader);
+    let is_other =
+        |(at, action): (Place, &Action)| at != assignment && matches!(*action, Action::Assign(own, _) if own == slot);
+    let skips = |(at, action): (Place, &Action)| {
+        let lands_between = |way: &u32| (assignment.step + 1..=reader.step).contains(way);
+        at < assignment && matches!(action, Action::Branch { ways, .. } if ways.iter().any(lands_between))
+    };
+    flow.spend(flow.outline(reader.progs).steps_of(function.1).len())
+        && !flow.steps_of(function).any(is_other)
+        && (reader < assignment || flow.steps_of(function).any(skips))
 }

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::analysis::outline::{Action, Value};
 use crate::analysis::trace::Access;
+use crate::analysis::{Game, Module};
 use crate::builtin_numbers::{builtin_label, rerelease_builtin};
 use crate::check::Rule;
 use crate::check::context::Context;
@@ -18,6 +19,8 @@ use crate::target::builtins::Binding;
 const OWN_BUILTINS: [&str; 6] = ["group_", "object_", "field_", "method_", "dump", "map_exists"];
 /// Those of this host's own that a merged game has code for.
 const MERGED_AWAY: [&[u8]; 2] = [b"send_message", b"addon_number"];
+/// Its number and its count of parameters, which nothing else with that number has.
+const TRACEBOX: (u32, i32) = (90, 6);
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let mut unsure: IndexMap<_, (_, Vec<_>)> = IndexMap::new();
@@ -52,8 +55,19 @@ fn binding(context: &Context, (progs, builtin): Function) -> Option<Binding> {
         _ if is_merged_away || module.progs().externs.iter().any(|own| own == name) => Some(Binding::Meant),
         Target::Multiprogs => Some(if standard.is_some() { Binding::Meant } else { Binding::Missing }),
         _ if number == 0 && standard.is_some_and(is_ours) => Some(Binding::Missing),
+        _ if name.is_empty() => nameless(target, loaded.base().module.game(), module, builtin),
         _ => target.builtin(loaded.base().module.game(), number, name),
     }
+}
+
+/// Where engines disagree on a number, only the name tells what is meant, and `-O3` strips that.
+fn nameless(target: Target, game: Game, module: &Module, builtin: u32) -> Option<Binding> {
+    let number = module.builtin_number(builtin)?;
+    if (number, module.progs().functions[builtin as usize].param_count) == TRACEBOX {
+        return target.builtin(game, number, b"tracebox");
+    }
+    let is_contested = matches!(target.builtin(game, number, b"?"), Some(Binding::Other(_))) && number != 0;
+    target.builtin(game, number, b"").filter(|_| !is_contested)
 }
 
 /// Whether a call only makes the text for `error`, as in a compiler's check of an index. The game ends there anyway.

@@ -9,32 +9,38 @@ use crate::check::risks::Risk;
 use crate::check::{Rule, Severity};
 use crate::link::ProgsId;
 use crate::target::Target;
+use crate::target::rules::Rules;
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     if context.target == Target::Multiprogs {
         return;
     }
-    let mut alike: IndexMap<_, Vec<(&Risk, Option<String>)>> = IndexMap::new();
+    let mut alike: IndexMap<_, Vec<&Risk>> = IndexMap::new();
     for risk in context.risks() {
-        let Some((rule, outcome)) = judge(context, risk) else { continue };
+        let Some(rule) = judge(context, risk) else { continue };
         // A large game has much to doubt, and may lack many files. One finding stands for each kind.
         let is_brief =
             risk.place.progs == ProgsId::BASE && (rule.severity() != Severity::Error || rule == Rule::MissingFile);
         let kind = (rule, risk.rule, risk.hazard.as_ref().map(|&(hazard, _)| hazard), risk.otherwise);
         let key = (risk.place.progs, kind, (!is_brief).then_some(&risk.message));
-        alike.entry(key).or_default().push((risk, outcome));
+        alike.entry(key).or_default().push(risk);
     }
     let flow = context.flow();
     for ((progs, (rule, ..), _), risks) in alike {
-        let (risk, outcome) = &risks[0];
-        let doubt = if rule == Rule::UncertainPath { ", if that code runs" } else { "" };
-        let finding = findings.add(rule, flow.locate(risk.place, &risk.word), format!("{}{doubt}", risk.message));
-        finding.notes.extend(outcome.iter().chain(&risk.note).cloned());
-        let mut others: indexmap::IndexSet<String> = risks.iter().map(|(other, _)| other.message.clone()).collect();
+        let risk = risks[0];
+        let doubt = if rule == Rule::UncertainPath && rule != risk.rule { ", if that code runs" } else { "" };
+        // A suggestion comes last.
+        let (fault, suggestion) = risk.message.split_at(risk.message.rfind("; did you").unwrap_or(risk.message.len()));
+        let finding = findings.add(rule, flow.locate(risk.place, &risk.word), format!("{fault}{doubt}{suggestion}"));
+        finding.notes.extend(outcome(context, risk).into_iter().chain(risk.note.clone()));
+        let mut others: indexmap::IndexSet<String> = risks.iter().map(|other| other.message.clone()).collect();
         if others.len() > 1 {
-            finding.note(format!("there are {} more like it, such as: {}", others.len() - 1, others[1]));
+            finding.note(match others.len() - 1 {
+                1 => format!("there is one more like it: {}", others[1]),
+                more => format!("there are {more} more like it, such as: {}", others[1]),
+            });
         } else {
-            others = risks.iter().map(|(other, _)| flow.input(progs).name_of(flow.function(other.place).1)).collect();
+            others = risks.iter().map(|other| flow.input(progs).name_of(flow.function(other.place).1)).collect();
             finding.notes.extend((others.len() > 1).then(|| format!("it is the same in {}", list(&others[1..]))));
         }
         let borrowed = (rule != risk.rule).then(|| risk.rule.fix().to_owned());
@@ -46,21 +52,27 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     }
 }
 
-/// The rule that a risk falls under on the target, and what the target then does.
-fn judge(context: &Context, risk: &Risk) -> Option<(Rule, Option<String>)> {
-    let (target, rank) = (context.target, risk.chance.rank(context.target));
-    let is_proved = rank.is_proof(risk.place.progs);
-    let goes_on = || risk.otherwise.map(|outcome| format!("{target} {outcome}"));
-    let objection = risk.hazard.as_ref().map(|(hazard, details)| {
-        let details: Vec<_> = details.iter().map(|detail| detail as _).collect();
-        target.rules(context.loaded.base().module.game()).objection(*hazard, &details)
-    });
-    match objection {
-        _ if rank < Rank::Maybe => None,
-        Some(None) => Some((Rule::TargetWarning, Some(goes_on().filter(|_| rank > Rank::Maybe)?))),
-        _ if risk.rule.severity() == Severity::Error && !is_proved => {
-            Some((Rule::UncertainPath, objection.flatten().or_else(goes_on)))
+/// The rule that a risk falls under on the target.
+fn judge(context: &Context, risk: &Risk) -> Option<Rule> {
+    let rank = Some(risk.chance.rank(context.target)).filter(|&rank| rank >= Rank::Maybe)?;
+    match &risk.hazard {
+        Some((hazard, _)) if !rules(context).stops_on(*hazard) => {
+            (rank > Rank::Maybe && risk.otherwise.is_some()).then_some(Rule::TargetWarning)
         }
-        _ => Some((risk.rule, objection.flatten().or_else(goes_on))),
+        _ if risk.rule.severity() == Severity::Error && !rank.is_proof(risk.place.progs) => Some(Rule::UncertainPath),
+        _ => Some(risk.rule),
     }
+}
+
+/// What the target then does.
+fn outcome(context: &Context, risk: &Risk) -> Option<String> {
+    let objection = risk.hazard.as_ref().and_then(|(hazard, details)| {
+        let details: Vec<_> = details.iter().map(|detail| detail as _).collect();
+        rules(context).objection(*hazard, &details)
+    });
+    objection.or_else(|| Some(format!("{} {}", context.target, risk.otherwise?)))
+}
+
+fn rules(context: &Context) -> Rules {
+    context.target.rules(context.loaded.base().module.game())
 }

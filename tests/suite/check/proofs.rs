@@ -6,10 +6,13 @@ use multiprogs::check::Rule::{self, *};
 use super::Scene;
 use crate::support::own;
 
+/// The start of a model of id's version.
+const MODEL: &str = "IDPO\x06\0\0\0";
+
 /// The fixture game with some mutators, and with the files that they all precache.
 fn scene(addons: &str) -> Scene {
     let scene = Scene::built_from(&own("tests/fixtures/proofs"), "", addons);
-    ["progs/player.mdl", "progs/dog.mdl", "sound/beep.wav"].into_iter().fold(scene, |scene, file| scene.with(file, ""))
+    scene.with("progs/player.mdl", MODEL).with("progs/dog.mdl", MODEL).with("sound/beep.wav", "RIFF")
 }
 
 /// The engines' own findings. Other rules may have something to say about so small a mutator.
@@ -54,16 +57,31 @@ fn each_fault_is_found_once() {
         ("own_cvar", UnknownCvar, "hook_speed"),
         ("long_loop", Runaway, "runaway loop error"),
         ("deep", Runaway, "stack overflow"),
+        ("too_soon", NotPrecached, "progs/player.mdl is set before it is precached"),
+        ("by_setting", UncertainFile, "which may not have run"),
+        ("misspelt", MissingFile, "is spelled otherwise than its file"),
+        ("no_model", MissingFile, "has unsupported version number"),
+        ("by_field", UncertainPath, "nothing precaches the model progs/ghost.mdl, if that code runs"),
+        ("stuck", Runaway, "changes nothing that it tests"),
+        ("flash", UncertainPath, "stuffcmd is given other, which may be no player"),
+        ("unfound", UncertainPath, "assignment to world entity"),
+        ("frame_stuffs", BadEntity, "Parm 0 not a client"),
+        ("wall", UncertainPath, "SOLID_BSP without MOVETYPE_PUSH"),
+        ("unfinished", UncertainPath, "always ends the game"),
+        ("kept_at_times", KeptString, "is kept in the field netname"),
+        ("kept_between", KeptString, "is kept in the global label"),
     ];
     faults.into_iter().for_each(|(case, rule, says)| assert_finds(&scene(case), rule, says));
 }
 
 #[test]
 fn sound_twins_fit() {
-    for case in "asks early quiet clamped tested thinks fresh engine_cvar short_loop shallow".split(' ') {
+    let twins =
+        "asks early quiet clamped tested thinks fresh engine_cvar short_loop shallow in_order moves_on careful scratch";
+    for case in twins.split(' ') {
         assert_fits(&scene(case), "quakespasm");
     }
-    assert_fits(&scene("listed").with("progs/hook.mdl", ""), "quakespasm");
+    assert_fits(&scene("listed").with("progs/hook.mdl", MODEL), "quakespasm");
 }
 
 #[test]
@@ -85,4 +103,25 @@ fn a_class_that_the_manifest_lists_may_be_spawned_later() {
 fn a_fault_in_the_games_code_lies_where_the_mutator_supplies_it() {
     let report = scene("loud").report("--target quakespasm");
     assert_eq!(report["findings"][0]["location"]["file"], "loud.dat", "{report:#}");
+}
+
+#[test]
+fn a_fault_behind_a_field_that_nothing_assigns_is_not_proved() {
+    let findings = scene("impossible").findings("--target quakespasm --allow warnings");
+    assert!(findings.len() == 1 && findings[0].starts_with("uncertain-path: sound is given"), "{findings:#?}");
+}
+
+#[test]
+fn tracebox_is_known_without_its_name() {
+    let scene = scene("box").changed("box.dat", |progs| {
+        progs.functions.iter_mut().filter(|function| function.entry == -90).for_each(|function| function.name = 0);
+    });
+    assert_finds(&scene, OtherBuiltin, "in place of the builtin #90");
+}
+
+#[test]
+fn merge_refuses_a_model_that_check_refuses() {
+    let merge = "merge progs.dat misspelt.dat --target quakespasm --output merged.dat";
+    let output = scene("misspelt").command(merge.split(' '));
+    assert!(!output.status.success() && super::text(&output.stderr).contains("spelled otherwise"), "{output:?}");
 }

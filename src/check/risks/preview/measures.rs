@@ -17,6 +17,8 @@ pub(in crate::check::risks) struct Measures {
     /// Whether it was still going when it was left, and whether nothing that changes kept it going.
     pub is_unfinished: bool,
     pub is_endless: bool,
+    /// The statement of its own function at which an array refused an index.
+    pub bad_index: Option<u32>,
     pub depth: Peak,
     /// Words of locals, in a recursion.
     pub locals: Peak,

@@ -241,7 +241,11 @@ impl<'f, 'a> Preview<'f, 'a> {
             Some((callee, None)) if self.last_event > self.start || !self.idle.contains(&self.key(callee)) => {
                 return self.enter(callee);
             }
-            Some((_, Some(ERROR))) => return None,
+            Some((_, Some(ERROR))) => {
+                let is_refusal = !self.frames.is_empty() && self.flow.is_accessor((self.progs, self.at.function));
+                self.measures.bad_index = is_refusal.then(|| self.own_statement());
+                return None;
+            }
             Some((_, Some(number))) => self.builtin(instruction, number, count),
             _ => self.forget_what_code_changes(instruction),
         }
