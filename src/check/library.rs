@@ -15,9 +15,10 @@ use super::source::Sources;
 use crate::analysis::Module;
 use crate::format::is_compressed;
 use crate::sync::locked;
+use crate::target::rules::Hazard;
 use crate::text::{Shown, shown_path, suggestion};
 use crate::world::files::{FileError, GameFiles};
-use crate::world::{Source, folder_of};
+use crate::world::{Source, flaw_of_model, folder_of};
 
 /// The kind of a [`Source`], and its name.
 type Key = (Discriminant<Source>, Vec<u8>);
@@ -86,6 +87,10 @@ impl Library {
 impl Files for Library {
     fn contains(&self, name: &[u8]) -> bool {
         locked(&self.files).contains(name)
+    }
+
+    fn flaw_of_model(&self, name: &[u8]) -> Option<(Hazard, i32)> {
+        flaw_of_model(&locked(&self.files), name)
     }
 
     fn find_progs(&self, name: &[u8]) -> Option<Opened> {

@@ -11,6 +11,9 @@ use super::subject::{Subject, no_more};
 use crate::link::mutator::Builtins;
 use crate::load::{Failure, Forecast};
 use crate::target::Target;
+use crate::target::rules::Hazard;
+
+pub(crate) type FlawOfModel<'a> = &'a dyn Fn(&[u8]) -> Option<(Hazard, i32)>;
 
 /// Judges a game and its addons as they will be once merged, for each of some engines. `inputs` are by progs number.
 pub(crate) fn for_merging(
@@ -18,10 +21,11 @@ pub(crate) fn for_merging(
     inputs: &[Arc<Input>],
     builtins: &dyn Builtins,
     has_file: &dyn Fn(&str) -> bool,
+    flaw_of_model: FlawOfModel,
     targets: &[Target],
     levels: &Levels,
 ) -> Vec<Report> {
-    let files = &Given { forecast, inputs, has_file };
+    let files = &Given { forecast, inputs, has_file, flaw_of_model };
     let has_addons = !forecast.listed.is_empty();
     let subject = Subject { files, builtins, targets, levels, has_addons, is_merged: true };
     subject.judge(forecast, inputs, failures.iter().filter_map(of_refusal).collect(), no_more)
@@ -31,11 +35,16 @@ struct Given<'a> {
     forecast: &'a Forecast,
     inputs: &'a [Arc<Input>],
     has_file: &'a dyn Fn(&str) -> bool,
+    flaw_of_model: FlawOfModel<'a>,
 }
 
 impl Files for Given<'_> {
     fn contains(&self, name: &[u8]) -> bool {
         str::from_utf8(name).is_ok_and(self.has_file)
+    }
+
+    fn flaw_of_model(&self, name: &[u8]) -> Option<(Hazard, i32)> {
+        (self.flaw_of_model)(name)
     }
 
     fn find_progs(&self, name: &[u8]) -> Option<Opened> {

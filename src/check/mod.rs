@@ -41,7 +41,7 @@ mod types;
 pub use checker::Checker;
 pub(crate) use input::Input;
 pub use library::Library;
-pub(crate) use merging::for_merging;
+pub(crate) use merging::{FlawOfModel, for_merging};
 pub use report::{Counts, Finding, Location, Report, SourceLine, Verdict};
 pub use rule::{Levels, Rule, Selector, Severity, UnknownRule};
 pub(crate) use trial::Trial;

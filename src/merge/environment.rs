@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::Module;
-use crate::check::Levels;
+use crate::check::{FlawOfModel, Levels};
 use crate::link::mutator::Builtins;
 use crate::target::Target;
 
@@ -25,6 +25,7 @@ pub struct Environment<'a> {
     pub find_progs: &'a dyn Fn(&[u8]) -> ProgsOrReason,
     /// Whether the game folders have a file.
     pub has_file: &'a dyn Fn(&str) -> bool,
+    pub(crate) flaw_of_model: FlawOfModel<'a>,
 }
 
 impl<'a> Environment<'a> {
@@ -37,6 +38,7 @@ impl<'a> Environment<'a> {
             builtins,
             find_progs: &|_| Err("it is not listed".to_owned()),
             has_file: &|_| false,
+            flaw_of_model: &|_| None,
         }
     }
 }

@@ -89,6 +89,7 @@ pub(crate) use {
     console::{Words, script},
     family::Family,
     physics::{carried, carrier},
+    referee::flaw_of_model,
     settings::folder_of,
 };
 

@@ -22,6 +22,7 @@ use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 
 use self::messages::Messages;
+pub(crate) use self::models::flaw_of_model;
 pub(super) use self::start::config_for;
 use super::{Bounds, Game, Settings};
 use crate::target::Target;

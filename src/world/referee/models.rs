@@ -5,6 +5,7 @@ use byteorder::{ByteOrder, LE};
 use crate::target::rules::Hazard;
 use crate::value::Vec3;
 use crate::world::Bounds;
+use crate::world::files::GameFiles;
 
 const HEADER_BYTES: usize = 84;
 /// The bytes of a vertex's place in the skin, and of a triangle.
@@ -23,6 +24,11 @@ pub(super) fn flaw(file: &[u8]) -> Option<(Hazard, i32)> {
         b"\x1d\0\0\0" | b"BSP2" | b"2PSB" | b" 46Q" => None,
         _ => Some((Hazard::NoModel, word(0))),
     }
+}
+
+/// What some engine has against a model of the game folders. Engines find a file only as it is spelled.
+pub(crate) fn flaw_of_model(files: &GameFiles, name: &[u8]) -> Option<(Hazard, i32)> {
+    if files.is_spelled_so(name) { flaw(&files.read(name).ok()??) } else { Some((Hazard::MissingModel, 0)) }
 }
 
 /// The box around every pose of an animated model.
