@@ -89,6 +89,10 @@ impl Files for Library {
         locked(&self.files).contains(name)
     }
 
+    fn has_maps(&self) -> bool {
+        !locked(&self.files).names_in(b"maps/").is_empty()
+    }
+
     fn flaw_of_model(&self, name: &[u8]) -> Option<(Hazard, i32)> {
         flaw_of_model(&locked(&self.files), name)
     }
