@@ -9,7 +9,9 @@ use crate::analysis::outline::Action;
 use crate::analysis::trace::Site;
 use crate::analysis::{Module, Usage};
 use crate::check::Rule;
+use crate::check::flow::Flow;
 use crate::isa::{Instruction, Meaning};
+use crate::link::ProgsId;
 use crate::target::rules::Hazard;
 
 pub(super) fn find(risks: &mut Risks) {
@@ -34,7 +36,7 @@ pub(super) fn find(risks: &mut Risks) {
         let test = flow.place(place.progs, exit);
         // One that a constant decides is for the preview.
         let is_open = |action: &Action| matches!(*action, Action::Branch { test: value, .. } if flow.constant(test, value).is_none());
-        if is_open(&flow.step(test).action) && is_unchanging(module, &statements, exit) {
+        if is_open(&flow.step(test).action) && is_unchanging(flow, place.progs, &statements, exit) {
             let message = "a loop never ends, since it changes nothing that it tests".to_owned();
             let risk = risks.add(Rule::Runaway, test, flow.chance(place), message).of(Hazard::Runaway, &[]);
             risk.help = Some("Move on to the next entity or number in each round.".to_owned());
@@ -58,13 +60,14 @@ fn sole_exit(module: &Module, statements: &Range<u32>) -> Option<u32> {
 }
 
 /// Whether a test is made only of what the loop cannot change.
-fn is_unchanging(module: &Module, statements: &Range<u32>, test: Site) -> bool {
+fn is_unchanging(flow: &Flow, progs: ProgsId, statements: &Range<u32>, test: Site) -> bool {
+    let module = flow.module(progs);
     let (code, locals) = (code(module, statements), module.locals(test.function));
     let has_call = code.iter().any(Instruction::is_call);
     let written: HashSet<u32> = code.iter().flat_map(Instruction::written).collect();
     let is_fixed = |slot: u32| {
         let usage = module.usage(slot);
-        let is_shared = !locals.contains(&slot) && module.constant(slot).is_none();
+        let is_shared = !locals.contains(&slot) && flow.fixed(progs, slot).is_none();
         !(written.contains(&slot)
             || usage.intersects(Usage::ADDRESSED | Usage::ADDRESSED_LOCAL)
             || has_call && is_shared)

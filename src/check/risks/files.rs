@@ -21,12 +21,12 @@ const FEW_MODELS: usize = 16;
 const UNHEARD: &str = "does not play it";
 
 pub(super) fn find(risks: &mut Risks, files: &dyn Files) {
-    let (flow, has_data) = (risks.flow, files.contains(PLAYER_MODEL));
+    let (flow, has_data, has_maps) = (risks.flow, files.contains(PLAYER_MODEL), files.has_maps());
     let stores = Stores::new(flow);
     let [models, sounds] = [Kind::Model, Kind::Sound].map(|kind| List::of(risks, &stores, kind));
     for list in [&models, &sounds] {
         list.check_room(risks);
-        if has_data { list.check_presence(risks, files) } else { list.say_unchecked(risks) }
+        if has_data { list.check_presence(risks, files, has_maps) } else { list.say_unchecked(risks) }
     }
     models.check_player_model(risks);
     order::find(risks, &models);
@@ -36,7 +36,7 @@ pub(super) fn find(risks: &mut Risks, files: &dyn Files) {
             SETMODEL => (&models, 1),
             SOUND => (&sounds, 2),
             AMBIENTSOUND => (&sounds, 1),
-            CHANGELEVEL if has_data => {
+            CHANGELEVEL if has_data && has_maps => {
                 risks.texts(call, 0).into_iter().for_each(|(name, origin)| check_map(risks, files, name, origin));
                 continue;
             }
@@ -140,7 +140,7 @@ impl List<'_> {
         })
     }
 
-    fn check_presence(&self, risks: &mut Risks, files: &dyn Files) {
+    fn check_presence(&self, risks: &mut Risks, files: &dyn Files, has_maps: bool) {
         let folder: &[u8] = if self.kind == Kind::Sound { b"sound/" } else { b"" };
         let is_file = |name: &[u8]| name.first().is_some_and(|&first| first > b' ' && first != b'*');
         // A field may hold a file's name in one class, and a message in another.
@@ -152,6 +152,10 @@ impl List<'_> {
                 if self.kind == Kind::Model && (entry.by_addon.is_some() || self.names.len() <= FEW_MODELS) {
                     check_model(risks, files, name, place, chance);
                 }
+                continue;
+            }
+            if name.starts_with(b"maps/") && !has_maps {
+                say_not_looked_for(risks, "maps", name, entry);
                 continue;
             }
             let nearest = if place.progs == ProgsId::BASE { String::new() } else { files.suggest(&path) };
@@ -172,16 +176,12 @@ impl List<'_> {
 
     /// Says once for each progs that its models have not been looked for.
     fn say_unchecked(&self, risks: &mut Risks) {
-        let (mut told, stops) = (HashSet::default(), risks.engines(|rules| rules.stops_on(Hazard::MissingModel)));
-        let models = self
-            .names
-            .iter()
-            .filter(|(name, _)| self.kind == Kind::Model && self.kind.is_like(name) && **name != PLAYER_MODEL);
-        for (&name, entry) in models.filter(|(_, entry)| told.insert(entry.blamed().0.progs)) {
-            let (place, chance) = entry.blamed();
-            let message = format!("the game folders hold no models, so {} was not looked for", Shown(name));
-            let risk = risks.add(Rule::UncertainFile, place, chance & stops, message).marking(name);
-            risk.help = Some("Give the folder with the game's paks, with --game.".to_owned());
+        let mut told = HashSet::default();
+        let is_model = |name: &[u8]| self.kind == Kind::Model && self.kind.is_like(name) && name != PLAYER_MODEL;
+        for (name, entry) in &self.names {
+            if is_model(name) && told.insert(entry.blamed().0.progs) {
+                say_not_looked_for(risks, "models", name, entry);
+            }
         }
     }
 
@@ -201,6 +201,13 @@ impl List<'_> {
             }
         }
     }
+}
+
+fn say_not_looked_for(risks: &mut Risks, absent: &str, name: &[u8], entry: &Entry) {
+    let ((place, chance), stops) = (entry.blamed(), risks.engines(|rules| rules.stops_on(Hazard::MissingModel)));
+    let message = format!("the game folders hold no {absent}, so {} was not looked for", Shown(name));
+    let risk = risks.add(Rule::UncertainFile, place, chance & stops, message).marking(name);
+    risk.help = Some("Give the folder with the game's paks, with --game.".to_owned());
 }
 
 fn check_model(risks: &mut Risks, files: &dyn Files, name: &[u8], place: Place, chance: Chance) {

@@ -76,8 +76,7 @@ fn each_fault_is_found_once() {
 
 #[test]
 fn sound_twins_fit() {
-    let twins =
-        "asks early quiet clamped tested thinks fresh engine_cvar short_loop shallow in_order moves_on careful scratch";
+    let twins = "asks early quiet clamped tested thinks fresh engine_cvar short_loop shallow in_order moves_on careful scratch tries";
     for case in twins.split(' ') {
         assert_fits(&scene(case), "quakespasm");
     }
@@ -124,4 +123,10 @@ fn merge_refuses_a_model_that_check_refuses() {
     let merge = "merge progs.dat misspelt.dat --target quakespasm --output merged.dat";
     let output = scene("misspelt").command(merge.split(' '));
     assert!(!output.status.success() && super::text(&output.stderr).contains("spelled otherwise"), "{output:?}");
+}
+
+#[test]
+fn a_box_is_missing_only_from_folders_that_have_maps() {
+    assert_finds(&scene("boxed"), UncertainFile, "the game folders hold no maps");
+    assert_finds(&scene("boxed").with("maps/start.bsp", ""), MissingFile, "maps/b_gift.bsp is in no game folder");
 }
