@@ -15,6 +15,9 @@ use crate::merge::survey::Survey;
 use crate::merge::switches::spare_cvars;
 use crate::target::Target;
 
+/// Each cvar adds statements to the start of a level and to each frame, and an engine allows a call only so many.
+const MAX_MADE_CVARS: usize = 1024;
+
 /// A parm or a cvar that a merged progs has taken for `persist`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -76,14 +79,16 @@ impl Stores {
         }
         wanted.sort_by_key(|(is_optional, _, own)| (*is_optional, matches!(own.words, Words::Fields(_))));
         let count: usize = wanted.iter().map(|(_, unit, own)| words(survey, unit, own).len()).sum();
-        let mut room = Room::of(survey, target, 2 * count + 2);
+        let mut room = Room::of(survey, target, (2 * count + 2).min(MAX_MADE_CVARS));
         for (is_optional, unit, own) in wanted {
             let (place, name) = (own.entry.place.to_string(), own.entry.text.escape_debug().to_string());
             let mut words = words(survey, unit, &own);
             words.retain(|word| !stores.has(word.place));
             let (is_field, needed) = (matches!(own.words, Words::Fields(_)), words.len());
             let (store, left) = if is_field { ("parms", room.parms.len()) } else { ("cvars", room.cvars.len()) };
-            let texts = if own.is_text { possible_texts(survey, unit, &own.words) } else { Ok(BTreeSet::new()) };
+            let may_fit = (1..=left.max(room.cvars.len())).contains(&needed);
+            let texts =
+                if own.is_text && may_fit { possible_texts(survey, unit, &own.words) } else { Ok(BTreeSet::new()) };
             let mut give_up =
                 |cause: String| warnings.push(format!("{place}: `{name}` is optional, and will not persist: {cause}"));
             match texts {

@@ -77,7 +77,7 @@ fn note_field_stores(unit: &Unit, names: &[&[u8]], texts: &mut Texts) -> Result<
 /// `copied` is the global whose value the statement stores, unless it computes one.
 fn note_stored(tracer: &Tracer, site: Site, copied: Option<u32>, texts: &mut Texts) -> Result<(), String> {
     let module = tracer.module();
-    let is_setting = |slot| module.globals().any(|(name, own)| own.slot == slot && name.starts_with(b"autocvar_"));
+    let is_setting = |slot| module.globals().any(|(name, own)| own.slot == slot && own.cvar(name).is_some());
     // One that starts out null is there for the host or the game to set.
     let is_fixed = |slot| !module.usage(slot).is_settable() || (module.initial(slot) != 0 && !is_setting(slot));
     for origin in copied.map_or(vec![Origin::Unknown], |slot| tracer.origins(&Call::at(site), slot)) {

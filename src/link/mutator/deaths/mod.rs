@@ -14,11 +14,14 @@
 //! Each [`Role`] says which steps surround a function. Most deaths are caught as `Killed` starts. The other roles
 //! catch, as early as they can, those that pass it by, and all in a game without it.
 
+mod reader;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use self::reader::Reader;
+pub(crate) use self::reader::{Parties, Who};
 use crate::analysis::Module;
-use crate::isa::{Arith, Instruction, Kind, Meaning};
 use crate::value::Type;
 
 /// `FL_CLIENT` and `FL_MONSTER`.
@@ -38,21 +41,6 @@ pub(crate) enum Life {
     /// It has died, or is no creature.
     Lifeless,
 }
-
-/// Where a function has an entity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Who {
-    This,
-    Other,
-    /// The `owner` of `self`, or `self` if it has none.
-    Owner,
-    Argument(usize),
-    /// It has none, which stands for the attacker of the blow that the victim is taking, or else for the world.
-    Nobody,
-}
-
-/// The victim and the attacker.
-pub(crate) type Parties = (Who, Who);
 
 /// What a function has to do with deaths.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,7 +80,7 @@ impl Deaths {
             .into_iter()
             .chain(["flags", "modelindex", "owner"])
             .try_for_each(|name| offset(name).map(drop))?;
-        let (reader, mut roles) = (Reader { game, this }, IndexMap::default());
+        let (reader, mut roles) = (Reader::new(game, this), IndexMap::default());
         let mut give = |function: u32, role: Role| _ = roles.entry(function).or_insert(role);
         for (name, role) in [
             ("ClientKill", Role::Suicide),
@@ -137,96 +125,5 @@ impl Module {
     pub(super) fn function_named(&self, name: &[u8]) -> Option<u32> {
         let index = self.initial(self.global(name).filter(|symbol| symbol.ty == Type::Function)?.slot);
         (self.functions().contains(&index) && self.has_code(index)).then_some(index)
-    }
-}
-
-/// Tells from a function's code whom it deals with.
-struct Reader<'a> {
-    game: &'a Module,
-    /// The slot of `self`.
-    this: u32,
-}
-
-impl Reader<'_> {
-    /// The slot of the entity and the offset of the field that a statement writes.
-    fn written(&self, instruction: &Instruction) -> Option<(u32, u32)> {
-        let [entity, field, _] = instruction.operands;
-        matches!(instruction.meaning(), Meaning::FieldAddress | Meaning::StoreField(_))
-            .then(|| Some((entity, self.game.constant(field)?)))?
-    }
-
-    fn writes(&self, function: u32) -> impl Iterator<Item = (u32, u32)> {
-        self.game.instructions(function).filter_map(|(_, instruction)| self.written(instruction))
-    }
-
-    /// The positions of the parameters that are entities. An optimised progs tells that only by how it uses them.
-    fn entities(&self, function: u32) -> Vec<usize> {
-        let reads_entity = |instruction: &Instruction, slot: u32| {
-            instruction.roles().contains(&(crate::isa::Role::Read(Kind::Entity), slot))
-        };
-        let parameters = self.game.parameters(function).into_iter().zip(self.game.parameter_slots(function));
-        let entities = parameters.enumerate().filter(|(_, (parameter, slots))| match parameter.declared {
-            Some((_, ty)) => ty == Type::Entity,
-            None => self.game.instructions(function).any(|(_, own)| reads_entity(own, slots.start)),
-        });
-        entities.map(|(index, _)| index).collect()
-    }
-
-    /// Of the other entities that a function is passed, the one whose name says so, or else the last.
-    fn attacker(&self, function: u32, victim: Who) -> Who {
-        let (parameters, mut others) = (self.game.parameters(function), self.entities(function));
-        others.retain(|&index| Who::Argument(index) != victim);
-        let is_named = |&&index: &&usize| {
-            parameters[index].declared.is_some_and(|(name, _)| matches!(name, b"attacker" | b"killer"))
-        };
-        others.iter().find(is_named).or(others.last()).map_or(Who::Nobody, |&index| Who::Argument(index))
-    }
-
-    /// Those of a function whose victim is the first entity that it is passed, unless that is the attacker.
-    fn parties(&self, function: u32) -> Parties {
-        let is_victim = |&index: &usize| {
-            let name = self.game.parameters(function)[index].declared.map(|(name, _)| name);
-            !matches!(name, Some(b"attacker" | b"killer" | b"inflictor"))
-        };
-        let victim = self.entities(function).into_iter().find(is_victim).map_or(Who::This, Who::Argument);
-        (victim, self.attacker(function, victim))
-    }
-
-    fn suspects(&self, function: u32) -> Vec<Parties> {
-        let mut suspects = vec![self.parties(function), (Who::This, self.attacker(function, Who::This))];
-        suspects.dedup();
-        suspects
-    }
-
-    /// The functions that subtract and write the health of a parameter or of `self`. One that is not told the attacker
-    /// is a helper, whose callers count too. A touch that does so to `other` acts for its owner.
-    fn blows(&self, health: u32) -> Vec<(u32, Parties)> {
-        let (game, mut blows) = (self.game, Vec::new());
-        let subtracts = |(_, own): (u32, &Instruction)| {
-            use Meaning::{Binary, Update, UpdatePointer};
-            matches!(own.meaning(), Binary(Arith::Sub, ..) | Update(Arith::Sub, ..) | UpdatePointer(Arith::Sub, ..))
-        };
-        let other = game.global(b"other").map(|symbol| symbol.slot);
-        for function in game.functions() {
-            let who = |slot: u32| match game.parameter_slots(function).position(|slots| slots.start == slot) {
-                Some(index) => Some(Who::Argument(index)),
-                None if !game.has_parameters(function) => (Some(slot) == other).then_some(Who::Other),
-                None => (slot == self.this).then_some(Who::This),
-            };
-            let victims = self.writes(function).filter(|&(_, field)| field == health).filter_map(|(own, _)| who(own));
-            let victim = victims.min_by_key(|&victim| victim == Who::This);
-            if let Some(victim) = victim.filter(|_| game.instructions(function).any(subtracts)) {
-                let attacker = if victim == Who::Other { Who::Owner } else { self.attacker(function, victim) };
-                blows.push((function, (victim, attacker)));
-            }
-        }
-        let helpers: foldhash::HashSet<u32> =
-            blows.iter().filter(|(_, (_, attacker))| *attacker == Who::Nobody).map(|&(helper, _)| helper).collect();
-        let calls_helper =
-            |(_, own): (u32, &Instruction)| own.is_call() && helpers.contains(&game.initial(own.operands[0]));
-        let callers =
-            game.functions().filter(|&own| game.has_parameters(own) && game.instructions(own).any(calls_helper));
-        blows.extend(callers.map(|own| (own, self.parties(own))).filter(|(_, (_, attacker))| *attacker != Who::Nobody));
-        blows
     }
 }
