@@ -94,8 +94,10 @@ impl Inspect {
         };
         Ok(match source {
             Source::InGame(_) => {
-                let read = source.read(&files_of(&folders)?)?;
-                ProgsFiles { name: shown_path(folders[0].join(&read.name)), ..read }
+                let files = files_of(&folders)?;
+                let read = source.read(&files)?;
+                let folder = &folders[files.rank(read.name.as_bytes()).unwrap_or(1) - 1];
+                ProgsFiles { name: shown_path(folder.join(&read.name)), ..read }
             }
             _ => source.read(&GameFiles::default())?,
         })

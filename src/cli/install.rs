@@ -53,7 +53,7 @@ impl Install {
         }
         let mutators: Vec<Source> = self.mutators.into_iter().chain(self.mutator).map(Source::MutatorOrPath).collect();
         let installed = match (share::Install { target: self.target, settings: self.set }).run(&self.game, &mutators) {
-            Err(ShareError::Merge(error)) => {
+            Err(error @ (ShareError::Merge(_) | ShareError::NeedsTarget { .. })) => {
                 error.to_string().lines().for_each(|line| report_error(&line));
                 return Ok(ExitCode::FAILURE);
             }

@@ -1,13 +1,14 @@
 //! Finds the progs that a command names, in the same way for every subcommand.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
+use std::slice;
 use std::sync::Arc;
 
 use super::outcome::Outcome;
 use super::terminal::report_note;
 use crate::analysis::Module;
 use crate::format::SizeLimits;
-use crate::share::{GAME_FILES, Original};
+use crate::share::{BASE, GAME_FILES, Original, child};
 use crate::text::shown_path;
 use crate::world::files::{FileError, GameFiles, Package};
 use crate::world::{Source, folder_of};
@@ -16,12 +17,35 @@ use crate::world::{Source, folder_of};
 const OTHER_FILES: [&str; 2] = ["csprogs.dat", "menu.dat"];
 
 /// The progs that a path stands for, and the game folders, given those of `--game`.
+///
+/// As in an engine, the `id1` beside a mod's folder lies beneath it. The Quake folder stands for its `id1`.
 pub(super) fn locate(path: &Path, given: &[PathBuf]) -> Outcome<(Source, Vec<PathBuf>)> {
-    let (file, own) = (Source::File(path.to_owned()), vec![folder_of(path).to_owned()]);
-    if path.is_dir() {
-        let folders = [&[path.to_owned()], given].concat();
-        return Ok((progs_in(&folders)?.unwrap_or_else(|| Source::File(path.join(GAME_FILES[0]))), folders));
+    if !path.is_dir() {
+        let (source, folders) = locate_file(path, given)?;
+        return Ok((source, if given.is_empty() { with_base(folders) } else { folders }));
     }
+    let folders = [&[path.to_owned()], given].concat();
+    if let Some(source) = progs_in(&folders)? {
+        return Ok((source, with_base(folders)));
+    }
+    if let Some(base) = child(path, BASE).filter(|base| matches!(progs_in(slice::from_ref(base)), Ok(Some(_)))) {
+        return locate(&base, given);
+    }
+    let has_only_maps = open_package(path).is_none() && !files_of(&folders[..1])?.names_in(b"maps/").is_empty();
+    let folders = if has_only_maps { with_base(folders) } else { folders };
+    Ok((progs_in(&folders)?.unwrap_or_else(|| Source::File(path.join(GAME_FILES[0]))), folders))
+}
+
+/// Puts the `id1` that is beside the first of some folders before them, unless they have one.
+fn with_base(folders: Vec<PathBuf>) -> Vec<PathBuf> {
+    let whole = Vec::from_iter(folders.iter().filter_map(|folder| absolute(folder).ok()));
+    let has_base = whole.iter().any(|folder| folder.file_name().is_none_or(|name| name.eq_ignore_ascii_case(BASE)));
+    let base = whole.first().filter(|_| !has_base).and_then(|first| child(first.parent()?, BASE));
+    base.into_iter().chain(folders).collect()
+}
+
+fn locate_file(path: &Path, given: &[PathBuf]) -> Outcome<(Source, Vec<PathBuf>)> {
+    let (file, own) = (Source::File(path.to_owned()), vec![folder_of(path).to_owned()]);
     if !given.is_empty() || !own[0].is_dir() {
         return Ok((file, given.to_vec()));
     }
@@ -42,15 +66,19 @@ pub(super) fn original_game(path: &Path) -> Outcome<Arc<Module>> {
     })
 }
 
-/// The game that addons are to join. It is `base`, unless that is an installed game which holds one of them already.
+/// The game that addons are to join. It is `base`, unless that is an installed game which holds one of them already, or
+/// a mutator that is being written in a later game folder.
 pub(super) fn game_for(base: Source, folders: &[PathBuf], addons: &[Source]) -> Outcome<Source> {
-    let Some(original) = (if addons.is_empty() { None } else { original(&base, folders)? }) else { return Ok(base) };
+    let may_repeat = !addons.is_empty() || folders.len() > 1;
+    let Some(original) = (if may_repeat { original(&base, folders)? } else { None }) else { return Ok(base) };
     let files = files_of(folders)?;
-    let mut listed = addons.iter().filter_map(|addon| addon.preview(&files).ok());
-    let Some(held) = listed.find(|addon| original.mutators.iter().any(|name| addon.is_called(name))) else {
-        return Ok(base);
+    let listed = Vec::from_iter(addons.iter().filter_map(|addon| addon.preview(&files).ok()));
+    let later = files_of(folders.rsplit(|folder| folder == folder_of(&original.pak)).next().unwrap_or_default())?;
+    let is_repeated = |name: &&String| {
+        listed.iter().any(|addon| addon.is_called(name)) || later.contains(format!("mutators/{name}.dat").as_bytes())
     };
-    let (pak, name) = (shown_path(&original.pak), shown_path(held.name()));
+    let Some(held) = original.mutators.iter().find(is_repeated) else { return Ok(base) };
+    let (pak, name) = (shown_path(&original.pak), shown_path(held));
     report_note(&format_args!("{pak} holds {name} already, so the game is taken as it was before the install"));
     Ok(Source::Loaded(original.module()?))
 }

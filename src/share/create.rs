@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, absolute};
 
 use super::error::ShareError;
 use crate::analysis::{Game, Module};
@@ -16,7 +16,8 @@ const MAX_NAME_BYTES: usize = 32;
 /// Makes a game folder with a mutator's source, manifest, headers and test script, and gives the mutator's name, which
 /// is the folder's. With a `game`, the headers declare all that it names. The folder must be new or empty.
 pub fn create(folder: &Path, game: Option<&Module>) -> Result<String, ShareError> {
-    let name = shown_path(folder.file_name().unwrap_or(folder.as_os_str()));
+    let whole = absolute(folder).map_err(FileError::at(folder))?;
+    let name = shown_path(whole.file_name().unwrap_or(folder.as_os_str()));
     if !is_name(&name) {
         return Err(ShareError::BadName { name, limit: MAX_NAME_BYTES });
     }

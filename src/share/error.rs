@@ -14,7 +14,10 @@ pub enum ShareError {
     World(#[from] world::Error),
     #[error(transparent)]
     Merge(#[from] MergeError),
-    #[error("`{name}` cannot name a mutator: use up to {limit} letters, digits, `_` and `-`, and no game's own progs")]
+    #[error(
+        "`{name}` cannot name a mutator: use up to {limit} letters, digits, `_` and `-`, starting with a letter or a \
+         digit, and no name that engines load as a game, such as `progs`"
+    )]
     BadName { name: String, limit: usize },
     #[error("{path} is there already, and is left as it is")]
     Exists { path: String },
@@ -31,12 +34,12 @@ pub enum ShareError {
     Shareware { folder: String },
     #[error("{engine} would not play a new pak in {folder}: {reason}")]
     Unplayed { engine: &'static str, folder: String, reason: String },
-    #[error("no engine would run it; for {engine}: {reason}")]
-    NoEngine { engine: &'static str, reason: String },
     #[error(
-        "{engine} would not play it: {reason}; to install it for another engine, give --target with one of {others}"
+        "{reason}\n{engine} would not play it; to install it for another engine, give --target with one of {others}"
     )]
     NeedsTarget { engine: &'static str, reason: String, others: String },
+    #[error("{first} and {second} are both the mutator {name}: name only one")]
+    Twice { name: String, first: String, second: String },
     #[error("{first} and {second} each bring their own {file}")]
     Clash { file: String, first: String, second: String },
     #[error("the pak would have {count} {what}, and engines read up to {limit}")]

@@ -10,6 +10,6 @@ mod pack;
 
 pub use create::create;
 pub use error::ShareError;
-pub(crate) use install::{GAME_FILES, Original};
+pub(crate) use install::{BASE, GAME_FILES, Original, child};
 pub use install::{Install, Installed, Launch, Removed, uninstall};
 pub use pack::{Packed, pack};

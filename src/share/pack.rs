@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Cursor, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use bstr::ByteSlice;
 use zip::write::SimpleFileOptions;
@@ -51,7 +51,7 @@ pub fn pack(folder: &Path, output: Option<&Path>) -> Result<Packed, ShareError> 
 
     let file = format!("{name}.pk3");
     let path = match output {
-        Some(output) if output.is_dir() => output.join(file),
+        Some(output) if output.is_dir() || output.to_string_lossy().ends_with(is_separator) => output.join(file),
         Some(output) => output.to_owned(),
         None if folder.file_name().is_some() => folder.with_file_name(file),
         None => folder.canonicalize().map_err(FileError::at(folder))?.with_file_name(file),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::share::error::ShareError;
 use crate::text::{Shown, shown_path};
 use crate::world::files::archive::MAX_PAK_NAME_BYTES;
-use crate::world::files::{Package, archive_key};
+use crate::world::files::{GameFiles, Package, archive_key};
 
 pub(super) struct Asset {
     /// What it is called in the pak. Engines compare names exactly, so it has each spelling that may be asked for.
@@ -49,4 +49,15 @@ pub(super) fn gather(packages: &[Arc<Package>], strings: &[u8]) -> Result<BTreeM
         spellings.remove(key).into_iter().for_each(|names| asset.names = names);
     }
     Ok(assets)
+}
+
+/// A player may not expect a mutator to change what the game had before.
+pub(super) fn replacement_warning(assets: &BTreeMap<Vec<u8>, Asset>, game: &GameFiles) -> Option<String> {
+    const MAX_NAMED: usize = 8;
+    let differs = |name: &[u8], asset: &Asset| game.read(name).ok().flatten().is_some_and(|own| own != asset.contents);
+    let replaced = Vec::from_iter(assets.iter().filter(|(name, asset)| differs(name, asset)).map(|(name, _)| name));
+    let named = Vec::from_iter(replaced.iter().take(MAX_NAMED).map(|name| Shown(name).to_string())).join(", ");
+    let more =
+        if replaced.len() > MAX_NAMED { format!(" and {} more", replaced.len() - MAX_NAMED) } else { String::new() };
+    (!replaced.is_empty()).then(|| format!("the mutators replace the game's own {named}{more}"))
 }

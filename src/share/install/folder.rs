@@ -8,7 +8,7 @@ use super::pak::Pak;
 use super::record::Record;
 use crate::disk::{Disk, Entry};
 use crate::share::error::ShareError;
-use crate::world::files::archive::PAK_HEADER_BYTES;
+use crate::world::files::archive::{PAK_HEADER_BYTES, is_archive_of_kind};
 use crate::world::files::{FileError, GameFiles};
 
 #[derive(Debug)]
@@ -40,7 +40,7 @@ impl Folder {
                     .extend(Record::in_pak(&file).filter(|_| matches!(entry, Entry::File(_))).map(|it| (number, it)));
             }
             let has_files = || file.metadata().is_ok_and(|it| it.is_file() && it.len() > PAK_HEADER_BYTES as u64);
-            if (lower.ends_with(".pak") || lower.ends_with(".pk3")) && has_files() {
+            if [".pak", ".pk3"].iter().any(|kind| is_archive_of_kind(lower.as_bytes(), kind)) && has_files() {
                 folder.archives.push(name);
             }
         }
@@ -72,19 +72,18 @@ impl Folder {
         order: Order,
         number: u32,
         names: &[&'a [u8]],
-    ) -> Result<Option<BTreeMap<&'a [u8], Layer>>, FileError> {
+    ) -> Option<BTreeMap<&'a [u8], Layer>> {
         let archives: BTreeSet<String> = self.archives.iter().cloned().chain([self.name_of(number)]).collect();
         let layers = order.layers(&Vec::from_iter(archives));
-        let Some(at) = layers.iter().position(|layer| *layer == Layer::Archive(self.name_of(number))) else {
-            return Ok(None);
-        };
+        let at = layers.iter().position(|layer| *layer == Layer::Archive(self.name_of(number)))?;
         let mut hidden = BTreeMap::new();
         for layer in layers[at + 1..].iter().filter(|layer| !self.is_own(layer)) {
             let mut files = GameFiles::default();
-            self.add(layer, &mut files)?;
+            // An archive that cannot be read hides nothing.
+            _ = self.add(layer, &mut files);
             hidden.extend(names.iter().filter(|name| files.contains(name)).map(|&name| (name, layer.clone())));
         }
-        Ok(Some(hidden))
+        Some(hidden)
     }
 
     pub(super) fn write(&mut self, number: u32, pak: &[u8]) -> Result<PathBuf, FileError> {

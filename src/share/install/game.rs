@@ -15,7 +15,7 @@ use crate::world::{self, Source, folder_of};
 /// The names of a game's progs, the preferred one first.
 pub(crate) const GAME_FILES: [&str; 2] = ["progs.dat", "qwprogs.dat"];
 /// The folder that every engine loads beneath any other.
-const BASE: &str = "id1";
+pub(crate) const BASE: &str = "id1";
 
 pub(super) struct Game {
     pub folder: Folder,
@@ -74,7 +74,7 @@ impl Game {
         let own_progs = |order| progs_of(&[&self.folder], order, self.named);
         let order = match order {
             Some(order) => order,
-            None if own_progs(Order::Numbered)?.is_none() && own_progs(Order::DarkPlaces)?.is_some() => {
+            None if own_progs(Order::Numbered)?.is_none() && matches!(own_progs(Order::DarkPlaces), Ok(Some(_))) => {
                 Order::DarkPlaces
             }
             None => Order::Numbered,
@@ -109,7 +109,7 @@ impl Original {
         let folders = folders.iter().map(|path| Folder::open(path)).collect::<Result<Vec<_>, _>>()?;
         for (at, folder) in folders.iter().enumerate().rev() {
             if let Some((&number, record)) = folder.own.iter().rfind(|(_, record)| !record.mutators.is_empty()) {
-                let is_on_top = folder.hidden(Order::Multiprogs, number, &[progs])?.is_some_and(|it| it.is_empty())
+                let is_on_top = folder.hidden(Order::Multiprogs, number, &[progs]).is_some_and(|it| it.is_empty())
                     && !original_files(&Vec::from_iter(&folders[at + 1..]), Order::Multiprogs)?.contains(progs);
                 let files = original_files(&Vec::from_iter(&folders), Order::Multiprogs)?;
                 let (pak, mutators) = (folder.path.join(folder.name_of(number)), record.mutators.clone());
@@ -140,7 +140,7 @@ fn progs_in(files: &GameFiles, named: Option<&str>) -> Option<&'static str> {
 }
 
 /// The folder of a name in another, in any letter case.
-fn child(parent: &Path, name: &str) -> Option<PathBuf> {
+pub(crate) fn child(parent: &Path, name: &str) -> Option<PathBuf> {
     let names = Disk::default().list(parent).into_keys().rev().filter(|own| own.eq_ignore_ascii_case(name));
     names.map(|own| parent.join(own)).find(|path| path.is_dir())
 }

@@ -3,12 +3,14 @@
 use serde::Serialize;
 
 use super::game::Game;
+use super::merging::obstacle;
 use super::order::Order;
 use super::placement::{Access, Placement};
 use crate::analysis;
 use crate::merge::Report;
 use crate::share::error::ShareError;
 use crate::target::Target;
+use crate::text::shown_path;
 
 /// The second name of an installed progs, for engines in which another file of the game folder wins over the first.
 const ALIAS: &str = "mutated.dat";
@@ -35,18 +37,18 @@ pub(super) struct Engines {
     pub alias: Option<&'static str>,
 }
 
-/// For the target, or else for each engine. One of them must play it.
+/// One of the engines must play it.
 pub(super) fn all(
-    target: Option<Target>,
+    targets: &[Target],
     game: &Game,
     placement: &Placement,
     merged: &Report,
     crc: u16,
 ) -> Result<Engines, ShareError> {
     let (mut engines, is_quakeworld) = (Engines::default(), analysis::Game::of(crc) == analysis::Game::QuakeWorld);
-    for target in target.map_or_else(by_popularity, |target| vec![target]) {
+    for &target in targets {
         let order = Order::of(target);
-        let access = placement.access(order)?;
+        let access = placement.access(order);
         let alias = (access == Access::ByAlias).then_some(ALIAS);
         let blocked = if let Access::Blocked(reason) = access { Some(reason) } else { None };
         let obstacle = obstacle(merged, target).map(str::to_owned).or(blocked);
@@ -62,34 +64,10 @@ pub(super) fn all(
     }
     match &engines.launches[..] {
         [Launch { target, obstacle: Some(reason), .. }, ..] if engines.orders.is_empty() => {
-            Err(ShareError::NoEngine { engine: target, reason: reason.clone() })
+            Err(ShareError::Unplayed { engine: target, folder: shown_path(&game.folder.path), reason: reason.clone() })
         }
         _ => Ok(engines),
     }
-}
-
-/// A player who names no engine most likely has the first that runs the game `alone`, and must not lose the game.
-pub(super) fn require_usual_engine(merged: &Report, alone: impl FnOnce() -> Option<Report>) -> Result<(), ShareError> {
-    let running = |report| by_popularity().into_iter().filter(move |&target| obstacle(report, target).is_none());
-    let alone = if obstacle(merged, Target::QuakeSpasm).is_some() { alone() } else { None };
-    let usual = alone.as_ref().and_then(|alone| running(alone).next());
-    let Some((usual, reason)) = usual.and_then(|usual| Some((usual, obstacle(merged, usual)?))) else { return Ok(()) };
-    let (engine, reason, others) = (usual.name(), reason.to_owned(), Vec::from_iter(running(merged).map(Target::name)));
-    Err(match others.is_empty() {
-        true => ShareError::NoEngine { engine, reason },
-        false => ShareError::NeedsTarget { engine, reason, others: others.join(", ") },
-    })
-}
-
-/// Every engine but ours. QuakeSpasm and its nearest kin are first, and id's own is last.
-fn by_popularity() -> Vec<Target> {
-    let mut targets: Vec<Target> = Target::ALL.into_iter().filter(|&target| target != Target::Multiprogs).collect();
-    targets.sort_by_key(|&it| (it != Target::QuakeSpasm, it == Target::Vanilla, Order::of(it) != Order::Numbered));
-    targets
-}
-
-fn obstacle(report: &Report, target: Target) -> Option<&str> {
-    report.engines.iter().find(|fit| fit.target == target.name())?.obstacle.as_deref()
 }
 
 fn command(game: &Game, target: Target, is_quakeworld: bool, alias: Option<&str>) -> Vec<String> {

@@ -7,6 +7,7 @@ mod assets;
 mod folder;
 mod game;
 mod launch;
+mod merging;
 mod order;
 mod pak;
 mod placement;
@@ -16,16 +17,17 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub(crate) use self::game::{GAME_FILES, Original};
+pub(crate) use self::game::{BASE, GAME_FILES, Original, child};
 use self::game::{Game, View};
 pub use self::launch::Launch;
+use self::merging::Merging;
 use self::order::Order;
 use self::pak::Pak;
 use self::placement::{Access, Placement};
 use self::record::Record;
 use super::error::ShareError;
 use crate::format::Progs;
-use crate::merge::{MergeError, Options, Switches};
+use crate::merge::{MergeError, Switches};
 use crate::target::Target;
 use crate::text::shown_path;
 use crate::world::Source;
@@ -56,7 +58,7 @@ pub struct Installed {
     pub assets: usize,
     /// How each is left out of a game.
     pub switches: Option<Switches>,
-    /// The target, or else every engine.
+    /// The engines that it is meant for.
     pub engines: Vec<Launch>,
     /// What has become of earlier paks of ours under other numbers.
     pub retired: Vec<String>,
@@ -81,27 +83,26 @@ impl Install {
         let mut game = Game::find(game)?;
         let View { order, files, progs } = game.view(self.target.map(Order::of))?;
         let mut warnings = Vec::from_iter(self.check_edition(&game, &files)?);
-        let placement = Placement::choose(&game.folder, order, progs)?;
-        if let Access::Blocked(reason) = placement.access(order)? {
+        let placement = Placement::choose(&game.folder, order, progs);
+        if let Access::Blocked(reason) = placement.access(order) {
             let (engine, folder) = (self.target.unwrap_or(Target::QuakeSpasm).name(), shown_path(&game.folder.path));
             return Err(ShareError::Unplayed { engine, folder, reason });
         }
 
-        let options = Options { target: self.target, settings: self.settings.clone(), ..Options::default() };
-        let base = Source::InGame(progs.into());
-        let merged = options.merge(&files, &base, mutators)?;
+        let forget_packages = files.checkpoint();
+        let merging = Merging { files: &files, game: Source::InGame(progs.into()), mutators, settings: &self.settings };
+        let (merged, targets) = match self.target {
+            Some(target) => (merging.for_engine(target)?, vec![target]),
+            None => merging.for_usual_engine(order)?,
+        };
+        let record = Record { mutators: names_of(&merged.report.files[1..])?, fills_gap: placement.fills_gap() };
         let image = Progs::parse(&merged.bytes).map_err(MergeError::from)?;
+        let engines = launch::all(&targets, &game, &placement, &merged.report, image.crc)?;
         let assets = assets::gather(&files.packages(), &image.strings)?;
-        if self.target.is_none() {
-            let alone = || Options::default().merge(&files, &base, &[]).ok().map(|alone| alone.report);
-            launch::require_usual_engine(&merged.report, alone)?;
-        }
-        let engines = launch::all(self.target, &game, &placement, &merged.report, image.crc)?;
-        warnings.extend(placement.warnings(&engines.orders, &Vec::from_iter(assets.keys().map(Vec::as_slice)))?);
+        forget_packages(&files);
+        warnings.extend(assets::replacement_warning(&assets, &files));
+        warnings.extend(placement.warnings(&engines.orders, &Vec::from_iter(assets.keys().map(Vec::as_slice))));
 
-        let stem = |file: &String| shown_path(Path::new(file).file_stem().unwrap_or_default());
-        let record =
-            Record { mutators: merged.report.files[1..].iter().map(stem).collect(), fills_gap: placement.fills_gap() };
         let mut pak = Pak::new();
         pak.add([Record::FILE], &record.to_bytes());
         pak.add([progs].into_iter().chain(engines.alias), &merged.bytes);
@@ -132,6 +133,18 @@ impl Install {
         }
         Ok(Some("there is no gfx/pop.lmp, so most engines take this for the shareware game, and refuse any mod".into()))
     }
+}
+
+/// The names of the mutators in some files. Two downloads of one mutator would both act.
+fn names_of(files: &[String]) -> Result<Vec<String>, ShareError> {
+    let names = Vec::from_iter(files.iter().map(|file| shown_path(Path::new(file).file_stem().unwrap_or_default())));
+    for (at, name) in names.iter().enumerate() {
+        if let Some(first) = names[..at].iter().position(|earlier| earlier.eq_ignore_ascii_case(name)) {
+            let (first, second) = (shown_path(&files[first]), shown_path(&files[at]));
+            return Err(ShareError::Twice { name: name.clone(), first, second });
+        }
+    }
+    Ok(names)
 }
 
 /// Takes away what [`Install`] has put into a game folder.

@@ -3,7 +3,6 @@
 use super::folder::{Folder, pak_name};
 use super::order::{Layer, Order};
 use crate::text::{Shown, shown_path};
-use crate::world::files::FileError;
 
 /// How one kind of engine gets at the progs in a pak.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,31 +22,26 @@ pub(super) struct Placement<'a> {
 
 impl<'a> Placement<'a> {
     /// The best of our own earlier number, the first that is free, and the one after all others.
-    pub(super) fn choose(folder: &'a Folder, order: Order, progs: &'a str) -> Result<Self, FileError> {
+    pub(super) fn choose(folder: &'a Folder, order: Order, progs: &'a str) -> Self {
         let last = folder.numbered.keys().next_back().map(|last| last + 1);
-        let mut all = Vec::new();
-        for number in folder.own.keys().copied().chain([folder.first_free()]).chain(last) {
-            let placement = Self { folder, progs, number };
-            let rank = match placement.access(order)? {
-                Access::Direct => return Ok(placement),
-                Access::ByAlias => 0,
-                Access::Blocked(_) => 1,
-            };
-            all.push((rank, number));
-        }
-        let number = all.into_iter().min_by_key(|&(rank, _)| rank).map_or(0, |(_, number)| number);
-        Ok(Self { folder, progs, number })
+        let numbers = folder.own.keys().copied().chain([folder.first_free()]).chain(last);
+        let rank = |&number: &u32| match (Self { folder, progs, number }).access(order) {
+            Access::Direct => 0,
+            Access::ByAlias => 1,
+            Access::Blocked(_) => 2,
+        };
+        Self { folder, progs, number: numbers.min_by_key(rank).unwrap_or_default() }
     }
 
-    pub(super) fn access(&self, order: Order) -> Result<Access, FileError> {
-        let Some(mut hidden) = self.folder.hidden(order, self.number, &[self.progs.as_bytes()])? else {
-            return Ok(Access::Blocked("it stops at an earlier pak that is missing or empty".to_owned()));
+    pub(super) fn access(&self, order: Order) -> Access {
+        let Some(mut hidden) = self.folder.hidden(order, self.number, &[self.progs.as_bytes()]) else {
+            return Access::Blocked("it stops at an earlier pak that is missing or empty".to_owned());
         };
-        Ok(match hidden.pop_first() {
+        match hidden.pop_first() {
             None => Access::Direct,
             Some(_) if order.has_sv_progs() => Access::ByAlias,
             Some((name, layer)) => Access::Blocked(format!("it prefers {}", describe(name, &layer))),
-        })
+        }
     }
 
     /// Whether the pak with the next number was there first.
@@ -57,7 +51,7 @@ impl<'a> Placement<'a> {
     }
 
     /// What a player should know, whose engine has one of these orders.
-    pub(super) fn warnings(&self, orders: &[(&str, Order)], assets: &[&[u8]]) -> Result<Vec<String>, FileError> {
+    pub(super) fn warnings(&self, orders: &[(&str, Order)], assets: &[&[u8]]) -> Vec<String> {
         let (mut warnings, own) = (Vec::new(), self.folder.name_of(self.number));
         if orders.iter().any(|&(_, order)| order == Order::Numbered) {
             if self.fills_gap() && !self.folder.own.contains_key(&self.number) {
@@ -65,25 +59,23 @@ impl<'a> Placement<'a> {
                 warnings
                     .push(format!("{own} fills a gap in the numbers, so engines that stopped there now load {next}"));
             }
-            let mut earlier = self.folder.numbered.range(..self.number);
-            if let Some((&number, name)) =
-                earlier.find(|&(&number, _)| !self.folder.path.join(pak_name(number)).exists())
-            {
-                let lower = pak_name(number);
-                warnings.push(format!(
-                    "on this disk, most engines find neither {name} nor {own} until it is renamed {lower}"
-                ));
+            let earlier = self.folder.numbered.range(..self.number);
+            let unseen = earlier.filter(|&(&number, _)| !self.folder.path.join(pak_name(number)).exists());
+            let changes = Vec::from_iter(unseen.map(|(&number, name)| format!("{name} to {}", pak_name(number))));
+            if !changes.is_empty() {
+                let changes = changes.join(", ");
+                warnings.push(format!("on this disk, most engines find only names in lower case: rename {changes}"));
             }
         }
         for &(engine, order) in orders.iter().filter(|_| !assets.is_empty()) {
-            let hidden = self.folder.hidden(order, self.number, assets)?.unwrap_or_default();
+            let hidden = self.folder.hidden(order, self.number, assets).unwrap_or_default();
             if let Some((name, layer)) = hidden.first_key_value() {
                 let more =
                     if hidden.len() > 1 { format!(", and so for {} more", hidden.len() - 1) } else { String::new() };
                 warnings.push(format!("{engine} prefers {} to the mutator's{more}", describe(name, layer)));
             }
         }
-        Ok(warnings)
+        warnings
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::text::Shown;
+use crate::text::shown_path;
 use crate::world::files::GameFiles;
 
 const TITLE: &str = "`multiprogs install` wrote this pak, and will replace or remove it.";
@@ -27,13 +27,14 @@ impl Record {
         files.add_archive(path).ok()?;
         let text = files.read(Self::FILE.as_bytes()).ok()??;
         let lines = || text.lines();
-        let mutators = lines().filter_map(|line| Some(Shown(line.strip_prefix(MUTATOR.as_bytes())?).to_string()));
+        let mutators =
+            lines().filter_map(|line| Some(shown_path(&*line.strip_prefix(MUTATOR.as_bytes())?.to_str_lossy())));
         let fills_gap = lines().any(|line| line == FILLS_GAP.as_bytes());
         text.starts_with_str(TITLE).then(|| Self { mutators: mutators.collect(), fills_gap })
     }
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {
-        let mutators = self.mutators.iter().map(|name| format!("{MUTATOR}{}", Shown(name.as_bytes())));
+        let mutators = self.mutators.iter().map(|name| format!("{MUTATOR}{}", shown_path(name)));
         let lines = [TITLE.to_owned()].into_iter().chain(mutators).chain(self.fills_gap.then(|| FILLS_GAP.to_owned()));
         lines.flat_map(|line| (line + "\n").into_bytes()).collect()
     }

@@ -99,6 +99,11 @@ impl Archive {
     }
 }
 
+/// Whether a file's name, in lower case, is that of a `.pak` or a `.pk3`. A Mac leaves `._pak0.pak` beside `pak0.pak`.
+pub(crate) fn is_archive_of_kind(name: &[u8], kind: &str) -> bool {
+    name.ends_with_str(kind) && !name.starts_with(b"._")
+}
+
 pub(super) fn path_parts(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     name.split(|byte| b"/\\".contains(byte)).filter(|part| !matches!(*part, b"" | b"."))
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::archive::{Archive, archive_key, path_parts, read_limited};
+use super::archive::{Archive, archive_key, is_archive_of_kind, path_parts, read_limited};
 use super::error::FileError;
 use super::package::{Member, Package};
 use crate::builtins::is_device;
@@ -70,10 +70,11 @@ impl GameFiles {
     pub fn add_folder(&mut self, folder: &Path) -> Result<(), FileError> {
         let listing = list(folder).map_err(FileError::at(folder))?;
         self.add_loose_files(folder);
-        let archives = |suffix| listing.iter().filter(move |(name, path)| name.ends_with(suffix) && path.is_file());
-        let mut paks: Vec<_> = archives(b".pak").collect();
+        let archives =
+            |kind| listing.iter().filter(move |(name, path)| is_archive_of_kind(name, kind) && path.is_file());
+        let mut paks: Vec<_> = archives(".pak").collect();
         paks.sort_by_key(|(name, _)| name.len());
-        paks.into_iter().chain(archives(b".pk3")).try_for_each(|(_, path)| self.add_archive(path))
+        paks.into_iter().chain(archives(".pk3")).try_for_each(|(_, path)| self.add_archive(path))
     }
 
     /// Adds a game folder without its archives.

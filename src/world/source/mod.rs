@@ -18,8 +18,8 @@ use crate::text::{Shown, shown_path};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Source {
-    /// A file at this path, or else of this name in the game folders. A folder, a `.pk3` or a `.zip` is a package: a
-    /// mutator with its manifest, models and sounds.
+    /// A file at this path, or else of this name in the game folders, or else the mutator that a bare word names. A
+    /// folder, a `.pk3` or a `.zip` is a package: a mutator with its manifest, models and sounds.
     File(PathBuf),
     /// A file of this name in the game folders.
     InGame(Vec<u8>),

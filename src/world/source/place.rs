@@ -13,6 +13,8 @@ use crate::world::error::Error;
 use crate::world::files::{GameFiles, Package};
 
 const FOLDER: &str = "mutators/";
+/// What a bare word lacks.
+const PATH_MARKS: [char; 3] = ['/', '\\', '.'];
 
 /// Where a progs has been found.
 pub(super) enum Place {
@@ -31,7 +33,11 @@ impl Place {
         match files.loose_path(name).filter(|path| Package::is_at(path)) {
             Some(package) => Self::at(&package, files),
             None if files.contains(name) => Ok(Self::InGame(name.to_vec())),
-            None => Err(prefer_path_error(files.missing(name), path, files)),
+            None => {
+                let word = path.to_str().filter(|word| !word.contains(PATH_MARKS));
+                let mutator = word.and_then(|word| Self::of_mutator(word, files).ok());
+                mutator.ok_or_else(|| prefer_path_error(files.missing(name), path, files))
+            }
         }
     }
 
@@ -42,7 +48,7 @@ impl Place {
     /// A bare word is a name first, and anything else a path first.
     pub(super) fn of_mutator_or_path(name: &str, files: &GameFiles) -> Result<Self, Error> {
         let path = Path::new(name);
-        if name.contains(['/', '\\', '.']) && path.exists() {
+        if name.contains(PATH_MARKS) && path.exists() {
             return Self::at(path, files);
         }
         match in_game_folders(name, files)? {
@@ -52,7 +58,7 @@ impl Place {
                 Err(error) if !path.join("progs.src").exists() => built_in(name, files).or(Err(error)),
                 found => found,
             },
-            None if mutator_stem(name).contains(['/', '\\']) => Self::at(path, files),
+            None if mutator_stem(name).contains(['/', '\\']) || Package::is_archive_name(path) => Self::at(path, files),
             None => built_in(name, files),
         }
     }
@@ -67,7 +73,12 @@ impl Place {
     pub(super) fn read(&self, files: &GameFiles) -> Result<ProgsFiles, Error> {
         Ok(match self {
             Self::Path(path) => ProgsFiles::at(shown_path(path), path, |path| files.read_path(path))?,
-            Self::InGame(name) => ProgsFiles::in_game(name, files.require(name)?, |name| files.read(name))?,
+            Self::InGame(name) => {
+                // Line numbers in an earlier folder are those of the progs that this one hides.
+                let is_hidden = |other: &[u8]| other.ends_with(b".lno") && files.rank(other) < files.rank(name);
+                let read = |other: &[u8]| if is_hidden(other) { Ok(None) } else { files.read(other) };
+                ProgsFiles::in_game(name, files.require(name)?, read)?
+            }
             Self::Package(package) => package.progs()?,
             Self::BuiltIn(BuiltIn { name, progs, manifest }) => ProgsFiles {
                 name: format!("{name}.dat"),

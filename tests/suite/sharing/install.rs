@@ -123,7 +123,9 @@ fn a_gap_is_filled_and_opened_again() {
 fn paks_are_counted_in_any_letter_case() {
     let desk = desk();
     desk.write("id1/PAK1.PAK", other_pak());
-    assert_has(&desk.run("install id1 moon.pk3"), &["pak2.pak"]);
+    let printed = desk.run("install id1 moon.pk3");
+    assert_has(&printed, &["pak2.pak"]);
+    assert_eq!(printed.contains("rename PAK1.PAK to pak1.pak"), !desk.at("id1/pak1.pak").exists());
 }
 
 #[test]
@@ -180,4 +182,80 @@ fn a_pak_has_no_more_files_than_engines_read() {
         Vec::from_iter([("many.dat", MOON)].into_iter().chain(names.iter().map(|name| (name.as_str(), &b""[..]))));
     desk.write("many.pk3", zip(&files));
     desk.refuses("install id1 many.pk3", "2049 files, and engines read up to 2048");
+}
+
+#[test]
+fn two_downloads_of_one_mutator_are_refused() {
+    let desk = desk();
+    desk.write("moon-1.1.pk3", zip(&[("moon.dat", include_bytes!("../../../progs/mutators/vampire.dat"))]));
+    desk.refuses("install id1 moon.pk3 moon-1.1.pk3", "are both the mutator moon");
+}
+
+#[test]
+fn replacing_a_file_of_the_game_is_told() {
+    let desk = desk();
+    desk.write_all("id1", &[("progs/moon.mdl", b"the game's"), ("sound/moon/jump.wav", b"RIFF sound")]);
+    assert_has(&desk.run("install id1 moon.pk3"), &["replace the game's own progs/moon.mdl\n"]);
+}
+
+#[test]
+fn what_no_engine_loads_is_in_nobodys_way() {
+    let desk = desk();
+    desk.write("id1/._pak0.pak", [0; 100]);
+    assert!(!desk.is_on_the_moon("id1"));
+    desk.write("id1/broken.pk3", [0; 100]);
+    assert_has(&desk.run("install id1 moon.pk3"), &["pak1.pak"]);
+}
+
+#[test]
+fn a_game_in_a_pk3_is_offered_only_to_engines_that_read_those() {
+    let desk = desk();
+    desk.write("zipped/data.pk3", zip(&[("progs.dat", GAME)]));
+    let printed = desk.run("install zipped moon.pk3");
+    assert!(printed.contains("darkplaces -basedir") && !printed.contains("quakespasm -basedir"), "{printed}");
+}
+
+#[test]
+fn a_file_that_the_game_lacks_by_itself_is_only_a_warning() {
+    let desk = desk();
+    desk.write("id1/progs/player.mdl", "");
+    for target in ["", " --target quakespasm"] {
+        let printed = desk.run(&format!("install id1 moon.pk3{target}"));
+        assert_has(&printed, &["is in no game folder [missing-file], even unmerged", "quakespasm -basedir"]);
+    }
+}
+
+#[test]
+#[ignore = "needs MULTIPROGS_CORPUS"]
+fn corpus_a_game_with_extended_opcodes_is_installed_for_an_engine_that_has_them() {
+    let desk = desk();
+    desk.write("extended/progs.dat", fs::read(crate::support::corpus("id1-fte")).unwrap());
+    assert_has(&desk.run("install extended moon.pk3"), &["fteqw -basedir"]);
+    desk.refuses("install extended moon.pk3 --target quakespasm", "which QuakeSpasm lacks");
+}
+
+#[test]
+fn an_author_who_has_installed_a_mutator_goes_on_with_the_original_game() {
+    let desk = desk();
+    desk.write_all("moon", &moon());
+    desk.run("install id1 moon");
+    desk.write("other/readme.txt", "");
+    assert!(!desk.is_on_the_moon("id1 --game moon") && desk.is_on_the_moon("id1 --game other"));
+}
+
+#[test]
+fn every_command_finds_a_game_as_install_does() {
+    let desk = desk();
+    desk.write_all("id1", &moon()[2..]);
+    desk.write("bare.pk3", zip(&moon()[..2]));
+    desk.write("mod/progs.dat", GAME);
+    desk.write("maps_only/maps/a.bsp", "");
+    desk.write("id1/progs.lno", "another game's");
+    assert!(!desk.run("inspect mod --only header").contains("progs.lno"));
+    for game in [".", "mod", "mod/progs.dat", "maps_only"] {
+        assert!(desk.is_on_the_moon(&format!("{game} --mutator bare.pk3")));
+        desk.run(&format!("check {game} bare.pk3 vampire"));
+        desk.run(&format!("merge {game} bare.pk3 vampire -o merged.dat"));
+        assert_has(&desk.run(&format!("inspect {game} --header")), &["game__T_Damage"]);
+    }
 }

@@ -28,6 +28,14 @@ fn nothing_is_overwritten_and_a_name_stays_a_name() {
     }
 }
 
+#[test]
+fn an_empty_working_folder_names_the_mutator() {
+    let desk = Desk::new();
+    std::fs::create_dir(desk.at("mine")).unwrap();
+    assert!(super::outcome(crate::support::program().current_dir(desk.at("mine")).args(["new", "."])).0);
+    assert!(desk.at("mine/mine.qc").is_file());
+}
+
 /// `game` is what `new` is given, and `played` what the result is tried on.
 fn builds_and_works(compiler: &str, game: &str, played: &str) {
     let desk = Desk::new();

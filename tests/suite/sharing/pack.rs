@@ -17,6 +17,9 @@ fn the_same_files_give_the_same_bytes() {
     desk.run("pack one/moon");
     desk.run("pack two/moon/ -o two/moon/inside.pk3");
     desk.run("pack two/moon/progs/..");
+    desk.write_all("moon-main", &moon());
+    desk.run("pack moon-main -o dist/");
+    assert!(desk.read("one/moon.pk3") == desk.read("dist/moon.pk3"));
     assert!(desk.read("one/moon.pk3") == desk.read("two/moon.pk3"));
     assert!(desk.is_on_the_moon("id1 --mutator one/moon.pk3"));
 }
@@ -25,9 +28,18 @@ fn the_same_files_give_the_same_bytes() {
 fn only_what_a_player_needs_is_packed() {
     let desk = Desk::new();
     desk.write_all("moon", &moon());
-    for name in
-        ["README.md", "moon.qc", "src/more.qc", "fteqcc.log", "moon.test", ".git/HEAD", "saves/a.sav", "data/b.cfg"]
-    {
+    for name in [
+        "README.md",
+        "moon.qc",
+        "src/more.qc",
+        "fteqcc.log",
+        "moon.test",
+        ".git/HEAD",
+        "saves/a.sav",
+        "data/b.cfg",
+        "config.cfg",
+        "screenshots/a.png",
+    ] {
         desk.write(&format!("moon/{name}"), "text");
     }
     desk.run("pack moon");

@@ -31,6 +31,17 @@ fn every_command_takes_an_archive_or_a_folder_by_its_path() {
 }
 
 #[test]
+#[cfg(feature = "net")]
+fn a_served_package_is_saved_and_needed_to_load() {
+    let desk = Desk::new();
+    desk.write("moon-1.0.pk3", zip(&moon()));
+    let serve = "serve id1 --listen 127.0.0.1:0";
+    assert_has(&desk.run(&format!("{serve} --mutator moon-1.0.pk3 --exec sv_gravity; save it; quit")), &["\"200"]);
+    desk.refuses("run id1 --load it --frames 1", "needs the addon moon");
+    assert_has(&desk.run(&format!("{serve} --mutator moon-1.0.pk3 --load it --exec mutators; quit")), &["Jump high"]);
+}
+
+#[test]
 fn a_package_in_a_game_folder_goes_by_its_own_name_and_by_its_mutators() {
     for (file, name) in
         [("Moon.PK3", "moon"), ("moon-1.0.zip", "moon"), ("moon-1.0.pk3", "moon-1.0"), ("moon/", "MOON")]
@@ -95,7 +106,7 @@ fn a_changed_package_is_reloaded() {
 
 #[test]
 fn archives_are_read_as_people_make_them() {
-    let respell: [fn(&str) -> String; 7] = [
+    let respell: [fn(&str) -> String; 8] = [
         |name| format!("Moon 1.0/{name}"),
         |name| format!("download/moon/{}", name.trim_start_matches("mutators/")),
         |name| name.replace('/', "\\"),
@@ -103,6 +114,7 @@ fn archives_are_read_as_people_make_them() {
         |name| format!("./{name}"),
         |name| name.replace("mutators/", ""),
         |name| name.replace("mutators/", "build/"),
+        |name| name.replace("mutators/moon.toml", "moon.toml"),
     ];
     let desk = Desk::new();
     for respell in respell {
@@ -110,7 +122,11 @@ fn archives_are_read_as_people_make_them() {
         let others =
             ["__MACOSX/mutators/._moon.dat", "._moon.dat", ".DS_Store", "Thumbs.db", "Read me.txt", "src/progs.src"];
         files.extend(others.map(|name| (name.to_owned(), &b"litter"[..])));
+        let odd =
+            ["Icon\r", "moon.dat:Zone.Identifier", "pictures/Screenshot of the moon at 14.22.31, from the tower.png"];
+        files.extend(odd.map(|name| (name.to_owned(), &b"litter"[..])));
         desk.write("download.ZIP", zip(&files));
+        assert_has(&desk.run("run id1 --mutator download.ZIP --frames 1 --exec mutators"), &["Jump high"]);
         assert!(desk.is_on_the_moon("id1 --mutator download.ZIP"), "{}", files[0].0);
     }
 }
@@ -139,6 +155,10 @@ fn bad_archives() -> Vec<(Vec<u8>, &'static str)> {
         (link.finish().unwrap().into_inner(), "is a link"),
         (zip(&many), "more than 10000 files"),
         (zip(&[("a.dat", MOON), ("b.dat", MOON)]), "several mutators"),
+        (with("../a:Zone.Identifier", b""), "leads outside"),
+        (with("progs/moon.mdl:stream", b""), "leads outside"),
+        (zip(&[("moon.pk3", &zip(&moon()))]), "but the archive moon.pk3"),
+        (zip(&[("moon-main/progs.src", b"")]), "run fteqcc"),
         (zip(&[("moon.toml", MANIFEST)]), "no NAME.dat"),
         (zip(&[("moon.dat", b"no progs")]), "bad.pk3/moon.dat"),
         (zip(&moon())[..900].to_vec(), "cannot be read as a pk3"),
@@ -179,5 +199,14 @@ fn a_link_in_a_folder_is_not_followed() {
     std::os::unix::fs::symlink(desk.at("id1/progs.dat"), desk.at("moon/progs/link.mdl")).unwrap();
     desk.refuses("pack moon", "progs/link.mdl is a link");
     fs::remove_file(desk.at("moon/progs/link.mdl")).unwrap();
+    std::os::unix::fs::symlink(desk.at("id1/progs.dat"), desk.at("moon/system.qh")).unwrap();
     desk.run("pack moon");
+}
+
+#[test]
+fn a_mutators_name_need_not_be_ascii() {
+    let desk = Desk::new();
+    desk.write("mond.zip", zip(&[("m\u{e5}ne.dat", MOON)]));
+    assert_has(&desk.run("install id1 mond.zip"), &["Installed m\u{e5}ne in"]);
+    assert_has(&desk.run("check id1 mond.zip"), &["holds m\u{e5}ne already"]);
 }

@@ -19,9 +19,13 @@ const MAX_PATH_BYTES: usize = 512;
 const MAX_RATIO: u64 = 100;
 const HARMLESS_BYTES: u64 = 16 << 20;
 /// What file managers leave, apart from hidden files.
-const LITTER: [&str; 3] = ["__MACOSX", "Thumbs.db", "desktop.ini"];
-/// What a server writes in a game folder.
-const WRITTEN_FOLDERS: [&str; 2] = ["data", "saves"];
+const LITTER: [&str; 4] = ["__MACOSX", "Icon\r", "Thumbs.db", "desktop.ini"];
+/// Ends the name of the file that a download gets beside it, when it is copied from Windows to Linux.
+const DOWNLOAD_MARK: &str = ":Zone.Identifier";
+/// What servers and engines write in a game folder that is played.
+const WRITTEN: &str = "data saves autosave screenshots config.cfg fte.cfg ironwail.cfg vkQuake.cfg";
+/// The extensions of what a mutator is built and tested with.
+const SOURCES: &str = "qc qh hc h src log test";
 
 /// One file of a package.
 #[derive(Clone, Debug)]
@@ -97,7 +101,7 @@ fn list_archive(zip: &ZipArchive<BufReader<File>>) -> Result<Vec<Member>, Packag
     Ok(members)
 }
 
-/// No link is followed.
+/// No link is followed. One that stands for a source, such as a shared header, is of no use to a package anyway.
 fn list_folder(top: &Path) -> Result<Vec<Member>, PackageFault> {
     let (mut members, mut folders, mut seen) = (Vec::new(), vec![(top.to_owned(), Vec::new())], 0);
     while let Some((folder, prefix)) = folders.pop() {
@@ -108,7 +112,7 @@ fn list_folder(top: &Path) -> Result<Vec<Member>, PackageFault> {
             }
             let entry = entry?;
             let own = entry.file_name();
-            if is_litter(own.as_encoded_bytes()) || prefix.is_empty() && WRITTEN_FOLDERS.iter().any(|it| own == *it) {
+            if is_litter(own.as_encoded_bytes()) || prefix.is_empty() && WRITTEN.split(' ').any(|it| own == it) {
                 continue;
             }
             let (name, found) = (plain_name(&[&prefix, own.as_encoded_bytes()].concat())?, entry.metadata()?);
@@ -116,7 +120,7 @@ fn list_folder(top: &Path) -> Result<Vec<Member>, PackageFault> {
                 folders.push((entry.path(), [&name[..], b"/"].concat()));
             } else if found.is_file() {
                 members.push(Member { name, size: found.len(), place: Place::Loose(entry.path()) });
-            } else {
+            } else if !is_source(&name) {
                 return Err(PackageFault::NotPlain(Shown(&name).to_string()));
             }
         }
@@ -130,15 +134,27 @@ fn plain_name(name: &[u8]) -> Result<Vec<u8>, PackageFault> {
     if name.len() > MAX_PATH_BYTES {
         return Err(PackageFault::LongName { name: shown(), bytes: name.len(), limit: MAX_PATH_BYTES });
     }
-    if matches!(name, [b'/' | b'\\', ..]) || name.contains(&b':') || path_parts(name).any(|part| part == b"..") {
+    let has = |is_odd: fn(&u8) -> bool| path_parts(name).filter(|part| !is_litter(part)).flatten().any(is_odd);
+    if matches!(name, [b'/' | b'\\', ..]) || has(|byte| *byte == b':') || path_parts(name).any(|part| part == b"..") {
         return Err(PackageFault::Outside(shown()));
     }
-    if name.iter().any(u8::is_ascii_control) {
+    if has(u8::is_ascii_control) {
         return Err(PackageFault::ControlCharacter(shown()));
     }
     Ok(bstr::join("/", path_parts(name)))
 }
 
 fn is_litter(part: &[u8]) -> bool {
-    part.starts_with_str(".") || LITTER.iter().any(|litter| part.eq_ignore_ascii_case(litter.as_bytes()))
+    part.starts_with_str(".")
+        || part.ends_with_str(DOWNLOAD_MARK)
+        || LITTER.iter().any(|litter| part.eq_ignore_ascii_case(litter.as_bytes()))
+}
+
+pub(super) fn is_source(name: &[u8]) -> bool {
+    has_extension(&name.to_ascii_lowercase(), SOURCES)
+}
+
+/// Whether a name in lower case has one of some extensions, which are separated by spaces.
+pub(super) fn has_extension(key: &[u8], extensions: &str) -> bool {
+    key.rsplit_once_str(".").is_some_and(|(_, own)| extensions.split(' ').any(|it| own == it.as_bytes()))
 }

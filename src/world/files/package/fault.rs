@@ -8,7 +8,7 @@ use zip::result::ZipError;
 pub(super) enum PackageFault {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("it cannot be read as a pk3 or zip file: {0}")]
+    #[error("it cannot be read as a pk3 or zip file, and may be another kind of file or cut short ({0})")]
     Zip(#[from] ZipError),
     #[error("it has more than {limit} files, which is the limit for a mutator")]
     TooMany { limit: usize },
@@ -34,6 +34,8 @@ pub(super) enum PackageFault {
     Config(String),
     #[error("it holds no progs.dat of a game, and no NAME.dat or mutators/NAME.dat of a mutator")]
     NoProgs,
+    #[error("it holds no mutator, but the archive {0}: unpack it, and name that")]
+    Nested(String),
     #[error("it holds no mutator yet: run fteqcc in it first")]
     NotCompiled,
     #[error("it holds several mutators, and none has its name: {0}")]

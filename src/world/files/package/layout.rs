@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 
 use super::super::archive::MAX_PAK_NAME_BYTES;
-use super::contents::Member;
+use super::contents::{Member, has_extension, is_source};
 use super::fault::PackageFault;
 use crate::text::{Shown, last_part};
 
 /// The progs that engines load by themselves.
 const GAME_PROGS: &str = "progs.dat qwprogs.dat spprogs.dat csprogs.dat csaddon.dat menu.dat";
 const CONFIGS: &str = "cfg rc";
-/// The extensions of sources, of code and of archives, which no game is to find among its files.
-const NO_ASSETS: &str = "qc qh hc h src log test toml lno dat qvm so dll dylib exe bat sh pak pk3 zip";
+/// The extensions of code and of archives, which no game is to find among its files.
+const NO_ASSETS: &str = "toml lno dat qvm so dll dylib exe bat sh pak pk3 zip";
 /// The folders by which the top of a game folder is known.
 const ASSET_FOLDERS: &str = "progs/ sound/ maps/ models/ gfx/ textures/";
 const NOTICES: &str = "readme license licence copying credits changelog";
@@ -39,18 +39,25 @@ impl Layout {
         let mut all = by_name(members)?;
         let progs = choose_progs(&all, &stem.to_ascii_lowercase())?;
         let (top, mut assets, mut notices) = (top_folder(&all, &progs).to_vec(), Members::new(), Vec::new());
-        let [lines, manifest] = [".lno", ".toml"].map(|extension| all.remove(&beside(&progs, extension)));
+        let [lines, manifest] = [".lno", ".toml"].map(|extension| {
+            let key = beside(&progs, extension);
+            all.remove(&key).or_else(|| all.remove(&[&top, last_part(&key)].concat()))
+        });
         let progs = all.remove(&progs).ok_or(PackageFault::NoProgs)?;
         for (key, mut member) in all {
-            let Some(key) = key.strip_prefix(&top[..]).filter(|key| !has_extension(key, NO_ASSETS)) else { continue };
+            let Some(key) = key.strip_prefix(&top[..]).filter(|key| !is_source(key) && !has_extension(key, NO_ASSETS))
+            else {
+                continue;
+            };
             member.name.drain(..top.len());
             if !key.contains(&b'/') {
                 notices.extend(NOTICES.split(' ').any(|start| key.starts_with_str(start)).then_some(member));
-            } else if key.len() > MAX_PAK_NAME_BYTES {
+            } else if key.len() <= MAX_PAK_NAME_BYTES {
+                assets.extend((!key.starts_with(b"mutators/")).then(|| (key.to_vec(), member)));
+            } else if ASSET_FOLDERS.split(' ').any(|folder| key.starts_with_str(folder)) {
+                // Elsewhere, such a name is rather a screenshot's, and no game could ask for it.
                 let name = Shown(&member.name).to_string();
                 return Err(PackageFault::LongName { name, bytes: key.len(), limit: MAX_PAK_NAME_BYTES });
-            } else if !key.starts_with(b"mutators/") {
-                assets.insert(key.to_vec(), member);
             }
         }
         Ok(Self { progs, lines, manifest, assets, notices })
@@ -94,8 +101,11 @@ fn choose_progs(all: &Members, stem: &[u8]) -> Result<Vec<u8>, PackageFault> {
     found.retain(|key| Some(signs(key)) == best);
     match found[..] {
         [only] => Ok(only.clone()),
-        [] if all.contains_key(&b"progs.src"[..]) => Err(PackageFault::NotCompiled),
-        [] => Err(PackageFault::NoProgs),
+        [] if all.keys().any(|key| last_part(key) == b"progs.src") => Err(PackageFault::NotCompiled),
+        [] => {
+            let inner = all.iter().find(|(key, _)| has_extension(key, "pk3 zip"));
+            Err(inner.map_or(PackageFault::NoProgs, |(_, inner)| PackageFault::Nested(Shown(&inner.name).to_string())))
+        }
         _ => {
             let names: Vec<String> = found.iter().take(8).map(|key| Shown(key).to_string()).collect();
             Err(PackageFault::SeveralProgs(names.join(", ")))
@@ -123,8 +133,4 @@ fn is_in_mutators(key: &[u8]) -> bool {
 
 fn beside(progs: &[u8], extension: &str) -> Vec<u8> {
     [progs.strip_suffix(b".dat").unwrap_or(progs), extension.as_bytes()].concat()
-}
-
-fn has_extension(key: &[u8], extensions: &str) -> bool {
-    key.rsplit_once_str(".").is_some_and(|(_, own)| extensions.split(' ').any(|it| own == it.as_bytes()))
 }

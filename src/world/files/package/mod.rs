@@ -11,6 +11,8 @@ use std::hash::BuildHasher;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use self::contents::Store;
 pub(crate) use self::contents::{Member, is_bomb};
 use self::fault::PackageFault;
@@ -20,7 +22,7 @@ use super::archive::archive_key;
 use super::error::FileError;
 use crate::format::SizeLimits;
 use crate::load::ProgsFiles;
-use crate::text::{Shown, last_part, shown_path};
+use crate::text::{last_part, shown_path};
 
 /// The size of all the files that are taken from one package.
 const MAX_BYTES: u64 = 256 << 20;
@@ -61,7 +63,7 @@ impl Package {
     /// The mutator's name, which is the stem of its `.dat`.
     pub(crate) fn name(&self) -> String {
         let file = last_part(&self.layout.progs.name);
-        Shown(&file[..file.len() - ".dat".len()]).to_string()
+        shown_path(&*file[..file.len() - ".dat".len()].to_str_lossy())
     }
 
     pub(crate) fn progs(&self) -> Result<ProgsFiles, FileError> {
@@ -96,6 +98,6 @@ impl Package {
     }
 
     fn path_of(&self, member: &Member) -> PathBuf {
-        self.path.join(Shown(&member.name).to_string())
+        self.path.join(&*member.name.to_str_lossy())
     }
 }
