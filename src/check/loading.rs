@@ -108,9 +108,12 @@ impl Finder for Opened<'_> {
 }
 
 /// The finding on a progs that is there, and that `addprogs` refuses.
-pub(super) fn of_refusal<E>(failure: &Failure<E>) -> Option<Finding> {
+pub(super) fn of_refusal(failure: &Failure<String>) -> Option<Finding> {
     match &failure.cause {
-        Cause::NotFound(_) => None,
+        Cause::NotFound(reason) => {
+            let file = Shown(&failure.request.as_ref()?.2).to_string();
+            Some(Finding::new(Rule::Unreadable, Location::of_file(&file), reason.clone()))
+        }
         Cause::Link(error) => Some(of_link(error, None)),
         Cause::Addon(error) => Some(of_addon(error, None)),
     }
