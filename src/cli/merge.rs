@@ -138,7 +138,11 @@ fn is_archive(path: &Path) -> bool {
 
 /// The warning, if an archive beside the output has a file of its name. Most engines prefer that to a loose one.
 fn hiding_archive(output: &Path) -> Option<String> {
-    let (files, name) = (files_of(&[folder_of(output).to_owned()]).ok()?, output.file_name()?);
+    let (folder, name) = (Some(folder_of(output)).filter(|folder| folder.is_dir())?, output.file_name()?);
+    let files = match files_of(&[folder.to_owned()]) {
+        Ok(files) => files,
+        Err(error) => return Some(format!("cannot tell whether an archive hides {}: {error}", shown_path(name))),
+    };
     let (archive, name) = (shown_path(files.archive_of(name.as_encoded_bytes())?), shown_path(name));
     Some(format!(
         "{archive} also has a {name}, which QuakeSpasm and its kin load in place of this one; \

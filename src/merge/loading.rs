@@ -16,7 +16,7 @@ use crate::text::Shown;
 
 pub(super) struct Loaded {
     pub forecast: Forecast,
-    /// Those of `addprogs`, which leave the game running.
+    /// The files that `addprogs` finds and refuses, which leaves the game running.
     pub failures: Vec<Failure<String>>,
     /// By progs number.
     pub analyses: Vec<Arc<Analysis>>,
@@ -33,9 +33,13 @@ impl Loaded {
         let addons = addons.into_iter().map(|addon| Arc::new(drop_optional_events(addon, &mut warnings))).collect();
         let analyser = Analyser { environment, done: RefCell::default() };
         let (forecast, failures) = Forecast::of(base, addons, environment.builtins, &analyser)?;
-        let (failures, fatal): (Vec<_>, _) = failures.into_iter().partition(|failure| failure.request.is_some());
+        let (mut failures, fatal): (Vec<_>, _) = failures.into_iter().partition(|failure| failure.request.is_some());
         refuse(fatal)?;
         warnings.extend(explain(&forecast, &failures));
+        let is_there = |name: &[u8]| str::from_utf8(name).is_ok_and(environment.has_file);
+        failures.retain(|Failure { request, cause }| {
+            !matches!(cause, Cause::NotFound(_)) || request.as_ref().is_some_and(|(.., name)| is_there(name))
+        });
         let numbers = (0..forecast.loader.next_number()).map(ProgsId);
         let analyses = numbers.map(|progs| analyser.analyse(forecast.module(progs))).collect();
         Ok(Self { forecast, failures, analyses, warnings })

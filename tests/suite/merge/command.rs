@@ -150,11 +150,16 @@ fn the_table_says_no_wherever_check_does() {
 }
 
 #[test]
-fn the_table_says_no_if_addprogs_is_given_a_progs_that_does_not_link() {
+fn the_table_says_no_if_addprogs_is_given_a_progs_that_it_refuses() {
     let (folder, scratch) = (own("tests/conformance/load-crc-mismatch"), tempfile::tempdir().unwrap());
     assert!(!multiprogs(&folder, &["check", "progs.dat", "--target", "darkplaces"]).status.success());
     let report = merge(&folder, &["progs.dat"], &scratch.path().join("progs.dat"));
     assert!(fit(&report, "darkplaces").contains("[crc-mismatch]"), "{report}");
+
+    fs::copy(folder.join("progs.dat"), scratch.path().join("game.dat")).unwrap();
+    fs::write(scratch.path().join("good.dat"), "damaged").unwrap();
+    let report = merge(scratch.path(), &["game.dat"], &scratch.path().join("progs.dat"));
+    assert!(fit(&report, "darkplaces").contains("[unreadable]"), "{report}");
 }
 
 #[test]
@@ -260,4 +265,7 @@ fn a_pak_that_would_hide_the_result_is_named() {
         assert!(outcome.status.success());
         assert_eq!(text(&outcome.stderr).contains("pak0.pak also has a"), is_hidden);
     }
+    fs::write(scratch.path().join("pak1.pak"), "damaged").unwrap();
+    let outcome = try_merge(&fixtures(), &["game.dat", "alpha.dat"], &scratch.path().join("progs.dat"));
+    assert!(outcome.status.success() && text(&outcome.stderr).contains("cannot tell whether an archive hides"));
 }
