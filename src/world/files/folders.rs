@@ -67,9 +67,13 @@ impl GameFiles {
     /// Adds a game folder, which wins over those added before.
     ///
     /// As in id's engine, its archives win over its loose files: first the pak files by number, then the pk3 files.
+    /// One that is itself called `maps` is also a [folder of maps](Self::add_map_folder).
     pub fn add_folder(&mut self, folder: &Path) -> Result<(), FileError> {
         let listing = list(folder).map_err(FileError::at(folder))?;
         self.add_loose_files(folder);
+        if folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("maps")) {
+            self.add_map_folder(folder);
+        }
         let archives =
             |kind| listing.iter().filter(move |(name, path)| is_archive_of_kind(name, kind) && path.is_file());
         let mut paks: Vec<_> = archives(".pak").collect();
@@ -193,8 +197,12 @@ impl GameFiles {
             Some(odd) => odd == name,
             None => archive.index.contains_key(name),
         };
-        let is_loose =
-            || self.loose_path(name).is_some_and(|path| name.to_path().is_ok_and(|name| path.ends_with(name)));
+        let is_loose_in = |source: &Source| {
+            let Source::Folder { path, prefix } = source else { return None };
+            let rest = name.strip_prefix(*prefix)?;
+            Some(self.descend(path, rest)?.ends_with(rest.to_path().ok()?))
+        };
+        let is_loose = || self.sources.iter().any(|source| is_loose_in(source) == Some(true));
         self.in_packages(name).is_some() || self.archives().any(has_it) || is_loose()
     }
 
