@@ -23,6 +23,8 @@ pub(crate) struct Checks {
     pub forgives_fields: bool,
     /// Whether a division by zero gives zero.
     pub divides_by_zero: bool,
+    /// Whether `if` takes a negative zero for false.
+    pub ignores_sign_in_tests: bool,
     /// A field whose assignments are to be noted.
     pub watched_field: Option<u32>,
 }

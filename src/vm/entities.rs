@@ -49,6 +49,9 @@ pub(super) struct Entities {
     reusable: BinaryHeap<Reverse<u32>>,
     /// How many were left cooling by the last search for references.
     held_back: usize,
+    /// From what time on removed entities cool, and for how many seconds.
+    cools_from: f32,
+    cools_for: f32,
     /// The offset and the value of each word that removing an entity sets.
     set_on_removal: Vec<(u32, f32)>,
 }
@@ -67,6 +70,7 @@ impl Entities {
         plan.freeze_fields(Rows { words: stride / 4, plane_words: plane_bytes / 4, planes });
         let (reciprocal, free) = ((1u64 << 40).div_ceil(stride.into()), vec![false; players as usize + 1]);
         let mut entities = Self { stride, reciprocal, capacity, reserved: players + 1, free, ..Self::default() };
+        (entities.cools_from, entities.cools_for) = (SECONDS_OF_SPAWNING, SECONDS_BEFORE_REUSE);
         entities.publish_count(memory);
         entities.find_fields(plan);
         Ok(entities)
@@ -131,7 +135,7 @@ impl Entities {
             return false;
         }
         self.free[number as usize] = true;
-        if now >= SECONDS_OF_SPAWNING || is_strict {
+        if now >= self.cools_from || is_strict {
             self.cooling.push_back((number, now));
         } else {
             self.reusable.push(Reverse(number));
@@ -143,7 +147,7 @@ impl Entities {
     #[inline]
     fn release_cooled(&mut self, now: f32, may_hurry: impl Fn() -> bool) {
         while let Some(&(number, removed)) = self.cooling.front()
-            && (now - removed > SECONDS_BEFORE_REUSE || (self.is_full() && self.reusable.is_empty() && may_hurry()))
+            && (now - removed > self.cools_for || (self.is_full() && self.reusable.is_empty() && may_hurry()))
         {
             self.cooling.pop_front();
             self.reusable.push(Reverse(number));
@@ -160,8 +164,7 @@ impl Entities {
     pub(super) fn release_unreferenced(&mut self, referenced: &FixedBitSet, now: f32) -> Option<u32> {
         let is_full = self.is_full();
         self.cooling.retain(|&(number, removed)| {
-            let is_released =
-                !referenced.contains(number as usize) && (is_full || now - removed > SECONDS_BEFORE_REUSE);
+            let is_released = !referenced.contains(number as usize) && (is_full || now - removed > self.cools_for);
             self.reusable.extend(is_released.then_some(Reverse(number)));
             !is_released
         });

@@ -16,6 +16,16 @@ impl<C: Context> Lowering<'_, C> {
         self.service(Service::Referee, about, question)
     }
 
+    /// What an `if` compares with zero.
+    pub(super) fn tested(&mut self, kind: Kind, operand: u32) -> Place {
+        let value = self.place(operand);
+        if kind != Kind::Int || !self.scrutiny.is_some_and(|scrutiny| scrutiny.checks.ignores_sign_in_tests) {
+            return value;
+        }
+        let all_but_sign = self.constant(u32::MAX >> 1);
+        self.integers(Arith::And, value, all_but_sign)
+    }
+
     /// Counts a whole block as it begins.
     pub(super) fn count_block(&mut self, scrutiny: &Scrutiny, block: &Range<u32>) {
         let counts = |instruction: &&Instruction| match scrutiny.checks.counted {
@@ -53,7 +63,7 @@ impl<C: Context> Lowering<'_, C> {
         }
         match instruction.meaning() {
             Meaning::If(kind, when) if checks.counted == Counted::Jumps => {
-                let condition = holds(Relation::Equal, kind, self.place(a), self.zero).negated_if(when);
+                let condition = holds(Relation::Equal, kind, self.tested(kind, a), self.zero).negated_if(when);
                 let is_taken = self.scratch(Kind::Int);
                 self.emit(Inst::Test { condition, kind: Kind::Int, dst: is_taken });
                 self.count(scrutiny, is_taken);

@@ -13,7 +13,8 @@ impl<C: Context> Lowering<'_, C> {
         match instruction.meaning() {
             Meaning::Goto => self.jump(a),
             Meaning::If(kind, when) => {
-                self.branch(condition(Relation::Equal, kind, self.place(a), self.zero).negated_if(when), b);
+                let tested = self.tested(kind, a);
+                self.branch(condition(Relation::Equal, kind, tested, self.zero).negated_if(when), b);
             }
             Meaning::Switch(kind) => {
                 let (src, tag) = (self.read(a, kind), self.constant(kind as u32));

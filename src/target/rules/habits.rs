@@ -179,6 +179,11 @@ impl Rules {
         self.is(FTE) && (is_builtins || is_search || matches!(hazard, ParmsOfNonClient | CommandOfNonClient))
     }
 
+    /// Whether `cvar_set` leaves a cvar as it is.
+    pub(crate) fn is_read_only(self, cvar: &[u8]) -> bool {
+        self.is(SPASM | SPIKED) && cvar == b"registered"
+    }
+
     pub(crate) fn ignores_case_of_cvars(self) -> bool {
         self.is(FTE)
     }
@@ -217,6 +222,21 @@ impl Rules {
     /// Whether a division by zero gives zero.
     pub(crate) fn divides_by_zero(self) -> bool {
         self.is(DARKPLACES)
+    }
+
+    /// Whether `if` takes a negative zero for false. id's tests all of its bits.
+    pub(crate) fn ignores_sign_in_tests(self) -> bool {
+        self.is(DARKPLACES)
+    }
+
+    /// Whether `findradius` looks only at what is linked nearby.
+    pub(crate) fn finds_by_links(self) -> bool {
+        self.is(DARKPLACES)
+    }
+
+    /// How many seconds a removed entity is left alone, so long after the map has spawned, if not as in id's engine.
+    pub(crate) fn reuse_delay(self, seconds_played: f64) -> Option<f32> {
+        self.is(DARKPLACES).then_some(if seconds_played < 2.0 { 0.1 } else { 1.0 })
     }
 
     /// Whether `objerror` also ends the call from the engine.

@@ -158,6 +158,11 @@ impl Machine {
         Ok(entity)
     }
 
+    /// From now on, leaves each removed entity alone for so long.
+    pub(crate) fn delay_reuse(&mut self, seconds: f32) {
+        (self.entities.cools_from, self.entities.cools_for) = (0.0, seconds);
+    }
+
     /// Frees an entity. As in Quake, most of its fields stay readable until it is reused.
     /// The world and the players are hidden like any other, but stay in use.
     pub fn remove(&mut self, entity: Entity) {

@@ -35,6 +35,8 @@ impl Entities {
             ref cooling,
             ref reusable,
             held_back,
+            cools_from: _,
+            cools_for: _,
             free: _,
             reciprocal: _,
             set_on_removal: _,

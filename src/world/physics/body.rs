@@ -28,15 +28,21 @@ fn think_is_due(game: &Game, entity: Entity) -> bool {
 }
 
 fn run_thinks(game: &mut Game, entity: Entity) -> Result<bool> {
-    for left in (0..game.host.level.family.max_thinks()).rev() {
+    let level = &game.host.level;
+    for left in (0..level.family.max_thinks() + level.conventions.extra_thinks).rev() {
         let when = game.at(entity, NEXTTHINK).max(game.host.level.time as f32);
         game.set_time(when);
         call_think(game, entity)?;
-        if left == 0 || game.is_free(entity) || !think_is_due(game, entity) {
+        if left == 0 || game.is_free(entity) || !think_is_due(game, entity) || waits_a_frame(game, entity, when) {
             break;
         }
     }
     Ok(!game.is_free(entity))
+}
+
+/// The engines that allow extra thinks take `nextthink = time` to mean the next frame.
+fn waits_a_frame(game: &Game, entity: Entity, last: f32) -> bool {
+    game.host.level.conventions.extra_thinks > 0 && game.at(entity, NEXTTHINK) <= last
 }
 
 #[inline]

@@ -27,6 +27,8 @@ pub(crate) struct Conventions {
     pub is_extended: bool,
     /// The 2021 re-release has its own meanings for movetype 11 and for corpses.
     pub is_rerelease: bool,
+    /// How many more times than its family allows an entity may think in a frame. Only a referee allows any.
+    pub extra_thinks: usize,
     /// The progs that this was worked out from.
     progs: Vec<ProgsId>,
 }
@@ -53,7 +55,7 @@ impl Conventions {
         // This pusher has an `avelocity` and has always stood still. Games that grew from id's source all have it.
         let is_ids = is_rerelease || function(base, b"misc_teleporttrain").is_some();
         let asks = |&progs: &ProgsId| module(progs).progs().strings.contains_str(TURNING_PUSHERS);
-        Self { is_extended: !is_ids || progs.iter().any(asks), is_rerelease, progs }
+        Self { is_extended: !is_ids || progs.iter().any(asks), is_rerelease, extra_thinks: 0, progs }
     }
 }
 

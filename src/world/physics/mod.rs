@@ -43,11 +43,11 @@ pub(super) fn simulate(game: &mut Game, seconds: f64) -> Result<()> {
 }
 
 fn run_frame<const IS_JUDGED: bool>(game: &mut Game, seconds: f64) -> Result<()> {
-    if IS_JUDGED {
-        game.end_spawning();
-    }
     game.host.level.frame_time = seconds;
     Conventions::update(game);
+    if IS_JUDGED {
+        game.begin_judged_frame();
+    }
     if game.host.level.time == START_TIME {
         straighten_links(game);
     }

@@ -13,6 +13,8 @@ use crate::world::{Bounds, Game};
 /// Every game has it. Folders without it hold no game's models, so nothing can be told from what they lack.
 pub(super) const PLAYER_MODEL: &[u8] = b"progs/player.mdl";
 
+const MAPS: &[u8] = b"maps/";
+
 /// How much of a model's name id's engine keeps.
 const KEPT_NAME_BYTES: usize = 63;
 
@@ -39,8 +41,9 @@ impl Game {
     /// Faults if the game is to go on to a map that is missing, and the engine stops on that.
     pub(in crate::world) fn judge_next_map(&self, words: &[u8]) -> Result<()> {
         let name = words.split(u8::is_ascii_whitespace).find(|word| !word.is_empty()).unwrap_or_default();
-        let is_there = |game: &Self| game.host.files().contains(&[b"maps/", name, b".bsp"].concat());
-        if name.is_empty() || name == self.host.level.name || !has_games_files(self) || is_there(self) {
+        let path = [MAPS, name, b".bsp"].concat();
+        let is_known = name.is_empty() || name == self.host.level.name || self.host.files().contains(&path);
+        if is_known || !has_games_files(self) || lacks_all_maps(self) {
             return Ok(());
         }
         let name = Shown(name);
@@ -64,6 +67,11 @@ impl Game {
 
 fn has_games_files(game: &Game) -> bool {
     game.host.files().contains(PLAYER_MODEL)
+}
+
+/// No engine plays without a map, so folders that have none are not all that it would read.
+fn lacks_all_maps(game: &Game) -> bool {
+    game.host.files().names_in(MAPS).is_empty()
 }
 
 /// The checks that come first in a precache of either kind.
@@ -122,6 +130,10 @@ fn read_model(game: &mut Game, name: &[u8]) -> Result<()> {
         return Ok(());
     }
     let Ok(Some(file)) = game.host.files().read(name) else {
+        if name.starts_with(MAPS) && game.rules().stops_on(Hazard::MissingModel) && lacks_all_maps(game) {
+            game.warn_once(format!("could not check for missing files in {}, as no game folder has any", Shown(MAPS)));
+            return Ok(());
+        }
         let kept = Shown(&name[..name.len().min(KEPT_NAME_BYTES)]);
         return game.forbid(Hazard::MissingModel, &[&kept], format_args!("the model {shown} is in no game folder"));
     };
@@ -179,7 +191,7 @@ fn real_size(game: &Game, name: &[u8]) -> Option<Bounds> {
     let is_real = match game.rules().model_size() {
         ModelSize::Standard => false,
         ModelSize::Real => true,
-        ModelSize::ByCvar => game.host.cvars().value_of("sv_gameplayfix_setmodelrealbox") != 0.0,
+        ModelSize::ByCvar => game.is_switched_on("sv_gameplayfix_setmodelrealbox"),
     };
     if !is_real && game.rules().measures_only_maps() && !name.starts_with(b"*") && !name.ends_with(b".bsp") {
         return Some(STANDARD_BOUNDS);

@@ -39,6 +39,11 @@ impl Session {
 }
 
 impl Game {
+    /// Whether the engine has a cvar of its own with this name, and that is not 0.
+    pub(super) fn is_switched_on(&self, name: &str) -> bool {
+        self.host.cvars().value_of(name) != 0.0 && self.rules().target.cvar(name.as_bytes()).is_some()
+    }
+
     /// Whether the engine has a cvar by now.
     fn has_cvar(&self, name: &[u8]) -> bool {
         let (target, cvars) = (self.rules().target, self.host.cvars());
@@ -60,6 +65,9 @@ pub(super) fn guard(builtin: &str) -> Option<Guard> {
         },
         "cvar_set" | "cvar_setf" => |game, plain| {
             let target = game.rules().target;
+            if game.rules().is_read_only(game.string(game.arg(0))) {
+                return Ok(());
+            }
             if is_known(game)? || target.cvar_set_makes_cvars() {
                 return plain(game);
             }

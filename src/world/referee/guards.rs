@@ -7,7 +7,8 @@ use crate::target::rules::Hazard;
 use crate::text::Shown;
 use crate::value::{Entity, Func, Str, Vec3, truncate};
 use crate::vm::{Field, ProgsId, Result};
-use crate::world::Game;
+use crate::world::field::*;
+use crate::world::{Bounds, Game};
 
 pub(super) fn guard(builtin: &str) -> Option<Guard> {
     Some(match builtin {
@@ -24,6 +25,7 @@ pub(super) fn guard(builtin: &str) -> Option<Guard> {
             plain(game)
         },
         "find" => find,
+        "findradius" => find_radius,
         "findfloat" => |game, plain| {
             if game.arg_count() != 3 {
                 game.forbid(Hazard::FindFloatCount, &[], "findfloat takes 3 arguments")?;
@@ -120,6 +122,38 @@ fn find(game: &mut Game, plain: Plain<'_>) -> Result<()> {
     }
     let mut passed = game.entities_from(game.number(after) + 1).take_while(|&entity| entity != game.result());
     passed.try_for_each(|entity| game.check_string(game.get(entity, field)))
+}
+
+/// Some engines also find what is not solid, and measure to the nearest point of a box.
+fn find_radius(game: &mut Game, plain: Plain<'_>) -> Result<()> {
+    let finds_all = game.is_switched_on("sv_gameplayfix_blowupfallenzombies");
+    let measures_to_box = game.is_switched_on("sv_gameplayfix_findradiusdistancetobox");
+    let (middle, radius): (Vec3, f32) = (game.arg(0), game.arg(1));
+    let area = game.rules().finds_by_links().then(|| Bounds::cube(radius + 1.0).moved(middle));
+    if !finds_all && !measures_to_box && area.is_none() {
+        return plain(game);
+    }
+    let is_found = |&entity: &Entity| {
+        let own = Bounds::new(game.at(entity, MINS), game.at(entity, MAXS)).moved(game.at(entity, ORIGIN));
+        let linked = game.extent(entity);
+        let mut point = own.center();
+        if measures_to_box {
+            (0..3).for_each(|axis| point[axis] = middle[axis].max(own.min[axis]).min(own.max[axis]));
+        }
+        (finds_all || game.at(entity, SOLID) != solid::NOT)
+            && area.is_none_or(|area| linked.min != linked.max && linked.touches(area))
+            && (middle - point).dot(middle - point) <= radius * radius
+    };
+    let found: Vec<Entity> = game.entities_from(1).filter(is_found).collect();
+    let chain: Field<Entity> = if game.arg_count() > 2 { game.arg(2) } else { game.locate(CHAIN) };
+    let mut first = Entity::WORLD;
+    for entity in found {
+        game.set(entity, chain, std::mem::replace(&mut first, entity));
+    }
+    let count = game.entity_count();
+    game.charge(5 * count);
+    game.set_result(first);
+    Ok(())
 }
 
 fn vector_angles(game: &mut Game, plain: Plain<'_>) -> Result<()> {

@@ -8,11 +8,15 @@ use crate::vm::Result;
 use crate::world::areas::Presence;
 use crate::world::collision::{Against, Hit, Sweep};
 use crate::world::field::*;
+use crate::world::level::START_TIME;
 use crate::world::{Bounds, Game};
 
+/// How often an entity may think in a frame, where the engine lets it catch up.
+const MOST_THINKS: usize = 128;
+
 impl Game {
-    /// Notes that physics has begun, and so that the map has spawned.
-    pub(in crate::world) fn end_spawning(&mut self) {
+    /// Notes that the map has spawned, as physics runs, and takes on the engine's ways for this frame.
+    pub(in crate::world) fn begin_judged_frame(&mut self) {
         let is_new = !std::mem::replace(&mut self.referee_mut().has_spawned, true);
         if is_new
             && self.rules().precaches_player_model()
@@ -22,6 +26,12 @@ impl Game {
         }
         if self.rules().writes_to_world() {
             self.protect_world(false);
+        }
+        let may_catch_up = self.is_switched_on("sv_gameplayfix_multiplethinksperframe");
+        let level = &mut self.host.level;
+        level.conventions.extra_thinks = if may_catch_up { MOST_THINKS - level.family.max_thinks() } else { 0 };
+        if let Some(seconds) = self.rules().reuse_delay(self.host.level.time - START_TIME) {
+            self.delay_reuse(seconds);
         }
     }
 

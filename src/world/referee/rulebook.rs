@@ -34,6 +34,7 @@ impl Rulebook for Interpreter {
             checks_strings: rules.stops_on(Hazard::BadString) || rules.stops_on(Hazard::FreedString),
             forgives_fields: !rules.stops_on(Hazard::BadEntity),
             divides_by_zero: rules.divides_by_zero(),
+            ignores_sign_in_tests: rules.ignores_sign_in_tests(),
             watched_field: rules.stops_on(Hazard::UnlinkedTrigger).then_some(self.solid),
         }
     }
