@@ -2,6 +2,7 @@
 
 mod games;
 mod names;
+mod trials;
 mod verdicts;
 
 use std::env;

@@ -5,7 +5,7 @@ use multiprogs::vm::{Config, Engine};
 use multiprogs::world::{Settings, Source};
 
 use super::{Match, SAMPLE_GAME, settings};
-use crate::support::{corpus, shared_map};
+use crate::support::{corpus, program, shared_map};
 
 const COMPILING: Engine = if cfg!(feature = "jit") { Engine::Jit } else { Engine::Auto };
 const MEASURED: [Target; 3] = [Target::QuakeSpasm, Target::DarkPlaces, Target::Fte];
@@ -20,6 +20,17 @@ fn a_match_with_a_mutator_is_the_same_interpreted_and_compiled() {
         });
         assert_eq!(interpreted, compiled, "{target}");
     }
+}
+
+#[test]
+fn a_profile_counts_the_same_statements_under_a_target() {
+    let statements = |target: &str| {
+        let line = format!("profile --exact --frames 5 --bots 0 --format json --target {target}");
+        let output = program().args(line.split(' ')).output().unwrap();
+        let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        report["total"].as_f64().filter(|&total| total > 0.0).unwrap()
+    };
+    assert_eq!(statements("fte"), statements("multiprogs"));
 }
 
 #[test]
@@ -39,5 +50,15 @@ fn corpus_games_play_by_the_rules_of_the_engines_that_run_them() {
             let mut game = Match::start(Settings { target, map, bots: 3, ..settings(corpus(name), "deathmatch=1") });
             assert_eq!(game.play(100).server.frames(), 100, "{name} on {target}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus, in MULTIPROGS_CORPUS"]
+fn corpus_quakeworld_plays_with_a_mutator_where_it_loads() {
+    for target in [Target::Fte, Target::Vanilla] {
+        let (map, addons) = (Some(shared_map("lqdm11")), vec![Source::Mutator("vampire".into())]);
+        let mut game = Match::start(Settings { target, map, addons, bots: 3, ..settings(corpus("qwprogs"), "") });
+        assert_eq!(game.play(100).server.frames(), 100, "{target}");
     }
 }
