@@ -131,7 +131,7 @@ impl Walk<'_, '_> {
         if !self.enters(Cell::Parameter(function, index), callers.len(), origin) {
             return;
         }
-        if !flow.chance_from_outside(function).is_never() || flow.is_hook(function) {
+        if flow.is_started(function) {
             self.add(Source::Unknown, origin);
         }
         // One that is tested and then perhaps replaced is being kept within bounds.

@@ -135,6 +135,11 @@ impl<'a> Flow<'a> {
         self.links.hooking.contains(&function)
     }
 
+    /// Whether something other than a known call starts a function.
+    pub(in crate::check) fn is_started(&self, function: Function) -> bool {
+        self.is_hook(function) || !self.chance_from_outside(function).is_never()
+    }
+
     /// Each function that has hooks, with those.
     pub(in crate::check) fn hooked(&self) -> impl Iterator<Item = (Function, &[Function])> {
         self.links.hooks.iter().map(|(&function, hooks)| (function, &hooks[..]))

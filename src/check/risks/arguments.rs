@@ -64,8 +64,7 @@ fn check_count(risks: &mut Risks, call: &BuiltinCall, engines: Chance) {
 /// A helper that only reports is called when something is wrong. What an engine or a hook starts is not.
 fn check_error(risks: &mut Risks, call: &BuiltinCall) {
     let (flow, function) = (risks.flow, risks.flow.function(call.place));
-    let is_started = flow.is_hook(function) || !flow.chance_from_outside(function).is_never();
-    if is_started && call.place.progs != ProgsId::BASE {
+    if flow.is_started(function) && call.place.progs != ProgsId::BASE {
         let message = format!("{} always ends the game with error", flow.input(function.0).name_of(function.1));
         let risk = risks.add(Rule::UncertainPath, call.place, call.chance, message).of(Hazard::Error, &[]);
         risk.help = Some("Take the call out, or use objerror.".to_owned());

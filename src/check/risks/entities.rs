@@ -1,7 +1,7 @@
 //! Writes to the world, and players that are none.
 
 use super::numbers::*;
-use super::risk::Risks;
+use super::risk::{NEARBY, Risks};
 use super::untested;
 use crate::analysis::outline::{Action, Value};
 use crate::check::Rule;
@@ -11,8 +11,6 @@ use crate::link::ProgsId;
 use crate::target::rules::Hazard;
 
 const MSG_ONE: f32 = 1.0;
-/// How many steps are looked through for one that changes the matter.
-pub(super) const NEARBY: usize = 256;
 
 /// An entity that is sure not to be a player.
 #[derive(Clone, Copy, PartialEq, Eq)]

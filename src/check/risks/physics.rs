@@ -1,8 +1,8 @@
 //! Entities that the physics cannot run: a think that is null, a movetype that does not exist, a solid without walls.
 
-use super::entities::{Known, NEARBY, known};
+use super::entities::{Known, known};
 use super::numbers::{MAKESTATIC, REMOVE, SETMODEL};
-use super::risk::Risks;
+use super::risk::{NEARBY, Risks};
 use crate::analysis::outline::{Action, Value};
 use crate::check::Rule;
 use crate::check::flow::{Chance, Flow, Origin, Place, Source};

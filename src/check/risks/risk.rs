@@ -11,6 +11,9 @@ use crate::target::Target;
 use crate::target::rules::{Hazard, Rules};
 use crate::text::Shown;
 
+/// How many steps are looked through for one that changes the matter.
+pub(super) const NEARBY: usize = 256;
+
 pub(in crate::check) struct Risk {
     /// What it is reported under, if it is proved.
     pub rule: Rule,

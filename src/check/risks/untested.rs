@@ -3,15 +3,15 @@
 //! What they are cannot be told from the files, so these are never proofs. Any test on the way counts as the right one.
 
 use super::numbers::{FIND, FINDRADIUS};
+use super::risk::NEARBY;
 use crate::analysis::outline::{Action, Value};
 use crate::check::flow::{Flow, Place};
 use crate::link::ProgsId;
 
 /// What hooks are on, each with the parameter that is the world when lava or a fall does the damage.
 const ATTACKERS: [(&[u8], u32); 4] = [(b"__death", 1), (b"__Killed", 1), (b"__ClientObituary", 1), (b"__T_Damage", 2)];
-/// Through how many calls a parameter is followed, and how many steps may lie between a result and its use.
+/// Through how many calls a parameter is followed.
 const MAX_CALLS: u32 = 3;
-const MAX_STEPS: u32 = 256;
 
 /// What to call an entity that may be the world.
 pub(super) fn may_be_world(flow: &Flow, place: Place, entity: Value) -> Option<&'static str> {
@@ -34,10 +34,11 @@ pub(super) fn may_be_world(flow: &Flow, place: Place, entity: Value) -> Option<&
 pub(super) fn may_be_no_player(flow: &Flow, place: Place, entity: Value) -> Option<&'static str> {
     let from_hook = |place: Place, entity| {
         let function = flow.function(place);
-        let is_started = flow.is_hook(function) || !flow.chance_from_outside(function).is_never();
         match entity {
             Value::Parameter(_) if flow.is_hook(function) => Some("a hook's argument"),
-            Value::Global(slot) if is_started && flow.module(place.progs).global(b"other")?.slot == slot => {
+            Value::Global(slot)
+                if flow.is_started(function) && flow.module(place.progs).global(b"other")?.slot == slot =>
+            {
                 Some("other")
             }
             _ => None,
@@ -49,7 +50,7 @@ pub(super) fn may_be_no_player(flow: &Flow, place: Place, entity: Value) -> Opti
 /// Whether no branch lies between a step and a later one.
 pub(super) fn follows_at_once(flow: &Flow, first: u32, last: Place) -> bool {
     let is_branch = |step| matches!(flow.step(Place { step, ..last }).action, Action::Branch { .. });
-    last.step.saturating_sub(first) <= MAX_STEPS && !(first..last.step).any(is_branch)
+    (first..last.step).len() <= NEARBY && !(first..last.step).any(is_branch)
 }
 
 /// Goes back from a use to the calls that pass the entity on, as long as none of them depends on a test.
