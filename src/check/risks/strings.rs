@@ -44,10 +44,11 @@ pub(super) fn find(risks: &mut Risks) {
             Action::Store { field, value, .. } => {
                 check_kept(risks, place, value, |risks| risks.name_of_field(place.progs, field))
             }
-            Action::Call { .. } if flow.arguments(place).len() == 2 => {
-                if flow.sole_callee(place).is_some_and(|callee| flow.is_accessor(callee)) {
-                    check_kept(risks, place, flow.arguments(place)[1], |_| "an array".to_owned());
-                }
+            Action::Call { .. }
+                if flow.arguments(place).len() == 2
+                    && flow.sole_callee(place).is_some_and(|callee| flow.is_accessor(callee)) =>
+            {
+                check_kept(risks, place, flow.arguments(place)[1], |_| "an array".to_owned());
             }
             Action::Assign(slot, value) if is_text(slot) && short_lived(risks, place, value).next().is_some() => {
                 variables.entry((place.progs, slot)).or_default().push((place, value));
