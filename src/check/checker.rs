@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::input::Input;
-use super::library::Library;
+use super::library::{Installation, Library};
 use super::loading;
 use super::report::{Finding, Report};
 use super::rule::{Levels, Rule, Severity};
@@ -16,7 +16,7 @@ use crate::vm::Linker;
 use crate::world::{self, Source, World};
 
 /// Merges a game and its addons for an engine, and gives only the reasons why that fails, one to a line.
-pub(crate) type TryMerge = fn(Arc<Module>, Vec<Addon>, Target, &dyn Builtins, &Library) -> Result<(), String>;
+pub(crate) type TryMerge = fn(Arc<Module>, Vec<Addon>, Target, &dyn Builtins, &Installation) -> Result<(), String>;
 
 /// What to check against, and how strictly.
 #[derive(Debug)]
@@ -71,18 +71,20 @@ impl Checker {
                 Err(unreadable) => known.push(*unreadable),
             }
         }
+        let packages = addons.iter().filter_map(|(input, _)| input.package.clone()).collect();
+        let files = &Installation { library, packages };
         let (builtins, lacks_addons) = (&self.linker.resolver(base.module.game()), addons.len() < sources.len());
-        let Some((forecast, inputs)) = loading::forecast(library, &base, &addons, lacks_addons, builtins, &mut known)
+        let Some((forecast, inputs)) = loading::forecast(files, &base, &addons, lacks_addons, builtins, &mut known)
         else {
             return Report::new(self.target, Vec::new(), &known, &self.levels);
         };
         let (targets, levels, has_addons) = (&[self.target], &self.levels, !sources.is_empty());
-        let subject = Subject { files: library, builtins, targets, levels, has_addons, is_merged: false };
+        let subject = Subject { files, builtins, targets, levels, has_addons, is_merged: false };
         let mut reports = subject.judge(&forecast, &inputs, known, |context, found| {
             // An error that an addon has already would only be found again.
             let has_error = found.iter().any(|one| one.severity == Severity::Error && one.location.file != base.file());
             let tries = context.loaded.is_merged(self.target) && !has_error;
-            let refusals = if tries { self.refusals(library, builtins, &base, &addons) } else { Vec::new() };
+            let refusals = if tries { self.refusals(files, builtins, &base, &addons) } else { Vec::new() };
             [further(context, found), refusals].concat()
         });
         reports.remove(0)
@@ -91,14 +93,14 @@ impl Checker {
     /// Why the addons cannot be merged.
     fn refusals(
         &self,
-        library: &Library,
+        files: &Installation,
         builtins: &dyn Builtins,
         base: &Input,
         addons: &[(Arc<Input>, Arc<Addon>)],
     ) -> Vec<Finding> {
         let Some((try_merge, (first, _))) = self.try_merge.zip(addons.first()) else { return Vec::new() };
         let listed = addons.iter().map(|(_, addon)| Addon::clone(addon)).collect();
-        let outcome = try_merge(base.module.clone(), listed, self.target, builtins, library);
+        let outcome = try_merge(base.module.clone(), listed, self.target, builtins, files);
         let lack = if self.target.loads_addons() { "attaches no declared hooks" } else { "loads no addons" };
         let finding = |reason: &str| {
             let blamed = addons.iter().map(|(input, _)| input).find(|input| reason.contains(&input.file()));

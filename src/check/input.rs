@@ -15,6 +15,7 @@ use crate::analysis::{Module, Usage, name_at};
 use crate::isa::{Kind, Role};
 use crate::text::Shown;
 use crate::value::Type;
+use crate::world::files::Package;
 use crate::world::folder_of;
 
 /// What runs before entities exist.
@@ -47,6 +48,8 @@ const ISFUNCTION: (u32, &str) = (607, "isfunction");
 pub(crate) struct Input {
     pub module: Arc<Module>,
     pub is_compressed: bool,
+    /// The package that it came in.
+    pub(super) package: Option<Arc<Package>>,
     pub graph: CallGraph,
     /// In the order of their statements.
     pub(super) lookups: Vec<Lookup>,
@@ -80,6 +83,7 @@ impl Input {
         let functions = module.progs().functions.len();
         Self {
             is_compressed: false,
+            package: None,
             extern_calls: Invocation::of_externs(&tracer),
             graph: tracer.into_graph(),
             lookups,

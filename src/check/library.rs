@@ -17,7 +17,7 @@ use crate::format::is_compressed;
 use crate::sync::locked;
 use crate::target::rules::Hazard;
 use crate::text::{Shown, shown_path, suggestion};
-use crate::world::files::{FileError, GameFiles};
+use crate::world::files::{FileError, GameFiles, Package};
 use crate::world::{Source, flaw_of_model, folder_of};
 
 /// The kind of a [`Source`], and its name.
@@ -42,15 +42,6 @@ impl Library {
         Self { folders, files: Mutex::new(files), opened: Mutex::default() }
     }
 
-    pub(crate) fn has_file(&self, name: &str) -> bool {
-        self.contains(name.as_bytes())
-    }
-
-    /// A progs of the game folders, or why there is none.
-    pub(crate) fn module(&self, name: &[u8]) -> Result<Arc<Module>, String> {
-        self.open(&Source::InGame(name.to_vec())).map(|input| input.module.clone()).map_err(|finding| finding.message)
-    }
-
     pub(super) fn open(&self, source: &Source) -> Opened {
         let name = match source {
             Source::File(path) => path.as_os_str().as_encoded_bytes(),
@@ -66,7 +57,7 @@ impl Library {
         if let Source::Loaded(module) = source {
             return Ok(Arc::new(Input::new(module.clone(), Sources::default())));
         }
-        let mut files = source.open(&locked(&self.files)).map_err(|error| unreadable(&name_of(source), error))?;
+        let mut files = source.read(&locked(&self.files)).map_err(|error| unreadable(&name_of(source), error))?;
         // A loose file of a game folder goes by its path, which an editor can open.
         let in_folders = self.folders.iter().rev().map(|folder| folder.join(&files.name));
         let given =
@@ -79,31 +70,61 @@ impl Library {
         let sizes = locked(&self.files).sizes();
         let module = files.verify(sizes).map_err(|error| unreadable(&files.name, error))?;
         let mut input = Input::new(Arc::new(module), sources);
+        input.package = source.package(&locked(&self.files));
         input.is_compressed = is_compressed(&files.progs);
         Ok(Arc::new(input))
     }
 }
 
-impl Files for Library {
+/// The files that one check sees: the game folders, and the packages of its own addons.
+pub(crate) struct Installation<'a> {
+    pub(super) library: &'a Library,
+    pub(super) packages: Vec<Arc<Package>>,
+}
+
+impl Installation<'_> {
+    /// Other checks share the library's files, so the packages are among them only for one question.
+    fn ask<T>(&self, question: impl FnOnce(&GameFiles) -> T) -> T {
+        let files = locked(&self.library.files);
+        let restore = files.checkpoint();
+        self.packages.iter().for_each(|package| files.add_package(package.clone()));
+        let answer = question(&files);
+        restore(&files);
+        answer
+    }
+
+    pub(crate) fn has_file(&self, name: &str) -> bool {
+        self.contains(name.as_bytes())
+    }
+
+    /// A progs of the game folders, or why there is none.
+    pub(crate) fn module(&self, name: &[u8]) -> Result<Arc<Module>, String> {
+        let opened = self.library.open(&Source::InGame(name.to_vec()));
+        opened.map(|input| input.module.clone()).map_err(|finding| finding.message)
+    }
+}
+
+impl Files for Installation<'_> {
     fn contains(&self, name: &[u8]) -> bool {
-        locked(&self.files).contains(name)
+        self.ask(|files| files.contains(name))
     }
 
     fn has_maps(&self) -> bool {
-        !locked(&self.files).names_in(b"maps/").is_empty()
+        self.ask(|files| !files.names_in(b"maps/").is_empty())
     }
 
     fn flaw_of_model(&self, name: &[u8]) -> Option<(Hazard, i32)> {
-        flaw_of_model(&locked(&self.files), name)
+        self.ask(|files| flaw_of_model(files, name))
     }
 
     fn find_progs(&self, name: &[u8]) -> Option<Opened> {
-        self.contains(name).then(|| self.open(&Source::InGame(name.to_vec())))
+        self.contains(name).then(|| self.library.open(&Source::InGame(name.to_vec())))
     }
 
     fn suggest(&self, name: &[u8]) -> String {
         let (folder, file) = name.split_at(name.rfind_byte(b'/').map_or(0, |slash| slash + 1));
-        suggestion(file, locked(&self.files).names_in(&folder.to_ascii_lowercase()).iter().map(Vec::as_slice))
+        let names = self.ask(|files| files.names_in(&folder.to_ascii_lowercase()));
+        suggestion(file, names.iter().map(Vec::as_slice))
     }
 }
 

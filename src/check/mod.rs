@@ -40,6 +40,7 @@ mod types;
 
 pub use checker::Checker;
 pub(crate) use input::Input;
+pub(crate) use library::Installation;
 pub use library::Library;
 pub(crate) use merging::{FlawOfModel, for_merging};
 pub use report::{Counts, Finding, Location, Report, SourceLine, Verdict};

@@ -16,7 +16,7 @@ use super::play::PlayOptions;
 use super::terminal::{print, quote};
 use crate::analysis::Module;
 use crate::check::sarif::sarif;
-use crate::check::{Checker, Levels, Library, Rule, Selector, Severity, Trial, Verdict};
+use crate::check::{Checker, Installation, Levels, Library, Rule, Selector, Severity, Trial, Verdict};
 use crate::link::mutator::{Addon, Builtins};
 use crate::merge::{Environment, attempt};
 use crate::target::Target;
@@ -226,9 +226,9 @@ fn try_merge(
     addons: Vec<Addon>,
     target: Target,
     builtins: &dyn Builtins,
-    library: &Library,
+    files: &Installation,
 ) -> Result<(), String> {
-    let (find_progs, has_file) = (&|name: &[u8]| library.module(name), &|name: &str| library.has_file(name));
+    let (find_progs, has_file) = (&|name: &[u8]| files.module(name), &|name: &str| files.has_file(name));
     let environment = Environment { target: Some(target), find_progs, has_file, ..Environment::new(builtins) };
     attempt(base, addons, &environment).map_err(|error| error.to_string())
 }

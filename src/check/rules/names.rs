@@ -164,12 +164,13 @@ fn misuse(
             Some((Rule::WrongType, declared("is called".into())))
         }
         _ => {
+            let fits = types.fit_uses(search.progs, &lookup.reference.call, &lookup.uses, &Value::of_type(symbol.ty));
             // One variable may take the results for several names.
-            let used = lookup.uses.iter().filter_map(|found| Some((found, types.used_as(search.progs, found)?)));
-            let wrong =
-                used.map(|(found, ty)| (Value::of_type(symbol.ty).fit_use(found, ty) != Fit::Yes).then_some(ty));
-            let ty = *wrong.collect::<Option<Vec<Type>>>()?.first()?;
-            Some((Rule::WrongType, declared(format!("is read as type {ty}"))))
+            let &(ty, _) = fits.first().filter(|_| fits.iter().all(|&(_, fit)| fit != Fit::Yes))?;
+            Some(match fits.iter().find(|&&(_, fit)| fit != Fit::Unknown) {
+                Some((ty, _)) => (Rule::WrongType, declared(format!("is read as type {ty}"))),
+                None => (Rule::UnknownType, declared(format!("may be read as type {ty}"))),
+            })
         }
     }
 }

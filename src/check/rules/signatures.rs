@@ -180,8 +180,8 @@ fn doubt_result(context: &Context, types: &Types, crossing: &Crossing, wanted: &
         let is_used = uses.iter().any(|found| *found != Use::Lost) && matches!(crossing.callee, Target::Function(..));
         return is_used.then(|| Doubt::Wrong(format!("{name} returns nothing, and its result is used")));
     };
-    let used = uses.iter().filter_map(|found| Some((found, types.used_as(crossing.progs, found)?)));
-    let doubts = used.filter_map(|(found, ty)| match result.fit_use(found, ty) {
+    let fits = types.fit_uses(crossing.progs, &crossing.invocation.call, &uses, result);
+    let doubts = fits.into_iter().filter_map(|(ty, fit)| match fit {
         Fit::Yes => None,
         Fit::Unknown => {
             Some(Doubt::Unknown(format!("whether {name} returns type {ty}, as is assumed here, cannot be told")))

@@ -10,9 +10,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::builtins::of_builtin;
 use super::signature::{Parameter, Signature};
-use super::value::{Value, agree};
-use super::width::{Width, Widths};
-use crate::analysis::trace::{Access, Call, Origin, Site, Use};
+use super::value::{Fit, Value, agree};
+use super::width::{Width, returns};
+use crate::analysis::trace::{Access, Call, Origin, Use};
 use crate::analysis::{Game, Module, Usage};
 use crate::check::context::Context;
 use crate::check::crossing::{Crossing, Route};
@@ -84,7 +84,7 @@ impl<'c, 'a> Types<'c, 'a> {
             &Target::Function(progs, function) => {
                 let module = &loaded.get(progs).module;
                 let function = before_merging(module, function).unwrap_or(function);
-                module.has_code(function).then(|| self.infer((progs, function), None))
+                module.has_code(function).then(|| self.infer((progs, function), None, None))
             }
             Target::Builtin(name) => {
                 of_builtin(name, loaded.all().any(|(_, input)| input.module.game() == Game::QuakeWorld))
@@ -101,37 +101,45 @@ impl<'c, 'a> Types<'c, 'a> {
 
     /// What a hook takes itself to be given. Where its uses of a parameter differ, one that `wanted` rules out counts.
     pub(in crate::check) fn of_hook(&self, hook: &Hook, wanted: Option<&Signature>) -> Signature {
-        self.infer((hook.progs, hook.function), Some((hook, wanted)))
+        self.infer((hook.progs, hook.function), Some(hook), wanted)
     }
 
-    fn infer(&self, (progs, function): Function, as_hook: Option<(&Hook, Option<&Signature>)>) -> Signature {
+    fn infer(&self, (progs, function): Function, hook: Option<&Hook>, wanted: Option<&Signature>) -> Signature {
         let (input, tracer) = (self.context.loaded.get(progs), self.context.loaded.tracer(progs));
         let module = &input.module;
+        let calls_on = |call: &Call| {
+            hook.is_some_and(|hook| self.direct.contains(&(progs, call.site.statement, hook.target.clone())))
+        };
         let declared = module.parameters(function).into_iter().zip(module.parameter_slots(function)).enumerate();
         let parameters = declared.map(|(index, (parameter, slots))| {
             let words = parameter.words;
             let declared = parameter.declared.filter(|(_, ty)| ty.words() == words || matches!(ty, Type::Other(_)));
             let uses = tracer.parameter_uses(function, slots.start);
-            let calls_on = |call: &Call| {
- as_hook.is_some_and(|(hook, _)| self.direct.contains(&(progs, call.site.statement, hook.target.clone())))
-};
-let used_as = |found: &Use| match found {
- Use::Passed(call, to) if calls_on(call) => as_hook?.1?.parameter(*to)?.ty,
- _ => self.used_as(progs, found),
-};
+            let used_as = |found: &Use| match found {
+                Use::Passed(call, to) if calls_on(call) => wanted?.parameter(*to)?.ty,
+                _ => self.used_as(progs, found),
+            };
             // What another function takes would vouch for an argument that is yet to be checked against it.
-            let is_evidence = |found: &&Use| !matches!(found, Use::Passed(call, _) if !calls_on(call) && self.crossing(progs, call).is_some());
+            let is_evidence = |found: &&Use| match found {
+                Use::Passed(call, _) => calls_on(call) || self.crossing(progs, call).is_none(),
+                _ => true,
+            };
             let used = uses.iter().filter(is_evidence).filter_map(used_as);
             let used: Vec<Type> = used.filter_map(|ty| Value::of_type(ty).type_for(words)).collect();
-            let inferred = || match as_hook {
-                Some((_, wanted)) => {
+            let inferred = || {
+                if hook.is_some() {
                     let wanted = wanted.and_then(|wanted| wanted.parameter(index)?.ty).unwrap_or(Type::Void);
-                    used.iter().find(|&&ty| !agree(ty, wanted)).or(used.first()).copied()
+                    return used.iter().find(|&&ty| !agree(ty, wanted)).or(used.first()).copied();
                 }
-                None => used.first().copied().filter(|&ty| used.iter().all(|&other| other == ty)).or_else(|| self.passed((progs, function), index, words)),
+                let agreed = used.first().copied().filter(|&ty| used.iter().all(|&other| other == ty));
+                agreed.or_else(|| self.passed((progs, function), index, words))
             };
-            let reads = |(role, slot): (Role, u32)| slots.contains(&slot) && (role.words_read() > 0 || role == Role::Array);
-            let is_idle = |found: &Use| matches!(found, Use::Tested | Use::Decides(_)) || matches!(found, Use::Passed(call, to) if calls_on(call) && *to == index);
+            let reads =
+                |(role, slot): (Role, u32)| slots.contains(&slot) && (role.words_read() > 0 || role == Role::Array);
+            let is_idle = |found: &Use| match found {
+                Use::Passed(call, to) => calls_on(call) && *to == index,
+                _ => matches!(found, Use::Tested | Use::Decides(_)),
+            };
             Parameter {
                 words,
                 ty: declared.map(|(_, ty)| ty).or_else(inferred),
@@ -153,13 +161,8 @@ let used_as = |found: &Use| match found {
 
     fn result(&self, (progs, function): Function) -> Option<Value> {
         let (input, tracer) = (self.context.loaded.get(progs), self.context.loaded.tracer(progs));
-        let returns = input
-            .module
-            .instructions(function)
-            .filter(|(_, any)| any.meaning() == Meaning::Return && any.operands[0] != 0);
-        let values = returns.take(SAMPLED).map(|(statement, instruction)| {
-            let (site, slot) = (Site { function, statement }, instruction.operands[0]);
-            let width = Widths::of_operand(&input.module, site, slot, |slot| self.is_declared(progs, slot));
+        let values = returns(&input.module, function).take(SAMPLED).map(|(site, slot)| {
+            let width = input.widths().of_operand(&input.module, site, slot, |slot| self.sole_declared(progs, slot));
             self.value(progs, &tracer.nearest_origins_of(&Call::at(site), slot)).with_width(width)
         });
         let all = values.reduce(|all, one| Value {
@@ -177,7 +180,7 @@ let used_as = |found: &Use| match found {
 
     pub(in crate::check) fn argument(&self, progs: ProgsId, call: &Call, index: usize) -> Value {
         let (input, tracer) = (self.context.loaded.get(progs), self.context.loaded.tracer(progs));
-        let width = input.widths().of_argument(&input.module, call.site, index, |slot| self.is_declared(progs, slot));
+        let width = input.widths().of_argument(&input.module, call.site, index, |slot| self.sole_declared(progs, slot));
         let origins = tracer.nearest_origins(call, index);
         // A vector whose x is zero is still a vector.
         let is_vector = |origin: &Origin| matches!(*origin, Origin::Constant(slot @ 1..) if input.module.constant(slot + 2).is_some_and(|z| z != 0));
@@ -186,6 +189,20 @@ let used_as = |found: &Use| match found {
             return Value::of_type(Type::Vector);
         }
         value.with_width(width)
+    }
+
+    /// The type that each use of a call's result calls for, and whether `result` suits it.
+    pub(in crate::check) fn fit_uses(
+        &self,
+        progs: ProgsId,
+        call: &Call,
+        uses: &[Use],
+        result: &Value,
+    ) -> Vec<(Type, Fit)> {
+        let input = self.context.loaded.get(progs);
+        let taken = input.widths().of_result(&input.module, call.site);
+        let fit = |found| self.used_as(progs, found).map(|ty| (ty, result.fit_use(found, ty, taken)));
+        uses.iter().filter_map(fit).collect()
     }
 
     /// The type that a use calls for. A float may also be there to become part of a vector, unless it is [`Use::As`].
@@ -231,11 +248,11 @@ let used_as = |found: &Use| match found {
     }
 
     /// The x of a vector has the vector's slot, so a definition there does not tell which of them is meant.
-    fn is_declared(&self, progs: ProgsId, slot: u32) -> bool {
+    fn sole_declared(&self, progs: ProgsId, slot: u32) -> Option<Type> {
         let usage = self.context.loaded.get(progs).module.usage(slot);
         let is_literal = usage.contains(Usage::FROZEN);
-        !usage.contains(Usage::OVERLAPPED)
-            && self.declared(progs, slot).is_some_and(|ty| ty != Type::Vector || is_literal)
+        self.declared(progs, slot)
+            .filter(|&ty| !usage.contains(Usage::OVERLAPPED) && (ty != Type::Vector || is_literal))
     }
 
     fn value(&self, progs: ProgsId, origins: &[Origin]) -> Value {

@@ -59,15 +59,20 @@ impl Value {
         }
     }
 
-    /// Like [`Self::fit`], for a use that calls for `wanted`. A vector's x is a float, and a float may fill a vector.
-    pub(in crate::check) fn fit_use(&self, found: &Use, wanted: Type) -> Fit {
-        let other = match (wanted, found) {
-            (Type::Float, _) => Type::Vector,
-            (Type::Vector, Use::As(_)) => Type::Vector,
-            (Type::Vector, _) => Type::Float,
-            _ => wanted,
+    /// Like [`Self::fit`], for a use that calls for `wanted` of a result of which the caller has `taken` some words.
+    ///
+    /// A vector's x is a float, and a float may fill a vector, but only a caller that knows the type does either.
+    pub(super) fn fit_use(&self, found: &Use, wanted: Type, taken: Width) -> Fit {
+        let (other, width) = match wanted {
+            Type::Float => (Type::Vector, Width::Three),
+            Type::Vector if !matches!(found, Use::As(_)) => (Type::Float, Width::One),
+            _ => return self.fit(wanted),
         };
-        if self.fit(other) == Fit::Yes { Fit::Yes } else { self.fit(wanted) }
+        match self.fit(wanted) {
+            fit if fit == Fit::Yes || self.fit(other) != Fit::Yes => fit,
+            _ if taken == width => Fit::Yes,
+            _ => Fit::Unknown,
+        }
     }
 
     /// The one type that it has, given that it is used as these. What is made as a float may be used as a vector.

@@ -87,3 +87,17 @@ fn a_manifest_that_names_nothing_is_refused() {
     assert!(with("persist = ['straek']")[0].contains("did you mean streak?"));
     assert!(with("spawns = ['item_carte']")[0].contains("has no class item_carte"));
 }
+
+#[test]
+fn a_matrix_lends_no_addon_the_files_of_anothers_package() {
+    let manifest = "offers = ['progs/coin.mdl']";
+    let scene = Scene::of("")
+        .with_case("addons/coin/coin.dat", "wraps")
+        .with("addons/coin/coin.toml", manifest)
+        .with("addons/coin/progs/coin.mdl", "")
+        .with_case("addons/without.dat", "wraps")
+        .with("addons/without.toml", manifest);
+    let matrix: Value = serde_json::from_slice(&scene.check("addons --matrix --format json").stdout).unwrap();
+    let found = [0, 1].map(|addon| rules(&matrix["bases"][0]["addons"][addon]["findings"]));
+    assert_eq!(found, [vec![], vec!["missing-offer"]], "{matrix:#}");
+}

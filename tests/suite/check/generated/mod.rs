@@ -125,14 +125,15 @@ impl Tally {
     }
 }
 
-/// `MULTIPROGS_SETS` names other seeds, as `FIRST..END`.
+/// `MULTIPROGS_SETS` names other seeds, as in `0..50,187`.
 fn try_sets(count: u64, compilers: &[Compiler], real_games: &[&str]) {
-    let chosen = env::var("MULTIPROGS_SETS").ok().and_then(|range| {
-        let (first, end) = range.split_once("..")?;
-        Some(first.parse().ok()?..end.parse().ok()?)
-    });
+    let range = |text: &str| match text.split_once("..") {
+        Some((first, end)) => first.parse().unwrap()..=end.parse::<u64>().unwrap() - 1,
+        None => text.parse().unwrap()..=text.parse().unwrap(),
+    };
+    let seeds = env::var("MULTIPROGS_SETS").unwrap_or(format!("0..{count}"));
     let (mut tally, checker) = (Tally::default(), Checker::default());
-    chosen.unwrap_or(0..count).for_each(|seed| tally.add(seed, compilers, real_games, &checker));
+    seeds.split(',').flat_map(range).for_each(|seed| tally.add(seed, compilers, real_games, &checker));
     let [caught, marked] = [0, 1].map(|column| tally.faults.values().map(|row| row[column]).sum::<usize>());
     println!("{} sets, of which {} have something that could not be checked", tally.sets, tally.unchecked);
     println!("{caught} faults caught, {marked} marked; by kind: {:?}", tally.faults);
