@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::dead_code::used_functions;
 use super::ownership::source_file;
-use crate::analysis::trace::{Access, Site};
+use crate::analysis::trace::{Access, Call, Origin, Site};
 use crate::analysis::{Symbol, Usage, vector_of};
 use crate::check::Rule;
 use crate::check::context::Context;
@@ -64,13 +64,18 @@ impl Globals<'_, '_> {
             let may_change = Usage::WRITTEN | Usage::ADDRESSED | Usage::ADDRESSED_LOCAL;
             slot >= RESERVED_SLOTS && module.initial(slot) == 0 && !module.usage(slot).intersects(may_change)
         };
-        let calls = self.used.iter().flat_map(|&function| {
-            let indirect = self.input.graph.calls(function).iter().filter(|(_, callee)| callee.is_none());
-            indirect.map(move |&(statement, _)| {
-                (module.code()[statement as usize].operands[0], Site { function, statement })
-            })
-        });
-        let calls: Vec<(u32, Site)> = calls.filter(|&(slot, _)| is_null(slot)).collect();
+        let mut calls = Vec::new();
+        for &function in &self.used {
+            for &(statement, _) in self.input.graph.calls(function).iter().filter(|(_, callee)| callee.is_none()) {
+                let site = Site { function, statement };
+                calls.extend(
+                    self.variables_called(site).into_iter().filter(|&slot| is_null(slot)).map(|slot| (slot, site)),
+                );
+            }
+        }
+        let called_at = |site: Site| module.code()[site.statement as usize].operands[0];
+        // A call of the variable itself is the better proof.
+        calls.sort_by_key(|&(slot, site)| slot != called_at(site));
         let mut reported = HashSet::default();
         if calls.is_empty() {
             return reported;
@@ -86,21 +91,22 @@ impl Globals<'_, '_> {
             let is_filled =
                 named.is_some_and(|(name, symbol)| self.is_linked(name, symbol) || looked_up.contains(name));
             // A parent or an extern that has lost its name is reported as that.
-            if is_filled || tested.contains(&slot) || !reported.insert(slot) {
+            if is_filled || tested.contains(&slot) || tested.contains(&called_at(site)) || !reported.insert(slot) {
                 continue;
             }
             let name = named.map_or(&b""[..], |(name, _)| name);
             let shown = if name.is_empty() { "a function variable".to_owned() } else { Shown(name).to_string() };
             let is_sure = name.is_empty() || !(may_be_set || loaded.forecast.is_open);
-            let (rule, but) = if is_sure {
-                (Rule::NullFunction, "")
-            } else {
-                (Rule::UncertainPath, ", unless by a name that is built at run time")
+            let (rule, is, but) = match (slot == called_at(site), is_sure) {
+                (true, true) => (Rule::NullFunction, "is", ""),
+                (true, false) => (Rule::UncertainPath, "is", ", unless by a name that is built at run time"),
+                // It may have been tested on its way.
+                (false, _) => (Rule::UncertainPath, "may be", ""),
             };
             let finding = findings.add(
                 rule,
                 self.input.at(site, name),
-                format!("{shown} is called, and nothing assigns it{but}"),
+                format!("{shown} {is} called, and nothing assigns it{but}"),
             );
             if self.progs != ProgsId::BASE && loaded.base().function(name).is_some() {
                 finding.note(format!(
@@ -112,6 +118,23 @@ impl Globals<'_, '_> {
             }
         }
         reported
+    }
+
+    /// The global that a call names and, in an addon, the function variables that may have been copied to it.
+    fn variables_called(&self, site: Site) -> Vec<u32> {
+        let (module, loaded) = (&self.input.module, &self.context.loaded);
+        let own = module.code()[site.statement as usize].operands[0];
+        if loaded.is_part_of_game(self.progs) || !module.usage(own).contains(Usage::WRITTEN) {
+            return vec![own];
+        }
+        let is_variable = |slot| {
+            module.usage(slot).contains(Usage::NAMED) && self.input.graph.declared_type(slot) == Some(Type::Function)
+        };
+        let origins = loaded.tracer(self.progs).callees(&Call::at(site)).into_iter();
+        origins
+            .filter_map(|origin| if let Origin::Constant(slot) = origin { Some(slot) } else { None })
+            .filter(|&slot| is_variable(slot))
+            .collect()
     }
 
     /// The globals that some statement tests or compares, or hands to code that may do so.

@@ -9,7 +9,7 @@ use crate::check::crossing::{Crossing, Route};
 use crate::check::hook::Hook;
 use crate::check::report::{Findings, counted};
 use crate::check::search::Search;
-use crate::check::types::{Fit, Parameter, Signature, Types, agree};
+use crate::check::types::{Fit, Parameter, Signature, Types, agree, is_numbers};
 use crate::link::mutator::{HookKind, Target};
 use crate::text::Shown;
 use crate::value::Type;
@@ -130,13 +130,16 @@ fn doubt_hook_result(
     };
     uses.peek()?;
     let used: Vec<Type> = uses.filter_map(|(progs, found)| types.used_as(progs, &found)).collect();
-    let ty = wanted.result.as_ref()?.sole_type(&used)?;
+    let original = wanted.result.as_ref()?;
+    let ty = original.sole_type(&used)?;
     match result.fit(ty) {
         Fit::Yes => None,
-        Fit::Unknown => {
+        Fit::No(own) if !(is_numbers(own) && original.may_be_float_or_vector()) => {
+            Some(Doubt::Wrong(format!("the hook {name} returns type {own}, and {hooked} type {ty}")))
+        }
+        _ => {
             Some(Doubt::Unknown(format!("whether the hook {name} returns type {ty}, as {hooked} does, cannot be told")))
         }
-        Fit::No(own) => Some(Doubt::Wrong(format!("the hook {name} returns type {own}, and {hooked} type {ty}"))),
     }
 }
 

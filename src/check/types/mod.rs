@@ -8,4 +8,4 @@ pub(super) mod width;
 
 pub(super) use inference::Types;
 pub(super) use signature::{Parameter, Signature};
-pub(super) use value::{Fit, Value, agree};
+pub(super) use value::{Fit, Value, agree, is_numbers};

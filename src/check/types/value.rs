@@ -46,13 +46,10 @@ impl Value {
     }
 
     pub(in crate::check) fn fit(&self, wanted: Type) -> Fit {
-        let is_numbers = |ty| matches!(ty, Type::Float | Type::Vector);
         match self.types.first() {
             _ if self.is_assembled && wanted == Type::Float => Fit::Unknown,
             _ if self.types.iter().any(|&own| agree(own, wanted)) => Fit::Yes,
-            Some(_) if self.is_width_untold && is_numbers(wanted) && self.types.iter().copied().any(is_numbers) => {
-                Fit::Unknown
-            }
+            Some(_) if is_numbers(wanted) && self.may_be_float_or_vector() => Fit::Unknown,
             Some(&ty) => Fit::No(ty),
             None if self.is_untold => Fit::Unknown,
             None => Fit::Yes,
@@ -82,6 +79,11 @@ impl Value {
         if is_vector { Some(Type::Vector) } else { used.or(self.types.first().copied()) }
     }
 
+    /// Whether it is known to be one of the two, and not which.
+    pub(in crate::check) fn may_be_float_or_vector(&self) -> bool {
+        self.is_assembled || self.is_width_untold && self.types.iter().copied().any(is_numbers)
+    }
+
     pub(in crate::check) fn is_zero(&self) -> bool {
         self.types.is_empty() && !self.is_untold
     }
@@ -92,6 +94,10 @@ impl Value {
         let vector = Some(Type::Vector).filter(|vector| self.types.contains(vector));
         first.filter(|ty| ty.words() == words).or(vector.filter(|_| words == 3))
     }
+}
+
+pub(in crate::check) fn is_numbers(ty: Type) -> bool {
+    matches!(ty, Type::Float | Type::Vector)
 }
 
 /// Whether a value of one type can stand for one of the other.

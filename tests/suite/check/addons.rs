@@ -101,3 +101,20 @@ fn a_matrix_lends_no_addon_the_files_of_anothers_package() {
     let found = [0, 1].map(|addon| rules(&matrix["bases"][0]["addons"][addon]["findings"]));
     assert_eq!(found, [vec![], vec!["missing-offer"]], "{matrix:#}");
 }
+
+#[test]
+fn impulses_that_can_be_set_compete_only_if_their_defaults_do() {
+    assert_eq!(Scene::of("first_impulse set_impulse").findings(""), [""; 0]);
+    assert_eq!(rules(&Scene::of("first_impulse same_impulse").report("")["findings"]), ["competing-writes"]);
+}
+
+#[test]
+fn a_null_function_is_followed_into_a_helper() {
+    assert!(Scene::of("hands_null").findings("")[0].contains("later may be called, and nothing assigns it"));
+}
+
+#[test]
+fn a_part_of_a_vector_is_a_float_and_a_float_is_no_vector() {
+    assert_eq!(Scene::of("takes_part").findings(""), [""; 0]);
+    assert!(Scene::of("takes_three").findings("")[0].contains("whether score returns type vector"));
+}

@@ -138,7 +138,9 @@ fn try_sets(count: u64, compilers: &[Compiler], real_games: &[&str]) {
     println!("{} sets, of which {} have something that could not be checked", tally.sets, tally.unchecked);
     println!("{caught} faults caught, {marked} marked; by kind: {:?}", tally.faults);
     assert!(tally.failures.is_empty(), "{} failures:\n{}", tally.failures.len(), tally.failures.join("\n"));
-    assert!(tally.unchecked * 2 <= tally.sets && marked * 10 <= caught, "too much could not be checked");
+    // A few sets that are replayed are no sample.
+    let is_sharp = tally.unchecked * 2 <= tally.sets && marked * 10 <= caught;
+    assert!(is_sharp || tally.sets < 2 * Fault::ALL.len(), "too much could not be checked");
 }
 
 #[test]

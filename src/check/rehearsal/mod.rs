@@ -3,6 +3,8 @@
 //! All else that the hook reads is unknown, so a branch on it goes both ways. Two statements exclude each other if,
 //! for some input, no value lets both run.
 
+mod conditions;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
@@ -10,15 +12,13 @@ use foldhash::HashMap;
 use super::input::Input;
 use crate::analysis::trace::Site;
 use crate::analysis::{Usage, name_at};
-use crate::isa::{Arith, Comparison, Instruction, Kind, Meaning, RESERVED_SLOTS, RETURN_SLOT, argument_slot, block_of};
+use crate::isa::{Kind, Meaning, RESERVED_SLOTS, RETURN_SLOT, argument_slot, block_of};
 use crate::value::Type;
 
 const MAX_DEPTH: usize = 8;
 /// How many statements one rehearsal may take.
 const MAX_STEPS: usize = 1 << 14;
 const CVAR: (u32, &str) = (45, "cvar");
-/// Where the subject of a `switch` is kept.
-const SWITCHED: u32 = u32::MAX;
 
 /// Something that every hook on a function sees alike.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,6 +57,8 @@ pub(super) struct Stage<'a> {
     input: &'a Input,
     globals: HashMap<u32, &'a [u8]>,
     fields: HashMap<u32, &'a [u8]>,
+    /// The default of each number that a user can set, and that is not zero.
+    settings: HashMap<u32, f32>,
 }
 
 /// What came of following a hook.
@@ -86,8 +88,13 @@ impl<'a> Stage<'a> {
         let globals =
             module.globals().filter(|(name, symbol)| symbol.ty != Type::Vector && is_common(name, symbol.slot));
         let fields = module.fields().iter().filter(|field| field.ty != Type::Vector);
+        let settings = module.globals().filter(|&(name, symbol)| {
+            let is_setting = symbol.cvar(name).is_some() || module.constant(symbol.slot).is_some();
+            symbol.ty == Type::Float && module.initial(symbol.slot) != 0 && is_setting && !is_common(name, symbol.slot)
+        });
         Self {
             input,
+            settings: settings.map(|(_, symbol)| (symbol.slot, f32::from_bits(module.initial(symbol.slot)))).collect(),
             globals: globals.map(|(name, symbol)| (symbol.slot, name)).collect(),
             fields: fields.map(|field| (field.offset, &*field.name)).collect(),
         }
@@ -116,41 +123,6 @@ impl<'a> Run<'_, 'a> {
         let is_fixed =
             slot >= RESERVED_SLOTS && !input.module.usage(slot).contains(Usage::ADDRESSED) && !input.is_variable(slot);
         state.get(&slot).cloned().or_else(|| input.module.constant(slot).filter(|_| is_fixed).map(Known::Bits))
-    }
-
-    /// Reads an operand of a test or a computation.
-    fn operand(&mut self, state: &State<'a>, slot: u32, kind: Kind) -> Option<Known<'a>> {
-        let value = match (self.read(state, slot)?, kind) {
-            (Known::Text(_), Kind::Float) | (Known::Number(_), Kind::String) => {
-                self.so_far.is_misread = true;
-                return None;
-            }
-            (Known::Bits(bits), Kind::Float) => Known::Number(bits),
-            (Known::Given(given), Kind::Float | Kind::String) => return self.so_far.inputs.replace(given).and(None),
-            (Known::Bits(bits), Kind::String) => Known::Text(name_at(self.stage.input.module.progs(), bits)),
-            (value @ Known::Number(_), Kind::Float) | (value @ Known::Text(_), Kind::String) => value,
-            _ => return None,
-        };
-        self.so_far.constants.insert(value.clone());
-        Some(value)
-    }
-
-    fn number(&mut self, state: &State<'a>, slot: u32) -> Option<f32> {
-        if let Known::Number(bits) = self.operand(state, slot, Kind::Float)? {
-            Some(f32::from_bits(bits))
-        } else {
-            None
-        }
-    }
-
-    fn truth(&mut self, state: &State<'a>, slot: u32, kind: Kind) -> Option<bool> {
-        match kind {
-            Kind::String => self.operand(state, slot, kind).map(|text| text != Known::Text(b"")),
-            // id's branches test the bits of a value of any type.
-            Kind::Int if matches!(self.read(state, slot), Some(Known::Text(_))) => None,
-            Kind::Float | Kind::Int => self.number(state, slot).map(|number| number != 0.0),
-            _ => None,
-        }
     }
 
     /// Gives the function's result, if that is known. The outer option is for giving up.
@@ -184,25 +156,6 @@ impl<'a> Run<'_, 'a> {
             }
         }
         (depth < MAX_DEPTH).then(|| results.pop_first().filter(|_| results.is_empty()).flatten())
-    }
-
-    /// Whether a branch is taken, if that is known.
-    fn jumps(&mut self, state: &mut State<'a>, last: &Instruction) -> Option<bool> {
-        let [a, ..] = last.operands;
-        match last.meaning() {
-            Meaning::If(kind, when) => Some(self.truth(state, a, kind)? == when),
-            Meaning::Switch(kind) => {
-                state.remove(&SWITCHED);
-                let subject = self.operand(state, a, kind)?;
-                state.insert(SWITCHED, subject).and(None)
-            }
-            Meaning::Case => {
-                let is_text = matches!(state.get(&SWITCHED), Some(Known::Text(_)));
-                let case = self.operand(state, a, if is_text { Kind::String } else { Kind::Float })?;
-                Some(*state.get(&SWITCHED)? == case)
-            }
-            _ => None,
-        }
     }
 
     fn step(&mut self, state: &mut State<'a>, site: Site, depth: usize) -> Option<()> {
@@ -259,45 +212,6 @@ impl<'a> Run<'_, 'a> {
                 value.filter(|own| store.value.as_ref().is_some_and(|old| old == own || *old == Known::Address(site)));
         }
         None
-    }
-
-    fn compute(&mut self, state: &State<'a>, meaning: Meaning, a: u32, b: u32) -> Option<f32> {
-        use Comparison::*;
-        let truth = match meaning {
-            Meaning::Not(kind, Kind::Float) => !self.truth(state, a, kind)?,
-            Meaning::Compare(both @ (And | Or), left, right, Kind::Float) => {
-                let (sides, decisive) = ([self.truth(state, a, left), self.truth(state, b, right)], both == Or);
-                if sides.contains(&Some(decisive)) { decisive } else { sides[0].and(sides[1])? }
-            }
-            Meaning::Compare(equal @ (Eq | Ne), Kind::String, Kind::String, _) => {
-                let [left, right] = [a, b].map(|slot| self.operand(state, slot, Kind::String));
-                (left? == right?) == (equal == Eq)
-            }
-            Meaning::Compare(comparison, Kind::Float, Kind::Float, Kind::Float) => {
-                let [left, right] = [a, b].map(|slot| self.number(state, slot));
-                let order = left?.partial_cmp(&right?)?;
-                match comparison {
-                    Eq => order.is_eq(),
-                    Ne => order.is_ne(),
-                    Lt => order.is_lt(),
-                    Le => order.is_le(),
-                    Gt => order.is_gt(),
-                    _ => order.is_ge(),
-                }
-            }
-            Meaning::Binary(arith, Kind::Float, Kind::Float, Kind::Float) => {
-                let [left, right] = [a, b].map(|slot| self.number(state, slot));
-                return match (arith, left?, right?) {
-                    (Arith::Add, left, right) => Some(left + right),
-                    (Arith::Sub, left, right) => Some(left - right),
-                    (Arith::And, left, right) => Some((left as i32 & right as i32) as f32),
-                    (Arith::Or, left, right) => Some((left as i32 | right as i32) as f32),
-                    _ => None,
-                };
-            }
-            _ => return None,
-        };
-        Some(truth.into())
     }
 
     fn step_into(&mut self, state: &mut State<'a>, site: Site, count: u8, depth: usize) -> Option<()> {
