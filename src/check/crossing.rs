@@ -69,8 +69,10 @@ impl<'a> Crossing<'a> {
     /// The calls of the function variables that the host fills.
     fn through_variables(context: &Context<'a>, progs: ProgsId) -> Vec<Self> {
         let (loaded, input) = (&context.loaded, context.loaded.get(progs));
-        let mut filled: HashMap<u32, Vec<(&[u8], Target, Route)>> = HashMap::default();
-        let mut fill = |slot, name, callee, route| filled.entry(slot).or_default().push((name, callee, route));
+        let mut filled: HashMap<u32, Vec<_>> = HashMap::default();
+        let mut fill = |slot, name: &'a [u8], callee: Target, route: Route| {
+            filled.entry(slot).or_default().push((name, callee, route))
+        };
         for name in &input.module.progs().externs {
             if let Some((symbol, callee)) = input.module.global(name).zip(loaded.find_extern(progs, name)) {
                 fill(symbol.slot, &name[..], loaded.target(callee), Route::Lookup);

@@ -227,12 +227,10 @@ impl Globals<'_, '_> {
             // Beside hooks, it may be a helper that is no longer used. id's game names its rules with capitals.
             let may_be_helper = has_hooks && (name.starts_with(b"SUB_") || !name.iter().any(u8::is_ascii_uppercase));
             let does_anything = input.module.instructions(function).any(|(_, any)| any.meaning() != Meaning::Return);
-            if does_anything
-                && !(is_from_header || may_be_helper)
-                && !base.graph.is_unreferenced(games)
-                && !base.is_named_like_class(games)
-                && !loaded.is_called_by_host((ProgsId::BASE, games))
-            {
+            let is_called_by_game = !(base.graph.is_unreferenced(games)
+                || base.is_named_like_class(games)
+                || loaded.is_called_by_host((ProgsId::BASE, games)));
+            if does_anything && is_called_by_game && !is_from_header && !may_be_helper {
                 let name = Shown(name);
                 let message =
                     format!("nothing calls the {name} of {}: {} goes on calling its own", input.file(), base.file());

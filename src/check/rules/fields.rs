@@ -43,9 +43,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             let known =
                 || of_game.clone().chain(names.iter().map(Vec::as_slice)).take_while(|_| index < MAX_SUGGESTIONS);
             // Maps fill fields too, so where a key is likely, only a slip of one letter in a long name is told.
-            let is_slip = |other: &&[u8]| {
-                name.len() > 6 && strsim::generic_damerau_levenshtein(&name.to_vec(), &other.to_vec()) <= 1
-            };
+            let is_slip = |other: &&[u8]| name.len() > 6 && strsim::generic_damerau_levenshtein(name, other) <= 1;
             if may_be_key && !nearest(name, known()).iter().any(is_slip) {
                 continue;
             }
