@@ -38,6 +38,14 @@ pub(super) fn of_addon(
         found.add(def.offset, def.ty);
         declared.insert(def.offset, def.ty);
     }
+    // The old compiler drops the definition of a constant array's first element, and keeps those of the others.
+    for (_, second) in addon.globals().filter(|(name, _)| name.ends_with(b"[1]")) {
+        let first = second.slot.saturating_sub(second.ty.words());
+        if first >= RESERVED_SLOTS && !declared.contains_key(&first) {
+            found.add(first, second.ty);
+            declared.insert(first, second.ty);
+        }
+    }
     // What has lost its definition is told by how it is used, or by following the number of a vector field.
     for slot in (RESERVED_SLOTS..addon.slot_count()).filter(|&slot| !addon.usage(slot).contains(Usage::WRITTEN)) {
         let is_component = |axis: u32| {

@@ -142,3 +142,8 @@ fn a_map_key_names_a_function_of_the_map_or_else_the_base_and_never_a_mutator() 
         });
     }
 }
+
+#[test]
+fn the_first_element_of_a_constant_array_is_the_mutators_own() {
+    Folder::new(&["tables"]).enabling(&["tables"]).play(|game| assert_has(&game.opening, &["first one second two"]));
+}
