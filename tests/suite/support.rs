@@ -46,6 +46,28 @@ pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) {
     std::fs::write(path, contents).unwrap();
 }
 
+/// The arguments of `unshare` that go before a real engine's command line. QuakeSpasm listens on every address, so it gets
+/// a network that has only loopback. It writes into the home of the password file, so `$HOME/home` is mounted there.
+#[cfg(feature = "cli")]
+pub const ISOLATION: [&str; 7] = [
+    "--map-root-user",
+    "--net",
+    "--mount",
+    "sh",
+    "-c",
+    r#"ip link set lo up && mkdir -p "$HOME/home" && mount --bind "$HOME/home" ~root && exec timeout -s KILL 120 "$@""#,
+    "sh",
+];
+
+/// A command that runs a real engine, [isolated](ISOLATION), on a Quake folder.
+#[cfg(feature = "cli")]
+pub fn isolated(program: impl AsRef<std::ffi::OsStr>, base: &Path, options: &str) -> std::process::Command {
+    let mut command = std::process::Command::new("unshare");
+    command.args(ISOLATION).arg(program).args(options.split(' ')).arg("-basedir").arg(base);
+    command.current_dir(base).env("HOME", base).stdin(std::process::Stdio::null());
+    command
+}
+
 /// Whether the tests are to write the files that they generate.
 pub fn is_updating_fixtures() -> bool {
     env::var_os("UPDATE_FIXTURES").is_some()

@@ -8,7 +8,6 @@ mod verdicts;
 use std::env;
 use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
 use multiprogs::check::{Rule, Severity};
@@ -111,12 +110,7 @@ impl Engine {
             format!("{settings}{before}developer 1\nmap box\nwait;wait;wait\n{after}quit\n"),
         )
         .unwrap();
-        let mut command = Command::new("unshare");
-        let isolated = r#"ip link set lo up && exec timeout --signal=KILL 120 "$@""#;
-        command.args(["--map-root-user", "--net", "sh", "-c", isolated, "sh"]).arg(&self.program);
-        command.arg("-basedir").arg(self.base.path()).args(options.split(' '));
-        let output =
-            command.current_dir(&self.base).env("HOME", self.base.path()).stdin(Stdio::null()).output().unwrap();
+        let output = crate::support::isolated(&self.program, self.base.path(), options).output().unwrap();
         text(&output.stdout) + &text(&output.stderr)
     }
 

@@ -1,14 +1,14 @@
 //! Real engines, each run in a network namespace that has only loopback.
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
 use multiprogs::format::Progs;
 use tempfile::TempDir;
 
 use super::{said, text};
-use crate::support::{shared, write_file};
+use crate::support::{isolated, shared, write_file};
 
 pub const MAP: &str = "lqdm11";
 /// The user's own id1 would take precedence over one of that name.
@@ -118,13 +118,7 @@ impl Quake {
         let frames = ["wait"; 40].join(";");
         ["autoexec.cfg", "quake.rc", "server.cfg"].iter().for_each(|old| _ = fs::remove_file(self.file(old)));
         fs::write(self.file(script), format!("{settings}; developer 1\nalias frames \"{frames}\"\n{lines}\n")).unwrap();
-        // QuakeSpasm listens on every address, and writes into the home of the password file whatever HOME says.
-        let script = r#"ip link set lo up && mkdir -p home && mount --bind home ~root && exec timeout 60 "$@""#;
-        let mut command = Command::new("unshare");
-        command.args(["--map-root-user", "--net", "--mount", "sh", "-c", script, "sh"]);
-        command.arg(program).args(options.split(' ')).args(["-game", GAME, "-basedir"]).arg(self.0.path());
-        let output =
-            command.env("HOME", self.0.path()).current_dir(self.0.path()).stdin(Stdio::null()).output().unwrap();
+        let output = isolated(program, self.0.path(), options).args(["-game", GAME]).output().unwrap();
         [output.stdout, output.stderr].concat()
     }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{Desk, GAME, assert_has, outcome, zip};
-use crate::support::{PROGRAM, shared};
+use crate::support::{ISOLATION, PROGRAM, shared};
 use crate::world::files::pak;
 
 const MAP: &str = "lqdm11";
@@ -50,9 +50,8 @@ impl Desk {
                 ),
             ),
         ] {
-            // QuakeSpasm listens on every address, so each gets a network of its own that has only loopback.
-            let isolated = r#"unshare --map-root-user --net sh -c 'ip link set lo up && exec timeout 60 "$@"' sh"#;
-            desk.write(&format!("bin/{name}"), format!("#!/bin/sh\nexec {isolated} {line}\n"));
+            let isolation = ISOLATION.map(|argument| format!("'{argument}'")).join(" ");
+            desk.write(&format!("bin/{name}"), format!("#!/bin/sh\nexec unshare {isolation} {line}\n"));
             fs::set_permissions(desk.at(&format!("bin/{name}")), Permissions::from_mode(0o755)).unwrap();
         }
         desk
