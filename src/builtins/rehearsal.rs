@@ -48,10 +48,12 @@ pub(crate) fn needs(game: &Arc<Module>, spawns: &[LateSpawn]) -> Needs {
     let noted = Arc::default();
     let stage = (!spawns.is_empty()).then(|| Stage::new(game, &noted)).flatten();
     let Some(mut stage) = stage else { return Needs::default() };
-    // A game may precache for its monsters in `worldspawn`, and only outside deathmatch.
+    // A game may precache in `worldspawn` only in deathmatch, or only outside it, as for its monsters.
     stage.spawn_world(1.0);
-    let always = std::mem::take(&mut *locked(&noted));
+    let mut always: Needs = std::mem::take(&mut *locked(&noted));
     stage.spawn_world(0.0);
+    always.models.retain(|name| locked(&noted).models.contains(name));
+    always.sounds.retain(|name| locked(&noted).sounds.contains(name));
     let calls = variations().flat_map(|variation| spawns.iter().map(move |spawn| (spawn.function, variation)));
     calls.take(MAX_CALLS).for_each(|(function, variation)| stage.spawn(function, variation));
     let needs: Needs = std::mem::take(&mut *locked(&noted));
