@@ -1,7 +1,7 @@
 //! What a manifest's `persist` names: the fields of players and the globals that outlast a level.
 
 use super::{Addon, AddonError, Cause, Entry};
-use crate::analysis::{Module, Usage};
+use crate::analysis::{GAME_PREFIX, Module, Usage};
 use crate::text::suggestion;
 use crate::value::Type;
 
@@ -47,8 +47,14 @@ impl Addon {
 
     fn find_lasting<'a>(&'a self, entry: &'a Entry, game: &'a Module) -> Result<Option<Lasting<'a>>, String> {
         let (name, own) = (entry.text.as_bytes(), &*self.module);
-        let found =
-            own.lasting_fields(name).or_else(|| own.lasting_globals(name)).or_else(|| game.lasting_fields(name));
+        let found = match name.strip_prefix(GAME_PREFIX) {
+            Some(theirs) => {
+                game.lasting_fields(theirs).or_else(|| own.lasting_globals(name).filter(|(ty, _)| *ty != Type::Field))
+            }
+            None => {
+                own.lasting_fields(name).or_else(|| own.lasting_globals(name)).or_else(|| game.lasting_fields(name))
+            }
+        };
         let Some((ty, words)) = found else {
             let near = || suggestion(name, own.globals().map(|(name, _)| name));
             let absent = || Err(format!("the mutator has no such field or global{}", near()));

@@ -86,6 +86,15 @@ fn a_text_from_run_time_lasts_live_and_refuses_a_merge() {
 }
 
 #[test]
+fn a_field_may_be_listed_by_the_games_name() {
+    let folder = Folder::new(&fixture("game.dat"), &["keeper"], &[]);
+    for (list, frags) in [("", "frags 0"), ("'game__frags'", "frags -2000")] {
+        folder.write("mutators/keeper.toml", format!("persist = [{list}]"));
+        folder.play(&[("", FRESH), ("kill", ""), ("changelevel arena", FRESH), ("temp1 6", frags)]);
+    }
+}
+
+#[test]
 fn globals_last_on_a_server_without_players() {
     let folder = Folder::new(&fixture("game.dat"), &["lapper"], &[]);
     folder.play(LAPS);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
+use crate::analysis::GAME_PREFIX;
 use crate::analysis::trace::{Call, Origin, Site, Tracer};
 use crate::isa::{Kind, Meaning};
 use crate::link::mutator::lasting::Words;
@@ -50,10 +51,15 @@ fn note_field_stores(unit: &Unit, names: &[&[u8]], texts: &mut Texts) -> Result<
     let module = &unit.module;
     let fields = module.fields().iter().filter(|field| names.contains(&&*field.name));
     let offsets: HashSet<u32> = fields.map(|field| field.offset).collect();
-    if offsets.is_empty() {
+    let by_games_name: HashSet<u32> =
+        names.iter().filter_map(|name| Some(module.global(&[GAME_PREFIX, name].concat())?.slot)).collect();
+    if offsets.is_empty() && by_games_name.is_empty() {
         return Ok(());
     }
-    let is_one = |slot: u32| module.constant(slot).map_or(offsets.len() > 1, |offset| offsets.contains(&offset));
+    let is_one = |slot: u32| {
+        by_games_name.contains(&slot)
+            || module.constant(slot).map_or(offsets.len() > 1, |offset| offsets.contains(&offset))
+    };
     let tracer = Tracer::new(module);
     for function in module.functions() {
         let mut pointers = HashSet::default();
