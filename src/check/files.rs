@@ -14,9 +14,7 @@ pub(super) trait Files {
     fn contains(&self, name: &[u8]) -> bool;
 
     /// No engine plays without a map, so game folders with none are not all that it will have.
-    fn has_maps(&self) -> bool {
-        true
-    }
+    fn has_maps(&self) -> bool;
 
     /// What some engine has against a model that is there, with the number that it objects to.
     fn flaw_of_model(&self, name: &[u8]) -> Option<(Hazard, i32)>;

@@ -20,12 +20,12 @@ pub(crate) fn for_merging(
     (forecast, failures): (&Forecast, &[Failure<String>]),
     inputs: &[Arc<Input>],
     builtins: &dyn Builtins,
-    has_file: &dyn Fn(&str) -> bool,
+    (has_file, has_maps): (&dyn Fn(&str) -> bool, bool),
     flaw_of_model: FlawOfModel,
     targets: &[Target],
     levels: &Levels,
 ) -> Vec<Report> {
-    let files = &Given { forecast, inputs, has_file, flaw_of_model };
+    let files = &Given { forecast, inputs, has_file, has_maps, flaw_of_model };
     let has_addons = !forecast.listed.is_empty();
     let subject = Subject { files, builtins, targets, levels, has_addons, is_merged: true };
     subject.judge(forecast, inputs, failures.iter().filter_map(of_refusal).collect(), no_more)
@@ -35,12 +35,17 @@ struct Given<'a> {
     forecast: &'a Forecast,
     inputs: &'a [Arc<Input>],
     has_file: &'a dyn Fn(&str) -> bool,
+    has_maps: bool,
     flaw_of_model: FlawOfModel<'a>,
 }
 
 impl Files for Given<'_> {
     fn contains(&self, name: &[u8]) -> bool {
         str::from_utf8(name).is_ok_and(self.has_file)
+    }
+
+    fn has_maps(&self) -> bool {
+        self.has_maps
     }
 
     fn flaw_of_model(&self, name: &[u8]) -> Option<(Hazard, i32)> {

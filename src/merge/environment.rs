@@ -25,6 +25,7 @@ pub struct Environment<'a> {
     pub find_progs: &'a dyn Fn(&[u8]) -> ProgsOrReason,
     /// Whether the game folders have a file.
     pub has_file: &'a dyn Fn(&str) -> bool,
+    pub(crate) has_maps: bool,
     pub(crate) flaw_of_model: FlawOfModel<'a>,
 }
 
@@ -38,6 +39,7 @@ impl<'a> Environment<'a> {
             builtins,
             find_progs: &|_| Err("it is not listed".to_owned()),
             has_file: &|_| false,
+            has_maps: true,
             flaw_of_model: &|_| None,
         }
     }

@@ -132,6 +132,7 @@ impl Options {
             builtins: &linker.resolver(base.game()),
             find_progs: &|name| Source::InGame(name.to_vec()).module(files).map_err(|error| error.to_string()),
             has_file: &|name| files.contains(name.as_bytes()),
+            has_maps: !files.names_in(b"maps/").is_empty(),
             flaw_of_model: &|name| world::flaw_of_model(files, name),
         };
         merge(base, addons, &environment)

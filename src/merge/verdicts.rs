@@ -26,11 +26,11 @@ pub(super) struct Verdicts {
 
 impl Verdicts {
     pub(super) fn of(loaded: &Loaded, environment: &Environment) -> Self {
-        let Environment { target, builtins, has_file, flaw_of_model, ref levels, .. } = *environment;
+        let Environment { target, builtins, has_file, has_maps, flaw_of_model, ref levels, .. } = *environment;
         let engines: Vec<Target> = ENGINES.into_iter().chain(target.filter(|own| !ENGINES.contains(own))).collect();
-        let loading = (&loaded.forecast, &*loaded.failures);
+        let (loading, files) = ((&loaded.forecast, &*loaded.failures), (has_file, has_maps));
         let mut reports =
-            check::for_merging(loading, &loaded.analyses, builtins, has_file, flaw_of_model, &engines, levels);
+            check::for_merging(loading, &loaded.analyses, builtins, files, flaw_of_model, &engines, levels);
         // The format and the size that count are those of the result.
         let is_about_file = |finding: &Finding| {
             finding.rule == Rule::TargetFormat

@@ -126,6 +126,15 @@ fn merge_refuses_a_model_that_check_refuses() {
 }
 
 #[test]
+fn merge_misses_a_box_only_in_folders_that_have_maps() {
+    let merge = "merge progs.dat boxed.dat --target quakespasm --output merged.dat";
+    let output = scene("boxed").command(merge.split(' '));
+    assert!(output.status.success(), "{output:?}");
+    let output = scene("boxed").with("maps/start.bsp", "").command(merge.split(' '));
+    assert!(!output.status.success() && super::text(&output.stderr).contains("b_gift.bsp is in no"), "{output:?}");
+}
+
+#[test]
 fn a_box_is_missing_only_from_folders_that_have_maps() {
     assert_finds(&scene("boxed"), UncertainFile, "the game folders hold no maps");
     assert_finds(&scene("boxed").with("maps/start.bsp", ""), MissingFile, "maps/b_gift.bsp is in no game folder");
