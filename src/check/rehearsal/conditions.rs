@@ -1,11 +1,18 @@
 //! Works out a rehearsal's tests and sums, and notes the inputs and constants that they meet.
 
-use super::{Known, Run, State};
+use super::{Given, Known, Run, State};
 use crate::analysis::name_at;
 use crate::isa::{Arith, Comparison, Instruction, Kind, Meaning};
 
 /// Where the subject of a `switch` is kept.
 const SWITCHED: u32 = u32::MAX;
+
+/// A number that stands for a cvar's value, which the files do not tell. It is far from those that code compares with.
+fn stand_in(cvar: &[u8]) -> f32 {
+    const RANGE: u32 = 1 << 22;
+    let hash = cvar.iter().fold(0, |hash, &byte| (hash * 257 + u32::from(byte)) % (RANGE - 3));
+    (RANGE + hash) as f32
+}
 
 impl<'a> Run<'_, 'a> {
     /// Reads an operand of a test or a computation.
@@ -35,8 +42,15 @@ impl<'a> Run<'_, 'a> {
 
     /// The default of a setting that says which value of an input is meant, as one for the number of an impulse does.
     fn chosen(&mut self, state: &State<'a>, slot: u32, compared: u32) -> Option<f32> {
-        let default = *self.stage.settings.get(&slot)?;
-        matches!(self.read(state, compared)?, Known::Given(_) | Known::Number(_)).then_some(())?;
+        let compared = self.read(state, compared).filter(|own| matches!(own, Known::Given(_) | Known::Number(_)))?;
+        let input = match &compared {
+            Known::Given(input) => Some(input),
+            number => self.fixed.filter(|&(_, value)| value == number).map(|(input, _)| input),
+        };
+        let default = match self.read(state, slot) {
+            Some(Known::Given(Given::Cvar(name))) if !matches!(input?, Given::Cvar(_)) => stand_in(name),
+            _ => *self.stage.settings.get(&slot)?,
+        };
         self.so_far.constants.insert(Known::Number(default.to_bits()));
         Some(default)
     }

@@ -109,6 +109,12 @@ fn impulses_that_can_be_set_compete_only_if_their_defaults_do() {
 }
 
 #[test]
+fn impulses_that_are_read_from_cvars_compete_only_if_the_cvar_is_the_same() {
+    assert_eq!(Scene::of("first_impulse hook_key rune_key").findings(""), [""; 0]);
+    assert_eq!(rules(&Scene::of("hook_key same_key").report("")["findings"]), ["competing-writes"]);
+}
+
+#[test]
 fn a_null_function_is_followed_into_a_helper() {
     assert!(Scene::of("hands_null").findings("")[0].contains("later may be called, and nothing assigns it"));
 }
