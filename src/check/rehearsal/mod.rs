@@ -100,8 +100,9 @@ impl<'a> Stage<'a> {
         }
     }
 
-    /// There is no answer if the hook is too long or its calls go too deep.
+    /// There is no answer if the hook is a builtin, is too long, or its calls go too deep.
     pub(super) fn rehearse(&self, function: u32, fixed: Option<(&Given<'a>, &Known<'a>)>) -> Option<Rehearsal<'a>> {
+        self.input.module.has_code(function).then_some(())?;
         let mut run = Run { stage: self, fixed, so_far: Rehearsal::default() };
         let count = self.input.module.parameter_slots(function).count();
         let arguments: Vec<_> = (0..count).map(|index| Some(run.given(Given::Parameter(index)))).collect();

@@ -115,6 +115,11 @@ fn impulses_that_are_read_from_cvars_compete_only_if_the_cvar_is_the_same() {
 }
 
 #[test]
+fn a_builtin_that_is_attached_as_a_hook_competes_with_nothing() {
+    assert_eq!(Scene::of("first_impulse builtin_hook").findings(""), [""; 0]);
+}
+
+#[test]
 fn a_null_function_is_followed_into_a_helper() {
     assert!(Scene::of("hands_null").findings("")[0].contains("later may be called, and nothing assigns it"));
 }
