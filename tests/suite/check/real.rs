@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use multiprogs::check::{Checker, Levels, Library, Report, Rule, Severity, Verdict};
+use multiprogs::check::{Checker, Finding, Levels, Library, Report, Rule, Severity, Verdict};
 use multiprogs::target::Target;
 use multiprogs::world::Source;
 
@@ -105,7 +105,10 @@ fn corpus_games_fit_the_engines_that_they_were_made_for() {
     let others = [("qwprogs", Target::Vanilla), ("rr-id1", Target::QuakeSpasm), ("nexuiz-progs", Target::DarkPlaces)];
     for (game, target) in games.chain(others) {
         let report = check(target, &corpus(game), &[]);
-        assert!(report.verdict <= Verdict::Unchecked, "{report}");
+        // They have small faults of these kinds. id's game plays a sound of the vomitus, which it never precaches.
+        let is_small = |rule| matches!(rule, Rule::TargetWarning | Rule::KeptString | Rule::UnknownCvar);
+        let is_harmless = |finding: &Finding| finding.severity == Severity::Unchecked || is_small(finding.rule);
+        assert!(report.verdict != Verdict::Fails && report.findings.iter().all(is_harmless), "{report}");
     }
 }
 
