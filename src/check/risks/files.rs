@@ -18,6 +18,8 @@ use crate::text::{Shown, suggestion};
 /// Every game precaches it, so game folders without it lack the game's data.
 const PLAYER_MODEL: &[u8] = b"progs/player.mdl";
 const FEW_MODELS: usize = 16;
+/// Each name that is not precached is compared with all that are.
+const MAX_NAMES_TO_SUGGEST: usize = 2048;
 const UNHEARD: &str = "does not play it";
 
 pub(super) fn find(risks: &mut Risks, files: &dyn Files) {
@@ -94,7 +96,8 @@ impl List<'_> {
         }
         let (shown, needed) = (Shown(name), self.needed(risks));
         if !unlisted.is_never() {
-            let nearest = suggestion(name, self.names.keys().copied().filter(|&other| other != name));
+            let known = self.names.keys().copied().take_while(|_| self.names.len() <= MAX_NAMES_TO_SUGGEST);
+            let nearest = suggestion(name, known.filter(|&other| other != name));
             let message = format!("nothing precaches the {noun} {shown}{nearest}");
             match self.kind {
                 Kind::Model => risks.add(Rule::NotPrecached, place, unlisted, message).of(hazard, &[&shown]),

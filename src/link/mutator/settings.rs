@@ -132,7 +132,8 @@ impl Setting<'_> {
         let changed = match self.symbol.ty {
             Type::Vector => return words.map(float),
             Type::Float => return [float(words[0]), words[1], words[2]],
-            Type::Double => bound(f64::from_bits(both)).map(f64::to_bits),
+            // The bounds were rounded to floats, so what rounds to one of them is in range.
+            Type::Double => bound((f64::from_bits(both) as f32).into()).map(f64::to_bits),
             Type::Int => whole(words[0].cast_signed().into()).map(|bound| (bound as i32).cast_unsigned().into()),
             Type::Uint => whole(words[0].into()).map(|bound| (bound as u32).into()),
             Type::Int64 => whole(both.cast_signed() as f64).map(|bound| (bound as i64).cast_unsigned()),

@@ -1,6 +1,5 @@
 //! A mutator as one archive or folder, in every command.
 
-use std::fs;
 use std::io::Cursor;
 use std::sync::Arc;
 
@@ -198,7 +197,7 @@ fn a_link_in_a_folder_is_not_followed() {
     desk.write_all("moon", &moon());
     std::os::unix::fs::symlink(desk.at("id1/progs.dat"), desk.at("moon/progs/link.mdl")).unwrap();
     desk.refuses("pack moon", "progs/link.mdl is a link");
-    fs::remove_file(desk.at("moon/progs/link.mdl")).unwrap();
+    std::fs::remove_file(desk.at("moon/progs/link.mdl")).unwrap();
     std::os::unix::fs::symlink(desk.at("id1/progs.dat"), desk.at("moon/system.qh")).unwrap();
     desk.run("pack moon");
 }
