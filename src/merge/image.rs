@@ -5,11 +5,11 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::assembler::Code;
-use super::held::marks;
 use crate::analysis::{Module, POINTS_TO_GLOBAL};
 use crate::format::{Def, Format, Function, Progs, Statement};
 use crate::link::{Plan, ProgsId};
 use crate::value::Type;
+use crate::world::held::marks;
 
 /// id's engine reads the names in a saved game into 64 bytes.
 const LONGEST_NAME: usize = 63;

@@ -7,7 +7,6 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::error::{MergeError, Reason, Refusal};
-use super::held::label;
 use super::host::multiprogs_builtin;
 use super::loading::Loaded;
 use crate::analysis::Symbol;
@@ -19,6 +18,7 @@ use crate::link::mutator::{Addon, Builtins, Chain, Origin};
 use crate::link::{Plan, ProgsId, Unit};
 use crate::load::Forecast;
 use crate::text::last_part;
+use crate::world::held::label;
 
 /// A global that was found by name, and the progs that has it.
 pub(super) type Found<'a> = (&'a Unit, Symbol);

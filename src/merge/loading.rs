@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::environment::Environment;
 use super::error::{Location, MergeError};
-use super::held::is_held;
 use crate::analysis::Module;
 use crate::analysis::trace::{CallGraph, Reference};
 use crate::check::Input as Analysis;
@@ -13,6 +12,7 @@ use crate::link::ProgsId;
 use crate::link::mutator::{Addon, Declared, HostEvent};
 use crate::load::{Cause, Failure, Finder, Forecast};
 use crate::text::Shown;
+use crate::world::held::is_held;
 
 pub(super) struct Loaded {
     pub forecast: Forecast,

@@ -38,7 +38,6 @@ mod events;
 mod externs;
 mod frames;
 mod functions;
-mod held;
 mod host;
 mod hosted;
 mod image;

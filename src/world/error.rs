@@ -21,6 +21,8 @@ pub enum Error {
     NotFound { name: String, suggestion: String },
     #[error("{file} is in none of the game folders, and no built-in mutator has that name{help}")]
     NoMutator { file: String, help: String },
+    #[error("{game} already holds {addon}, whose hooks would run twice")]
+    AlreadyHeld { game: String, addon: String },
     #[error("{file}: {cause}")]
     Map { file: String, cause: BspError },
     #[error("{file}: {cause}")]

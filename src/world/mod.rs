@@ -54,6 +54,7 @@ mod family;
 pub(crate) mod field;
 pub mod files;
 mod globals;
+pub(crate) mod held;
 mod level;
 mod loaded_map;
 pub(crate) mod map;

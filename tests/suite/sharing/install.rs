@@ -83,6 +83,14 @@ fn other_commands_do_not_apply_an_installed_mutator_twice() {
 }
 
 #[test]
+fn the_console_does_not_enable_an_installed_mutator_again() {
+    let desk = desk();
+    desk.run("install id1 vampire");
+    let printed = desk.run("run id1 --frames 2 --exec mutators enable vampire instagib");
+    assert_has(&printed, &["progs.dat already holds vampire", "instagib is enabled"]);
+}
+
+#[test]
 fn removal_leaves_no_gap_before_a_later_pak() {
     let desk = desk();
     desk.run("install id1 moon.pk3");
