@@ -12,6 +12,7 @@ pub(super) use saving::{Finder, SavedListing};
 pub(super) use spawns::precache_for_spawns;
 pub(super) use watch::Watch;
 
+use super::held::refuse_if_held;
 use super::session::played_for;
 use super::source::mutator_stem;
 use super::{Error, Game, OnFault, Server, Session, Source};
@@ -140,6 +141,7 @@ impl Server {
     fn enable_listed(&mut self, at: usize) -> Result<(), Error> {
         if !self.addons[at].loaded(&self.game).is_some_and(Loaded::is_enabled) {
             let addon = self.addons[at].read_charged(&mut self.game)?;
+            refuse_if_held(&self.game.unit(vm::ProgsId::BASE).module, &addon.module)?;
             self.change_addons(|game| game.enable(addon.clone()))?;
             check_offers(&mut self.game, &addon);
             self.addons[at].addon = Some(addon);
