@@ -30,8 +30,8 @@ fn set_up(mut options: PlayOptions, name: &str, mut script: Script) -> Outcome<P
     }
     let mut settings = options.settings()?;
     if script.adds_players() && options.bots.is_none() {
-        // They take the place of the sample game's bots.
-        settings.expects_clients = std::mem::take(&mut settings.bots) > 0;
+        // They take the place of the sample game's bots. The arena has player starts only if players are expected.
+        settings.expects_clients = std::mem::take(&mut settings.bots) > 0 || settings.map.is_none();
     }
     if settings.target != Target::Multiprogs && !settings.addons.is_empty() {
         settings.base = merged(&settings, &options.set)?;

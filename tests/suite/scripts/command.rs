@@ -49,6 +49,11 @@ fn a_script_reads_the_same_however_it_is_saved() {
 }
 
 #[test]
+fn a_named_game_has_starts_for_a_scripts_players() {
+    passes("expect count(classname, \"info_player_deathmatch\") > 0; addplayer", &[]);
+}
+
+#[test]
 fn the_games_commands_run_while_a_script_waits() {
     passes("eval localcmd(\"sv_gravity 5\\n\")\nexpect sv_gravity == 5 within 1", &[]);
 }
