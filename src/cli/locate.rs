@@ -38,7 +38,9 @@ pub(super) fn locate(path: &Path, given: &[PathBuf]) -> Outcome<(Source, Vec<Pat
 
 /// Puts the `id1` that is beside the first of some folders before them, unless they have one.
 fn with_base(folders: Vec<PathBuf>) -> Vec<PathBuf> {
-    let whole = Vec::from_iter(folders.iter().filter_map(|folder| absolute(folder).ok()));
+    // Only the disk can say what `..` is called.
+    let named = |folder: &PathBuf| if folder.ends_with("..") { folder.canonicalize() } else { absolute(folder) }.ok();
+    let whole = Vec::from_iter(folders.iter().filter_map(named));
     let has_base = whole.iter().any(|folder| folder.file_name().is_none_or(|name| name.eq_ignore_ascii_case(BASE)));
     let base = whole.first().filter(|_| !has_base).and_then(|first| child(first.parent()?, BASE));
     base.into_iter().chain(folders).collect()

@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use crate::cli::locate::progs_in;
+use crate::cli::locate::locate;
 use crate::cli::outcome::{Outcome, wrong_call};
 use crate::text::shown_path;
+use crate::world::Source;
 
 /// The first argument stays in `progs` if it is a game.
 pub(super) fn find(progs: &mut Option<PathBuf>, others: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
     let is_game = |path: &PathBuf| {
-        let has_progs = || progs_in(std::slice::from_ref(path)).is_ok_and(|progs| progs.is_some());
+        let has_progs = || matches!(locate(path, &[]), Ok((Source::InGame(_), _)));
         has_extension(path, "dat") || path.is_dir() && !others.is_empty() && has_progs()
     };
     let first = progs.take_if(|path| !is_game(path));

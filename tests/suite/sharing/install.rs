@@ -267,3 +267,12 @@ fn every_command_finds_a_game_as_install_does() {
         assert_has(&desk.run(&format!("inspect {game} --header")), &["game__T_Damage"]);
     }
 }
+
+#[test]
+fn a_game_may_be_named_by_the_quake_folder_or_from_inside() {
+    let desk = Desk::new();
+    desk.write("episode/maps/start.bsp", "");
+    desk.write("sum.test", "expect 1 + 1 == 2");
+    desk.run("inspect episode/maps/.. --only functions");
+    assert_has(&desk.run("test . sum.test"), &["1 passed"]);
+}
