@@ -62,9 +62,12 @@ struct Engine {
 impl Engine {
     fn new(target: Target) -> Self {
         let engine = Self { target, program: program(target), base: TempDir::new().unwrap() };
-        for (from, to) in
-            [("client/gfx.wad", "gfx.wad"), ("client/gfx/pop.lmp", "gfx/pop.lmp"), ("maps/b_bh10.bsp", "maps/box.bsp")]
-        {
+        for (from, to) in [
+            ("client/gfx.wad", "gfx.wad"),
+            ("client/progs/player.mdl", "progs/player.mdl"),
+            ("client/gfx/pop.lmp", "gfx/pop.lmp"),
+            ("maps/b_bh10.bsp", "maps/box.bsp"),
+        ] {
             write_file(&engine.game().join(to), fs::read(shared(from)).unwrap());
         }
         // Ironwail takes no folder without a pak, and no pak without a file.
@@ -164,7 +167,8 @@ impl Engine {
     fn agrees_on_games(&self, options: &'static str) {
         for pair in target_pairs(options) {
             super::rules::assert_verdicts(&pair, options);
-            assert_eq!(shown(&self.start(&pair.passing)), ["11"], "{}", pair.rule);
+            let printed = self.start(&pair.passing);
+            assert_eq!(shown(&printed), ["11"], "{}: {printed}", pair.rule);
             let intended = if pair.rule == Rule::TargetAddons { ["22"] } else { ["11"] };
             assert_ne!(shown(&self.start(&pair.failing)), intended, "{}", pair.rule);
         }

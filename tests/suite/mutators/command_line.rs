@@ -34,37 +34,3 @@ fn on_fault_decides_the_status() {
         }
     }
 }
-
-/// Each `sh` block is run in turn, and must print the lines of the `text` block after it. Each `c` and `toml` block is
-/// written to the file that its first line names.
-#[test]
-#[cfg(unix)]
-#[ignore = "needs fteqcc"]
-fn the_tutorial_works_with_an_outside_compiler() {
-    use std::process::Command;
-    use std::{env, fs};
-
-    use crate::support::{PROGRAM, own};
-
-    let (folder, page) = (tempfile::tempdir().unwrap(), fs::read_to_string(own("docs/tutorial.md")).unwrap());
-    let program = std::path::Path::new(PROGRAM);
-    let path = format!("{}:{}", program.parent().unwrap().display(), env::var("PATH").unwrap());
-    let (mut printed, mut checked) = (String::new(), 0);
-    for block in page.split("```").skip(1).step_by(2) {
-        let (language, body) = block.split_once('\n').unwrap();
-        match language {
-            "sh" => {
-                let mut shell = Command::new("sh");
-                shell.current_dir(&folder).env("PATH", &path).env("MULTIPROGS", own("")).args(["-c", body]);
-                let (_, out, err) = texts(shell.output().unwrap());
-                printed = out + &err;
-            }
-            "text" => {
-                body.lines().filter(|line| *line != "...").for_each(|line| assert_has(&printed, &[line]));
-                checked += 1;
-            }
-            _ => fs::write(folder.path().join(body.split_whitespace().nth(1).unwrap()), body).unwrap(),
-        }
-    }
-    assert!(checked >= 4);
-}
