@@ -37,6 +37,14 @@ impl<'a> Reference<'a> {
                 _ => continue,
             };
         }
+        // The old compiler may define no first element of an array. In an addon we relocate it, and FTE does not.
+        for second in file.global_defs.iter().filter(|def| progs != 0 && file.string(def.name).ends_with(b"[1]")) {
+            let first = second.offset.saturating_sub(1);
+            let is_defined = file.global_defs.iter().any(|def| def.offset == first);
+            if matches!(second.ty, Type::String | Type::Function) && !is_defined {
+                globals.get_mut(first as usize).into_iter().for_each(|word| *word = Word::Unknown);
+            }
+        }
         let calls = Opcode::CALL1 as u16..=Opcode::CALL8 as u16;
         let carries_arguments =
             file.statements.iter().any(|statement| calls.contains(&statement.op) && statement.b != 0);
