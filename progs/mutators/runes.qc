@@ -184,8 +184,8 @@ void(entity victim, entity inflictor, entity attacker, float damage) wrap__T_Dam
 		damage *= autocvar_runes_power;
 	if (victim.runes_carried == RESISTANCE)
 		damage /= autocvar_runes_power;
-	// Asked now, since the victim drops its rune if it dies.
-	has_thorns = victim.runes_carried == THORNS && victim.takedamage && attacker != victim && !is_answering;
+	// Asked now, since the victim drops its rune if it dies. Older compilers need the brackets: they assign before they do &&.
+	has_thorns = (victim.runes_carried == THORNS && victim.takedamage && attacker != victim && !is_answering);
 	parent__T_Damage(victim, inflictor, attacker, damage);
 
 	if (has_thorns && (attacker.flags & (FL_CLIENT | FL_MONSTER)) && attacker.health > 0)
