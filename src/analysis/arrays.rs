@@ -5,6 +5,7 @@
 //! `ArrayGet*NAME`, which the compiler adds to read it.
 
 use super::code::Code;
+use super::prefixes::GAME_PREFIX;
 use super::symbols::Symbols;
 use super::tables::name_at;
 use super::{Symbol, Usage, vector_of};
@@ -12,7 +13,6 @@ use crate::format::Progs;
 use crate::isa::{Kind, Meaning, RESERVED_SLOTS};
 use crate::value::Type;
 
-pub(crate) const GAME_PREFIX: &[u8] = b"game__";
 pub(super) const READER_PREFIX: &[u8] = b"ArrayGet*";
 /// More elements than the old compiler has room for.
 const MAX_ELEMENTS: usize = 1 << 16;

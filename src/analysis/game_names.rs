@@ -1,6 +1,7 @@
 //! The globals named `game__NAME`, which stand for the game's.
 
-use super::arrays::{GAME_PREFIX, READER_PREFIX, fetched_by, length};
+use super::arrays::{READER_PREFIX, fetched_by, length};
+use super::prefixes::GAME_PREFIX;
 use super::{Module, Symbol, vector_of};
 use crate::value::Type;
 

@@ -6,6 +6,7 @@ use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
+use super::prefixes::AUTOCVAR_PREFIX;
 use super::tables::{MAX_ENTITY_WORDS, name_at};
 use super::{Game, Problem, Usage};
 use crate::format::{Def, Progs};
@@ -43,7 +44,7 @@ impl Symbol {
             self.ty,
             Type::Void | Type::Entity | Type::Field | Type::Function | Type::Pointer | Type::Other(_)
         );
-        name.strip_prefix(b"autocvar_").filter(|cvar| !cvar.is_empty() && !is_part && !has_no_text)
+        name.strip_prefix(AUTOCVAR_PREFIX).filter(|cvar| !cvar.is_empty() && !is_part && !has_no_text)
     }
 }
 

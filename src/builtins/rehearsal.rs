@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use super::{Standalone, register};
-use crate::analysis::Module;
+use crate::analysis::{Module, class_of};
 use crate::link::ProgsId;
 use crate::link::mutator::spawns::{LateSpawn, PRECACHE_MODEL, PRECACHE_SOUND};
 use crate::sync::locked;
@@ -94,7 +94,7 @@ impl Stage {
         let Ok(entity) = self.0.spawn() else { return };
         let function = self.0.unit(ProgsId::BASE).function(index);
         let name = self.0.function_name(function).to_vec();
-        let class = self.0.intern(name.strip_prefix(b"spawnfunc_").unwrap_or(&name)).unwrap_or_default();
+        let class = self.0.intern(class_of(&name)).unwrap_or_default();
         self.0.field("classname").into_iter().for_each(|field| self.0.set(entity, field, class));
         let usual = self.vary(entity, variation);
         self.call(function, entity);

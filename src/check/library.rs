@@ -35,11 +35,7 @@ impl Library {
     pub fn new(folders: Vec<PathBuf>) -> Result<Self, FileError> {
         let mut files = GameFiles::default();
         folders.iter().try_for_each(|folder| files.add_folder(folder))?;
-        Ok(Self::of(folders, files))
-    }
-
-    pub(crate) fn of(folders: Vec<PathBuf>, files: GameFiles) -> Self {
-        Self { folders, files: Mutex::new(files), opened: Mutex::default() }
+        Ok(Self { folders, files: Mutex::new(files), opened: Mutex::default() })
     }
 
     pub(super) fn open(&self, source: &Source) -> Opened {

@@ -11,13 +11,13 @@ use foldhash::HashMap;
 use super::assembler::Code;
 use super::frames;
 use super::functions::Copier;
-use super::host::{REMOVE, SPAWN_PREFIX, START_FUNCTIONS, WORLD, is_called_by_host, system_globals};
+use super::host::{REMOVE, START_FUNCTIONS, WORLD, is_called_by_host, system_globals};
 use super::hosted::{EntryPoint, MapEntities};
 use super::inputs::{Found, Inputs, Presence};
 use super::merger::Merger;
 use super::placer::Placer;
 use super::system::PARMS;
-use crate::analysis::{Module, Symbol};
+use crate::analysis::{Module, SPAWN_PREFIX, Symbol, class_of};
 use crate::format::Function;
 use crate::isa::RETURN_SLOT;
 use crate::link::{ProgsId, Unit};
@@ -73,11 +73,11 @@ impl Entries {
         let mut classes = BTreeSet::from([WORLD]);
         for unit in inputs.units().skip(1) {
             let names = unit.module.globals().filter(|&(name, symbol)| may_spawn(inputs, unit, name, symbol));
-            classes.extend(names.map(|(name, _)| name.strip_prefix(SPAWN_PREFIX).unwrap_or(name)));
+            classes.extend(names.map(|(name, _)| class_of(name)));
         }
         if merger.hosted.map_entities.is_some() {
             let names = MapEntities::classes(inputs).into_iter();
-            classes.extend(names.map(|name| name.strip_prefix(SPAWN_PREFIX).unwrap_or(name)));
+            classes.extend(names.map(class_of));
         }
         classes.retain(|class| !class.is_empty() && !is_called_by_host(class));
         let system: Vec<&[u8]> = system_globals(&base.module).map(|(name, _)| name).collect();

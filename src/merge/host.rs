@@ -25,9 +25,6 @@ pub(super) const AMBIENT_SOUND: u32 = 74;
 /// The class of a map's first entity.
 pub(super) const WORLD: &[u8] = b"worldspawn";
 
-/// A function of this name and a class's takes precedence over one of the class's own name.
-pub(super) const SPAWN_PREFIX: &[u8] = b"spawnfunc_";
-
 /// The functions by which a host starts a progs.
 pub(super) const START_FUNCTIONS: [&str; 3] = ["FTE_init", "init", "initents"];
 

@@ -5,8 +5,9 @@
 
 use foldhash::HashSet;
 
-use super::host::{PRECACHE_MODEL, PRECACHE_SOUND, SPAWN_PREFIX};
+use super::host::{PRECACHE_MODEL, PRECACHE_SOUND};
 use super::survey::{Request, Survey};
+use crate::analysis::SPAWN_PREFIX;
 use crate::analysis::trace::{Access, Site};
 use crate::link::{ProgsId, Relocation, Unit};
 

@@ -11,7 +11,7 @@ use super::image::{Image, Word};
 use super::inputs::Inputs;
 use super::layout::Layout;
 use super::survey::Survey;
-use crate::analysis::{Symbol, Usage, name_at};
+use crate::analysis::{AUTOCVAR_PREFIX, Symbol, Usage, name_at};
 use crate::format::{Def, Function};
 use crate::link::mutator::Link;
 use crate::link::{ProgsId, Relocation, Unit};
@@ -301,7 +301,7 @@ impl<'a> Placer<'a> {
                 _ => self.image.unique_name(&input.label, progs.string(def.name)),
             };
             // A setting goes by its cvar or its default, and not by what it was when a game was saved.
-            let is_setting = unit.id != ProgsId::BASE && progs.string(def.name).starts_with(b"autocvar_");
+            let is_setting = unit.id != ProgsId::BASE && progs.string(def.name).starts_with(AUTOCVAR_PREFIX);
             // The old fteqcc does not mark a variable for saving if it has a first value.
             let is_variable = unit.id != ProgsId::BASE
                 && matches!(def.ty, Type::Float | Type::String | Type::Entity)

@@ -9,7 +9,7 @@ use super::functions::Dispatch;
 use super::linker::{Body, Definition};
 use super::objects::checking;
 use super::{Error, Host, Machine, Result, Vm};
-use crate::analysis::Module;
+use crate::analysis::{Module, SPAWN_PREFIX};
 use crate::format::SizeLimits;
 use crate::isa::Meaning;
 use crate::link::mutator::{Addon, Manifest, Origin};
@@ -102,7 +102,7 @@ impl<H: Host> Vm<H> {
     /// The function that spawns a class: the first `spawnfunc_CLASS` of any progs, or else the first `CLASS`.
     /// Any other that it shadows is reported, unless both are mutators' own.
     pub fn spawn_function(&mut self, class: &[u8]) -> Option<Func> {
-        [&[b"spawnfunc_", class].concat()[..], class].into_iter().find_map(|name| {
+        [&[SPAWN_PREFIX, class].concat()[..], class].into_iter().find_map(|name| {
             let machine = &self.machine;
             let running = machine.running_progs().iter().map(|&progs| machine.unit(progs));
             let mut defined = running.filter_map(|unit| Some((unit, machine.spawner(unit.id, class, name)?)));

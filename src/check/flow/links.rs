@@ -4,6 +4,7 @@ use fixedbitset::FixedBitSet;
 use foldhash::{HashMap, HashSet};
 
 use super::Chance;
+use crate::analysis::GAME_PREFIX;
 use crate::analysis::trace::Access;
 use crate::check::input::Input;
 use crate::check::loaded::{Function, Loaded};
@@ -12,7 +13,6 @@ use crate::link::ProgsId;
 use crate::link::mutator::Target;
 use crate::value::Type;
 
-const GAME: &[u8] = b"game__";
 /// How the names begin of the globals that some engine writes, besides the system globals.
 const WRITTEN_BY_ENGINES: &str = "trace_ gettaginfo_ input_ thisprogs mainprogs nextaddon campaign cheats_allowed \
     dimension_ physics_mode cycle_wrapped startspot clientstate SV_InitCmd maxclients";
@@ -119,7 +119,7 @@ impl Links {
         let system_end = input.module.system_slots();
         for (name, symbol) in input.module.globals().filter(|(_, symbol)| symbol.ty != Type::Function) {
             let is_unset = input.module.initial(symbol.slot) == 0;
-            let chance = match name.strip_prefix(GAME).and_then(|name| loaded.base().module.global(name)) {
+            let chance = match name.strip_prefix(GAME_PREFIX).and_then(|name| loaded.base().module.global(name)) {
                 Some(theirs) if progs != ProgsId::BASE => {
                     for (own, theirs) in symbol.slots().zip(theirs.slots()) {
                         self.bind(progs, own, Binding::Alias(theirs));
@@ -154,7 +154,7 @@ impl Links {
             bind(event.slot, listeners.map(|hook| Callee::Detached((hook.progs, hook.function))).collect());
         }
         for (name, symbol) in module.globals().filter(|(_, symbol)| symbol.ty == Type::Function) {
-            if let Some(name) = name.strip_prefix(GAME) {
+            if let Some(name) = name.strip_prefix(GAME_PREFIX) {
                 let function = loaded.base().function(name).map(|function| (ProgsId::BASE, function));
                 match function.or_else(|| named(name)) {
                     Some(function) => bind(symbol.slot, vec![Callee::Direct(function)]),

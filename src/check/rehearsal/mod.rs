@@ -11,7 +11,7 @@ use foldhash::HashMap;
 
 use super::input::Input;
 use crate::analysis::trace::Site;
-use crate::analysis::{Usage, name_at};
+use crate::analysis::{GAME_PREFIX, Usage, name_at};
 use crate::isa::{Kind, Meaning, RESERVED_SLOTS, RETURN_SLOT, argument_slot, block_of};
 use crate::value::Type;
 
@@ -84,7 +84,7 @@ struct Run<'s, 'a> {
 impl<'a> Stage<'a> {
     pub(super) fn new(input: &'a Input) -> Self {
         let module = &input.module;
-        let is_common = |name: &[u8], slot| slot < module.system_slots() || name.starts_with(b"game__");
+        let is_common = |name: &[u8], slot| slot < module.system_slots() || name.starts_with(GAME_PREFIX);
         let globals =
             module.globals().filter(|(name, symbol)| symbol.ty != Type::Vector && is_common(name, symbol.slot));
         let fields = module.fields().iter().filter(|field| field.ty != Type::Vector);

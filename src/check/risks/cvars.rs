@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::numbers::{CVAR, CVAR_SET, CVAR_STRING, LOCALCMD, REGISTERCVAR};
 use super::risk::Risks;
+use crate::analysis::AUTOCVAR_PREFIX;
 use crate::check::Rule;
 use crate::target::Target;
 use crate::target::rules::Hazard;
@@ -24,7 +25,7 @@ pub(super) fn find(risks: &mut Risks) {
             }
             let is_set = call.number == CVAR_SET;
             let has_autocvar =
-                || flow.progs().any(|progs| flow.module(progs).global(&[b"autocvar_", name].concat()).is_some());
+                || flow.progs().any(|progs| flow.module(progs).global(&[AUTOCVAR_PREFIX, name].concat()).is_some());
             // A configuration can make one that is only read.
             let makes_it = |target: Target| {
                 (target.makes_cvars() && (may_make_any || !is_set))

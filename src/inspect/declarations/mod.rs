@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 use self::names::Names;
 use self::syntax::{Syntax, is_extended};
 use crate::analysis::headers::{BUILTINS, CONSTANTS, declared};
-use crate::analysis::{Game, Module, Symbol, Usage, vector_of};
+use crate::analysis::{GAME_PREFIX, Game, Module, Symbol, Usage, vector_of};
 use crate::text::{Shown, last_part};
 use crate::value::Type;
 
@@ -198,7 +198,7 @@ impl<'a> Writer<'a> {
                 };
                 let ty = ty.filter(|_| length.is_none_or(|length| length <= MAX_ARRAY_LENGTH));
                 let end = length.map(|length| format!("[{length}]")).unwrap_or_default();
-                if !self.declare("noref var ", ty, symbol.ty, &[b"game__", name].concat(), &end) {
+                if !self.declare("noref var ", ty, symbol.ty, &[GAME_PREFIX, name].concat(), &end) {
                     self.left_out.push(name);
                 }
             }

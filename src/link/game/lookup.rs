@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use crate::analysis::{Module, Symbol, Usage, vector_of};
+use crate::analysis::{Module, Symbol, Usage, other_spawn_name, vector_of};
 use crate::isa::RESERVED_SLOTS;
 use crate::value::Type;
 
@@ -50,8 +50,7 @@ impl<'a> Lookup<'a> {
     }
 
     fn spawn_function(&self, name: &[u8]) -> Option<Symbol> {
-        let other = name.strip_prefix(b"spawnfunc_").map_or_else(|| [b"spawnfunc_", name].concat(), <[u8]>::to_vec);
-        self.game.global(&other).filter(|symbol| symbol.ty == Type::Function)
+        self.game.global(&other_spawn_name(name)).filter(|symbol| symbol.ty == Type::Function)
     }
 
     fn nameless_builtin(&self, name: &[u8]) -> Option<Symbol> {

@@ -1,7 +1,7 @@
 //! What a manifest's `persist` names: the fields of players and the globals that outlast a level.
 
 use super::{Addon, AddonError, Cause, Entry};
-use crate::analysis::{GAME_PREFIX, Module, Usage};
+use crate::analysis::{AUTOCVAR_PREFIX, GAME_PREFIX, Module, Usage};
 use crate::text::suggestion;
 use crate::value::Type;
 
@@ -61,7 +61,7 @@ impl Addon {
             return if self.can_do_without(entry) { Ok(None) } else { absent() };
         };
         match (ty, &words) {
-            (_, Words::Globals(_)) if name.starts_with(b"autocvar_") => {
+            (_, Words::Globals(_)) if name.starts_with(AUTOCVAR_PREFIX) => {
                 Err("it is a setting, which follows its cvar".to_owned())
             }
             (Type::Float | Type::Vector | Type::String, Words::Globals(slots)) if !own.is_variable(slots[0]) => {

@@ -5,7 +5,7 @@
 
 use super::deaths::is_monster_class;
 use super::{Addon, AddonError, Cause, HostEvent};
-use crate::analysis::Module;
+use crate::analysis::{Module, SPAWN_PREFIX, class_of};
 use crate::text::suggestion;
 use crate::value::Type;
 
@@ -40,8 +40,8 @@ pub(crate) fn precaching(game: &Module) -> impl Iterator<Item = u32> {
 }
 
 fn find_class<'a>(game: &Module, name: &'a str) -> (&'a [u8], impl Iterator<Item = u32>) {
-    let class = name.strip_prefix("spawnfunc_").unwrap_or(name).as_bytes();
-    let functions = [&[b"spawnfunc_", class].concat(), class].map(|name| game.function_named(name));
+    let class = class_of(name.as_bytes());
+    let functions = [&[SPAWN_PREFIX, class].concat(), class].map(|name| game.function_named(name));
     (class, functions.into_iter().flatten())
 }
 

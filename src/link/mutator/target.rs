@@ -1,12 +1,10 @@
 //! What the name in a hook stands for.
 
 use super::{Builtins, HostEvent, Lineup, Origin};
-use crate::analysis::Module;
+use crate::analysis::{Module, other_spawn_name};
 use crate::link::ProgsId;
 use crate::text::suggestion;
 use crate::value::Type;
-
-const SPAWN_PREFIX: &[u8] = b"spawnfunc_";
 
 /// What a hook is on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,8 +68,7 @@ impl Lineup {
 
     /// The QuakeC function of this name, or the spawn function of this class.
     pub(super) fn game_function(&self, name: &[u8]) -> Option<Target> {
-        let other_form = name.strip_prefix(SPAWN_PREFIX).map_or_else(|| [SPAWN_PREFIX, name].concat(), <[u8]>::to_vec);
-        [name, &other_form].into_iter().find_map(|name| {
+        [name, &other_spawn_name(name)].into_iter().find_map(|name| {
             let (progs, index) = self.declaration(name)?;
             self.module(progs)?.has_code(index).then_some(Target::Function(progs, index))
         })

@@ -7,13 +7,12 @@ use bstr::ByteSlice;
 use super::place::Place;
 use super::syntax::Name;
 use super::value::Value;
-use crate::analysis::{Module, Symbol};
+use crate::analysis::{AUTOCVAR_PREFIX, Module, Symbol};
 use crate::link::{Lookup, ProgsId};
 use crate::text::{Shown, suggestion};
 use crate::value::{Entity, Func, Type};
 use crate::world::Game;
 
-const AUTOCVAR: &[u8] = b"autocvar_";
 /// What a merged game calls the owners of the code that merging adds.
 const GENERATED: [&[u8]; 2] = [b"merge", b"inner"];
 
@@ -51,7 +50,7 @@ pub(crate) fn setting(game: &Game, name: &[u8]) -> Option<Place> {
     if game.rules().target.has_autocvars() {
         return None;
     }
-    let is_meant = |own: &[u8]| own.strip_prefix(AUTOCVAR).is_some_and(|own| own.eq_ignore_ascii_case(name));
+    let is_meant = |own: &[u8]| own.strip_prefix(AUTOCVAR_PREFIX).is_some_and(|own| own.eq_ignore_ascii_case(name));
     let (_, Symbol { slot, ty, .. }) = base(game).globals().find(|(own, _)| is_meant(split(own).1))?;
     Some(Place::Global { progs: ProgsId::BASE, slot, ty, is_constant: false })
 }
@@ -111,7 +110,7 @@ fn of_addon(game: &Game, (owner, progs): Addon<'_>, name: &[u8]) -> Option<Found
         Some(progs) => of_progs(game, progs, name),
         // A setting keeps its plain name, for the engine to find.
         None => of_progs(game, ProgsId::BASE, &[owner, b"::", name].concat())
-            .or_else(|| of_progs(game, ProgsId::BASE, name).filter(|_| name.starts_with(AUTOCVAR))),
+            .or_else(|| of_progs(game, ProgsId::BASE, name).filter(|_| name.starts_with(AUTOCVAR_PREFIX))),
     }
 }
 
@@ -127,7 +126,7 @@ fn of_any(game: &Game, name: &[u8]) -> Result<Option<Found>, String> {
         match symbol.ty {
             Type::Function => module.functions().contains(&value).then(|| module.builtin_number(value))?,
             Type::Field => Some(0),
-            _ => (!name.iter().any(u8::is_ascii_lowercase) || name.starts_with(AUTOCVAR)).then_some(value),
+            _ => (!name.iter().any(u8::is_ascii_lowercase) || name.starts_with(AUTOCVAR_PREFIX)).then_some(value),
         }
     };
     if let [first, others @ ..] = &found[..]

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use crate::analysis::SPAWN_PREFIX;
 use crate::isa::Opcode;
 use crate::isa::scrutiny::{Checks, Counted};
 use crate::target::capacity::Runaway;
@@ -65,7 +66,7 @@ impl Rulebook for Interpreter {
     }
 
     fn calls(&self, function: &[u8]) -> bool {
-        if function.starts_with(b"spawnfunc_") {
+        if function.starts_with(SPAWN_PREFIX) {
             return self.rules.has_spawn_prefix();
         }
         self.rules.target.calls(function) || self.has_addons && START_FUNCTIONS.contains(&function)

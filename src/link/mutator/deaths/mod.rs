@@ -21,7 +21,7 @@ use indexmap::IndexMap;
 
 use self::reader::Reader;
 pub(crate) use self::reader::{Parties, Who};
-use crate::analysis::Module;
+use crate::analysis::{Module, class_of};
 use crate::value::Type;
 
 /// `FL_CLIENT` and `FL_MONSTER`.
@@ -107,7 +107,7 @@ impl Deaths {
             }
         }
         let functions = game.globals().filter(|(_, symbol)| symbol.ty == Type::Function);
-        let classes = functions.map(|(name, _)| name.strip_prefix(b"spawnfunc_").unwrap_or(name));
+        let classes = functions.map(|(name, _)| class_of(name));
         Some(Self {
             roles,
             monster_classes: classes.filter(|class| is_monster_class(class)).map(Box::from).collect(),
